@@ -1,0 +1,3 @@
+from nextpour.cli.main import main
+
+main()

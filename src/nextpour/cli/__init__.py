@@ -1,0 +1,1 @@
+"""The command line: parse, call, show. Commands import the library only when they run."""

@@ -1,0 +1,65 @@
+"""Options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from nextpour.errors import InputError
+
+
+class DateOrder(StrEnum):
+    DAY_FIRST = "day-first"
+    MONTH_FIRST = "month-first"
+
+
+def _text(metavar: str, purpose: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=purpose)
+
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Top = Annotated[int, Option(min=1, metavar="N", help="How many to show.")]
+At = Annotated[str | None, _text("TIME", "When the beer will be drunk. Default: now.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="One seed gives one result.")]
+
+Column = Annotated[list[str] | None, _text("OURS=THEIRS", "Name a column, as in rating=stars.")]
+Scale = Annotated[float | None, _text("TOP", "The best possible rating.", "--scale")]
+Dates = Annotated[DateOrder | None, Option(help="How to read a date such as 03/04/2020.")]
+Beers = Annotated[Path | None, _text("FILE", "The beers' names and styles, in a table apart.")]
+
+History = Annotated[Path | None, _text("FILE", "Your ratings: an Untappd export or a table.")]
+User = Annotated[str | None, _text("ID", "A user whom the model was trained on.")]
+Likes = Annotated[str | None, _text("WORDS", "Styles or flavours that you like.")]
+Dislikes = Annotated[str | None, _text("WORDS", "Styles or flavours that you do not.")]
+NewOnly = Annotated[bool, Option("--new-only", help="Leave out what you have had.")]
+Style = Annotated[str | None, _text("WORDS", "Only these styles, as in 'stout, porter'.")]
+MaxAbv = Annotated[float | None, Option(min=0, metavar="X", help="Nothing stronger than this.")]
+BeerOnly = Annotated[bool, Option("--beer-only", help="No cider, mead, seltzer or soft drinks.")]
+Varied = Annotated[bool, Option("--varied", help="Keep near-twins out of the top picks.")]
+
+Preset = Annotated[str | None, _text("NAME", "'paper' gives a paper's own settings.")]
+Settings = Annotated[list[str] | None, _text("KEY=VALUE", "Set an algorithm's option.", "--set")]
+Cluster = Annotated[str | None, _text("ADDRESS", "Run on this Ray cluster, or on 'local'.")]
+
+
+def assignments(given: list[str] | None, option: str) -> dict[str, str]:
+    """['a=1'] as {'a': '1'}."""
+    found = {}
+    for item in given or []:
+        key, equals, value = item.partition("=")
+        if not (equals and key.strip() and value.strip()):
+            raise InputError(f"{option} {item}: write it as {option} NAME=VALUE.")
+        found[key.strip()] = value.strip()
+    return found
+
+
+def reading_keywords(
+    column: list[str] | None, scale: float | None, dates: DateOrder | None
+) -> dict[str, Any]:
+    """--column, --scale and --dates, as the library's keywords."""
+    return {
+        "column": assignments(column, "--column"),
+        "scale": scale,
+        "dates": dates.value if dates else None,
+    }

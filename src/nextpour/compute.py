@@ -1,0 +1,62 @@
+"""The thread pool on which serial `nogil` kernels run over ranges of rows."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from itertools import pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from nextpour.arrays import Ints
+from nextpour.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Span = tuple[int, int]
+
+
+def thread_count() -> int:
+    """`NEXTPOUR_THREADS`, or else every core that this process may use."""
+    if setting := os.environ.get("NEXTPOUR_THREADS"):
+        if not setting.isdecimal() or int(setting) < 1:
+            raise InputError(f"NEXTPOUR_THREADS is {setting!r}. Set it to 1 or more.")
+        return int(setting)
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="nextpour")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # a child has none of the threads
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """`work(item)` for each item, on all cores, in order. `work` must not call this again."""
+    jobs = list(items)
+    threads = thread_count()
+    if threads == 1 or len(jobs) < 2:
+        return [work(job) for job in jobs]
+    return list(_pool(threads).map(work, jobs))
+
+
+def balanced_spans(start: Ints, count: int) -> list[Span]:
+    """Cut the rows of a sparse matrix into at most `count` ranges with equal shares of entries.
+
+    `start` is its row pointer. Where sums are taken per span, take `count` from the data and not
+    from `thread_count`, so that the result is the same on any machine.
+    """
+    rows = len(start) - 1
+    cuts = np.searchsorted(start, np.linspace(0, start[-1], count + 1)[1:-1])
+    return list(pairwise(np.unique([0, *cuts, rows]).tolist()))
+
+
+def spans(length: int, size: int) -> list[Span]:
+    """Cut `range(length)` into ranges of at most `size`."""
+    return [(first, min(first + size, length)) for first in range(0, length, size)]

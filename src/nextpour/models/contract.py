@@ -1,0 +1,120 @@
+"""What every algorithm provides. Ids, files, clipping and fallback notes are not its concern."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from nextpour.arrays import Array, Floats, Ints
+from nextpour.models.data import UNKNOWN, Dataset, Query
+from nextpour.storage import Stored
+
+
+class Options(BaseModel):
+    """An algorithm's settings. Each field has a default and a description."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """Predicted ratings, and 80% intervals if the algorithm has them."""
+
+    mean: Floats
+    low: Floats | None = None
+    high: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """What a model expects of a stranger: the prior from which one drinker's taste is learned.
+
+    The stranger's ratings are `mean + loadings @ z`, with z standard normal, plus the beer's own
+    unknown part and noise.
+    """
+
+    mean: Floats
+    loadings: Floats | None = None  # a row for each row; how people differ over these beers
+    variance: Floats | None = None  # of what is not known about each beer
+    noise: Floats | None = None  # variance of one rating
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The user's own beers, or the other users, behind one prediction."""
+
+    positions: Ints
+    contributions: Floats  # what each added to the prediction
+
+
+class Scorer(ABC):
+    """A fitted algorithm. It is immutable, so threads may share it."""
+
+    options_type: ClassVar[type[Options]] = Options
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}}
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: Dataset, options: Any, seed: int) -> Self:
+        """Learn from `data`. One seed gives one result, on any number of threads."""
+
+    @abstractmethod
+    def arrays(self) -> dict[str, Array]:
+        """All that `restore` needs besides the dataset and the options."""
+
+    @classmethod
+    @abstractmethod
+    def restore(cls, stored: Stored, data: Dataset, options: Any) -> Self:
+        """Rebuild from a model file."""
+
+    @abstractmethod
+    def predict(self, query: Query) -> Prediction:
+        """Finite predictions in the query's order, for unknown users and beers too."""
+
+    @abstractmethod
+    def terms(self, query: Query) -> dict[str, Floats]:
+        """Named parts of each prediction, which add up to it."""
+
+    def crowd(self, query: Query) -> Crowd:
+        """The prior for a stranger. The query's users are all UNKNOWN."""
+        return Crowd(self.predict(query).mean)
+
+    def beers_behind(self, user: int, beer: int) -> Evidence | None:
+        """The user's rated beers that drive this prediction, if the algorithm works that way."""
+        return None
+
+    def users_behind(self, user: int, beer: int) -> Evidence | None:
+        """The other users who drive this prediction, if the algorithm works that way."""
+        return None
+
+    def beer_likeness(self, beer: int) -> Floats | None:
+        """Each beer's likeness to `beer`, from -1 to 1, if the algorithm learns one."""
+        return None
+
+    def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
+        """A function from known users to their predictions for `beers`, a row for each user.
+
+        It is called from one thread, on blocks of users, and the caller may change its result.
+        Override it where a whole block is cheaper than its pairs.
+        """
+
+        def score(users: Ints) -> Floats:
+            beer = np.tile(beers, len(users))
+            query = Query(
+                np.repeat(users, len(beers)), beer, np.full(len(beer), time), data.traits.take(beer)
+            )
+            return self.predict(query).mean.reshape(len(users), len(beers))
+
+        return score
+
+
+def known(values: Floats, positions: Ints) -> Floats:
+    """`values[positions]`, with zeros for UNKNOWN."""
+    if not len(values):
+        return np.zeros((len(positions), *values.shape[1:]), values.dtype)
+    found = values[positions]
+    found[positions == UNKNOWN] = 0
+    return found

@@ -1,0 +1,30 @@
+"""How the library tells whoever is watching what it is doing. It never prints."""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+
+Advance = Callable[[float], None]
+Watcher = Callable[[str, float | None], AbstractContextManager[Advance]]
+
+log = logging.getLogger("nextpour")
+"""Warnings say what was left out or guessed, and info what was done. The CLI shows both."""
+
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
+
+
+def task(label: str, total: float | None = None) -> AbstractContextManager[Advance]:
+    """A long step: `with task("Training", sweeps) as advance: ... advance(1)`."""
+    watcher = _watcher.get()
+    return watcher(label, total) if watcher else nullcontext(lambda _: None)
+
+
+@contextmanager
+def watching(watcher: Watcher | None) -> Iterator[None]:
+    """Send the block's tasks to `watcher`, or nowhere."""
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)

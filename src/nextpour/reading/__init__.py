@@ -1,0 +1,1 @@
+"""Every file format, read into the tables of `tables.py`."""
