@@ -55,6 +55,7 @@ class Scorer(ABC):
 
     options_type: ClassVar[type[Options]] = Options
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}}
+    time_terms: ClassVar[tuple[str, ...]] = ()  # what the option `without` can switch off
 
     @classmethod
     @abstractmethod

@@ -1,0 +1,129 @@
+"""The beers that a model knows, and how beers from elsewhere relate to them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from nextpour.arrays import Ints
+from nextpour.beer.matching import Matcher
+from nextpour.beer.names import brewery_key, fold
+from nextpour.beer.styles import place
+from nextpour.models.data import UNKNOWN, Traits
+
+
+def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
+    """Where each of `ids` stands in `sorted_ids`, or UNKNOWN."""
+    places = pl.int_range(len(sorted_ids), dtype=pl.Int32, eager=True)
+    found = ids.cast(pl.String).replace_strict(sorted_ids, places, default=UNKNOWN)
+    return found.cast(pl.Int32).to_numpy(writable=True)
+
+
+def position_in(sorted_ids: pl.Series, one: str) -> int:
+    """`positions_in` for one id, without the cost of hashing them all."""
+    from bisect import bisect_left
+
+    at = bisect_left(sorted_ids, one)  # type: ignore[call-overload]
+    return int(at) if at < len(sorted_ids) and sorted_ids[at] == one else UNKNOWN
+
+
+def _codes(labels: pl.Series) -> Ints:
+    ranks = labels.str.to_lowercase().rank("dense").cast(pl.Int32)
+    return (ranks - 1).fill_null(UNKNOWN).to_numpy(writable=True)
+
+
+def _labels(column: pl.Series, codes: Ints) -> list[str]:
+    values, first = np.unique(codes, return_index=True)
+    return column.gather(first[values != UNKNOWN]).to_list()
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    beers: pl.DataFrame  # BEER_SCHEMA, sorted by id
+    site: str | None
+    traits: Traits
+
+    @classmethod
+    def of(cls, beers: pl.DataFrame, site: str | None) -> Self:
+        abv = beers["abv"].cast(pl.Float32).to_numpy(writable=True)
+        return cls(beers, site, Traits(_codes(beers["style"]), _codes(beers["brewery"]), abv))
+
+    def __len__(self) -> int:
+        return self.beers.height
+
+    @cached_property
+    def styles(self) -> list[str]:
+        """The site's own style names, in the order of `traits.style`."""
+        return _labels(self.beers["style"], self.traits.style)
+
+    @cached_property
+    def breweries(self) -> list[str]:
+        return _labels(self.beers["brewery"], self.traits.brewery)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.beers, self.site)
+
+    def positions(self, ids: pl.Series) -> Ints:
+        return positions_in(self.beers["beer"], ids)
+
+    def position(self, beer: str) -> int:
+        return position_in(self.beers["beer"], beer)
+
+    def style_position(self, style: str | None) -> int:
+        """The catalogue's style of this name, or else its closest kin in the vocabulary."""
+        if not style:
+            return UNKNOWN
+        if (exact := self._style_by_name.get(fold(style))) is not None:
+            return exact
+        placed = place(style)
+        kin = (self._style_by_key.get(s.key) for s in reversed(placed.lineage)) if placed else ()
+        return next((position for position in kin if position is not None), UNKNOWN)
+
+    def brewery_position(self, brewery: str | None) -> int:
+        if not brewery:
+            return UNKNOWN
+        exact = self._brewery_by_name.get(brewery.lower())
+        return self._brewery_by_key.get(brewery_key(brewery), UNKNOWN) if exact is None else exact
+
+    def traits_of(self, drinks: pl.DataFrame) -> Traits:
+        """Traits for beers outside the catalogue, from their `style`, `brewery` and `abv`."""
+        codes = {}
+        for column, find in (("style", self.style_position), ("brewery", self.brewery_position)):
+            names = drinks[column].drop_nulls().unique().sort()
+            found = np.array([*map(find, names), UNKNOWN], dtype=np.int32)
+            codes[column] = found[positions_in(names, drinks[column])]
+        abv = drinks["abv"].cast(pl.Float32).to_numpy(writable=True)
+        return Traits(codes["style"], codes["brewery"], abv)
+
+    @cached_property
+    def _style_by_name(self) -> dict[str, int]:
+        return {fold(name): position for position, name in enumerate(self.styles)}
+
+    @cached_property
+    def _style_by_key(self) -> dict[str, int]:
+        """For each style of the vocabulary, the commonest one here that is it or comes under it."""
+        sizes = np.bincount(self.traits.style + 1, minlength=len(self.styles) + 1)[1:]
+        itself: dict[str, int] = {}
+        beneath: dict[str, int] = {}
+        for position in np.argsort(-sizes, kind="stable").tolist():
+            if placed := place(self.styles[position]):
+                itself.setdefault(placed.key, position)
+                for ancestor in placed.lineage:
+                    beneath.setdefault(ancestor.key, position)
+        return beneath | itself
+
+    @cached_property
+    def _brewery_by_name(self) -> dict[str, int]:
+        return {name.lower(): position for position, name in enumerate(self.breweries)}
+
+    @cached_property
+    def _brewery_by_key(self) -> dict[str, int]:
+        """A key that two breweries share finds neither."""
+        found: dict[str, int] = {}
+        for position, name in enumerate(self.breweries):
+            if key := brewery_key(name):
+                found[key] = UNKNOWN if key in found else position
+        return found

@@ -1,0 +1,157 @@
+"""The model file: safetensors arrays under one JSON header. See docs/sites.md for its layout."""
+
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from nextpour.arrays import Array
+from nextpour.errors import InputError, ModelFileError
+from nextpour.models.catalogue import Catalogue
+from nextpour.models.data import UNKNOWN, Dataset, Traits
+from nextpour.models.registry import make_options, scorer_type
+from nextpour.models.trained import Trained
+from nextpour.output import StrPath, replacing
+from nextpour.reading.tables import BEER_SCHEMA, Scale
+from nextpour.storage import Stored, pack_table, prefixed
+
+FORMAT_VERSION = 1
+_HEADER_KEY = "nextpour"
+_OPENING = b'{"__metadata__":{"nextpour"'  # follows the header's 8-byte length
+
+
+def is_model_file(path: StrPath) -> bool:
+    """Whether the file starts as a model file does, whole or not."""
+    with Path(path).open("rb") as file:
+        return file.read(8 + len(_OPENING))[8:] == _OPENING
+
+
+def model_size(model: Trained) -> int:
+    """The bytes that the model's arrays take, in memory and in its file."""
+    return sum(values.nbytes for values in _arrays(model).values())
+
+
+def save_model(model: Trained, path: StrPath) -> None:
+    arrays = {name: np.ascontiguousarray(values) for name, values in _arrays(model).items()}
+    header = {
+        "version": FORMAT_VERSION,
+        "algorithm": model.algorithm,
+        "options": model.options.model_dump(mode="json"),
+        "site": model.catalogue.site,
+    }
+    text = json.dumps(header | {"checksum": _checksum(header, arrays)})
+    with replacing(path) as draft:
+        try:
+            save_file(arrays, draft, {_HEADER_KEY: text})
+        except SafetensorError as error:  # how it reports a full disk
+            raise OSError(str(error).rpartition("error: ")[2]) from error
+
+
+def load_model(path: StrPath) -> Trained:
+    header, stored = _open(Path(path))
+    try:
+        algorithm, site = header["algorithm"], header["site"]
+        options = make_options(algorithm, settings=header["options"])
+    except (KeyError, TypeError, AttributeError, InputError) as error:
+        raise _damaged(path) from error
+    users = stored.table("users", {"user": pl.String})["user"]
+    beers = stored.table("beers.table", BEER_SCHEMA)
+    for ids in (users, beers["beer"]):
+        stored.require(len(ids) and not ids.has_nulls() and ids.is_sorted(), ids.name)
+    flavours = None
+    if any(name.startswith("flavour.") for name in stored.arrays):
+        from nextpour.flavour.profiles import Profiles
+
+        flavours = Profiles.restore(stored.section("flavour"), beers.height)
+    traits = Traits(
+        style=_codes(stored, "style", beers),
+        brewery=_codes(stored, "brewery", beers),
+        abv=beers["abv"].cast(pl.Float32).to_numpy(writable=True),
+        flavour=None if flavours is None else flavours.vectors,
+    )
+    data = _dataset(stored.section("ratings"), len(users), traits)
+    scorer = scorer_type(algorithm).restore(stored.section("scorer"), data, options)
+    return Trained(
+        algorithm, options, scorer, data, users, Catalogue(beers, site, traits), flavours
+    )
+
+
+def _arrays(model: Trained) -> dict[str, Array]:
+    data, traits = model.data, model.catalogue.traits
+    ratings = {"start": data.start, "beer": data.beer, "rating": data.rating}
+    ratings["scale"] = np.array([data.scale.low, data.scale.high], dtype=np.float64)
+    if data.time is not None:
+        ratings["time"] = data.time
+    return {
+        "users": pack_table(model.users.to_frame("user")),
+        "beers.table": pack_table(model.catalogue.beers.select(*BEER_SCHEMA)),
+        "beers.style": traits.style,
+        "beers.brewery": traits.brewery,
+        **prefixed("ratings", ratings),
+        **prefixed("scorer", model.scorer.arrays()),
+        **prefixed("flavour", {} if model.flavours is None else model.flavours.arrays()),
+    }
+
+
+def _checksum(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
+    total = zlib.crc32(json.dumps(header).encode())
+    for name, values in sorted(arrays.items()):
+        total = zlib.crc32(f"{name}{values.dtype.name}{values.shape}".encode(), total)
+        total = zlib.crc32(values.reshape(-1).view(np.uint8).data, total)
+    return total
+
+
+def _damaged(path: StrPath) -> ModelFileError:
+    return ModelFileError(f"{path} is damaged or cut short. Copy it again, or train it anew.")
+
+
+def _open(path: Path) -> tuple[dict[str, Any], Stored]:
+    try:
+        if not is_model_file(path):
+            raise ModelFileError(f"{path} is not a nextpour model. Make one with `nextpour train`.")
+    except OSError as error:
+        raise ModelFileError(f"Cannot read the model {path}: {error.strerror}.") from error
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = json.loads(file.metadata()[_HEADER_KEY])
+            if header["version"] > FORMAT_VERSION:
+                raise ModelFileError(
+                    f"{path} is in format {header['version']}, from a newer nextpour than this "
+                    f"one, which reads up to format {FORMAT_VERSION}. Upgrade nextpour."
+                )
+            arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
+        whole = header.pop("checksum") == _checksum(header, arrays)
+    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+        raise _damaged(path) from error
+    if not whole:
+        raise _damaged(path)
+    return header, Stored(str(path), arrays)
+
+
+def _codes(stored: Stored, column: str, beers: pl.DataFrame) -> Array:
+    name = f"beers.{column}"
+    codes = stored.indices(name, beers.height, below=beers.height, least=UNKNOWN)
+    stored.require(np.array_equal(codes == UNKNOWN, beers[column].is_null().to_numpy()), name)
+    stored.require(np.bincount(codes[codes != UNKNOWN]).all(), name)
+    return codes
+
+
+def _dataset(stored: Stored, user_count: int, traits: Traits) -> Dataset:
+    beer = stored.indices("beer", None, below=len(traits))
+    low, high = stored.floats("scale", 2).tolist()
+    return Dataset(
+        start=stored.starts("start", user_count, len(beer)),
+        beer=beer,
+        rating=stored.floats("rating", len(beer)),
+        time=stored.floats("time", len(beer), gaps=True) if "time" in stored else None,
+        traits=traits,
+        style_count=int(traits.style.max()) + 1,
+        brewery_count=int(traits.brewery.max()) + 1,
+        scale=Scale(low, high),
+    )

@@ -1,0 +1,138 @@
+"""A fitted algorithm with all that surrounds it: ids, the catalogue and the scale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from nextpour.arrays import Floats, Ints
+from nextpour.errors import NotFoundError
+from nextpour.models.catalogue import Catalogue, position_in, positions_in
+from nextpour.models.contract import Options, Prediction, Scorer
+from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
+from nextpour.reading.pairs import read_pairs
+from nextpour.reading.tables import DRINK_SCHEMA, Account, DateOrder, Hints, History, Scale, Source
+from nextpour.reading.times import to_days
+from nextpour.text import counted
+
+if TYPE_CHECKING:
+    from nextpour.flavour.profiles import Profiles
+
+_FALLBACKS = [None, "unknown user", "unknown beer", "unknown user and beer"]
+_DAY_IN_MICROSECONDS = 86_400e6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trained:
+    algorithm: str
+    options: Options
+    scorer: Scorer
+    data: Dataset
+    users: pl.Series  # ids, sorted
+    catalogue: Catalogue
+    flavours: "Profiles | None" = None
+
+    def __repr__(self) -> str:
+        return (
+            f"<{self.algorithm} model of {counted(len(self.data), 'rating')} of "
+            f"{counted(len(self.catalogue), 'beer')} by {counted(len(self.users), 'user')}>"
+        )
+
+    @property
+    def scale(self) -> Scale:
+        return self.data.scale
+
+    def predict(
+        self,
+        pairs: Source,
+        *,
+        column: Mapping[str, str] | None = None,
+        dates: DateOrder | None = None,
+    ) -> pl.DataFrame:
+        """The pairs in their order, with `predicted`, `low` and `high`, and `fallback`.
+
+        `low` and `high` bound an 80% interval, and are absent if the algorithm has none.
+        `fallback` names what the model had no ratings for, and is otherwise null.
+        """
+        read = read_pairs(pairs, Hints(column=column, dates=dates))
+        user = self.user_positions(read.rows["user"])
+        beer = self.catalogue.positions(read.rows["beer"])
+        found = self.score(self.query(user, beer, to_days(read.rows["time"]), read.rows))
+        figures = {"predicted": found.mean, "low": found.low, "high": found.high}
+        return read.given.with_columns(
+            *(pl.Series(name, v, pl.Float64) for name, v in figures.items() if v is not None),
+            self.fallbacks(user, beer),
+        )
+
+    def fallbacks(self, user: Ints, beer: Ints) -> pl.Series:
+        unrated = (beer == UNKNOWN) | (self.data.ratings_per_beer[beer] == 0)
+        return pl.Series("fallback", _FALLBACKS).gather((user == UNKNOWN) + 2 * unrated)
+
+    def user_positions(self, ids: pl.Series) -> Ints:
+        return positions_in(self.users, ids)
+
+    def user_position(self, user: str | int) -> int:
+        """The position of a user's id, or UNKNOWN."""
+        return position_in(self.users, str(user).strip())
+
+    def query(
+        self,
+        user: Ints | int,
+        beer: Ints,
+        time: Floats | float,
+        described: pl.DataFrame | None = None,
+    ) -> Query:
+        """Rows to score. Where a beer is UNKNOWN, its row of `described` gives its traits."""
+        traits = self.catalogue.traits.take(beer)
+        if (new := np.flatnonzero(beer == UNKNOWN)).size:
+            self._describe(traits, new, described)
+        count = len(beer)
+        return Query(
+            np.full(count, user, np.int32),
+            beer.astype(np.int32),
+            np.full(count, time, float),
+            traits,
+        )
+
+    def _describe(self, traits: Traits, new: Ints, described: pl.DataFrame | None) -> None:
+        blank = pl.DataFrame(schema=DRINK_SCHEMA).clear(len(new))
+        rows = blank if described is None else described[new]
+        outside = self.catalogue.traits_of(rows)
+        traits.style[new], traits.brewery[new] = outside.style, outside.brewery
+        traits.abv[new] = outside.abv
+        if traits.flavour is not None and self.flavours is not None:
+            worded = "description" in rows.columns
+            traits.flavour[new] = (
+                self.flavours.embed(rows["description"].to_list()) if worded else 0
+            )
+
+    def score(self, query: Query) -> Prediction:
+        """The scorer's predictions, held to the scale."""
+        raw = self.scorer.predict(query)
+        if raw.low is None or raw.high is None:
+            return replace(raw, mean=self.clip(raw.mean))
+        return Prediction(self.clip(raw.mean), self.clip(raw.low), self.clip(raw.high))
+
+    def clip(self, ratings: Floats) -> Floats:
+        return np.clip(ratings.astype(np.float64), self.scale.low, self.scale.high)
+
+    def history_of(self, user: str | int) -> History:
+        """The ratings by this user that the model was trained on."""
+        position = self.user_position(user)
+        if position == UNKNOWN:
+            raise NotFoundError(f"The model has no user '{user}'.")
+        span = self.data.rows_of(position)
+        beers = self.data.beer[span]
+        days = np.full(len(beers), np.nan) if self.data.time is None else self.data.time[span]
+        time = pl.Series("time", days * _DAY_IN_MICROSECONDS, nan_to_null=True)
+        rows = self.catalogue.beers[beers].with_columns(
+            ibu=pl.lit(None, pl.Float64),
+            crowd_rating=pl.lit(None, pl.Float64),
+            # Rounding undoes float32, in which 4.1 is 4.0999999.
+            rating=pl.Series(self.data.rating[span].astype(np.float64).round(5)),
+            time=time.round().cast(pl.Int64).cast(pl.Datetime("us")).dt.round("1ms"),
+        )
+        rows = rows.sort("time", maintain_order=True)
+        return History(rows, self.scale, self.catalogue.site, Account(f"user '{user}'"))
