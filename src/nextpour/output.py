@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
@@ -18,8 +19,13 @@ _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
-def check_destination(path: StrPath, suffixes: Iterable[str] = ()) -> Path:
-    """Refuse a place that cannot take the result, before the work of making it."""
+def check_destination(
+    path: StrPath, suffixes: Iterable[str] = (), sparing: Iterable[StrPath | None] = ()
+) -> Path:
+    """Refuse a place that cannot take the result, before the work of making it.
+
+    `sparing` lists the inputs, which the result must not replace.
+    """
     target, allowed = Path(path), list(suffixes)
     if allowed and target.suffix.lower() not in allowed:
         raise OutputError(f"Cannot write {target}: end its name in {', '.join(allowed)}.")
@@ -29,6 +35,8 @@ def check_destination(path: StrPath, suffixes: Iterable[str] = ()) -> Path:
         raise OutputError(f"Cannot write {target}: there is no folder {target.parent}.")
     if target.exists() and not target.is_file():
         raise OutputError(f"Cannot write {target}: it is not an ordinary file.")
+    if any(given and Path(given).resolve() == target.resolve() for given in sparing):
+        raise OutputError(f"Cannot write {target}: it is also an input. Choose another name.")
     return target
 
 
@@ -89,8 +97,6 @@ def _write_json(parts: Iterator[pl.DataFrame], path: Path) -> None:
 
 
 def _write_parquet(parts: Iterator[pl.DataFrame], path: Path) -> None:
-    from itertools import chain
-
     from polars.io.plugins import register_io_source
 
     first = next(parts)

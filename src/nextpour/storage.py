@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from io import BytesIO
 
 import numpy as np
 import polars as pl
@@ -14,8 +15,6 @@ Shape = int | None  # None accepts any length
 
 def pack_table(table: pl.DataFrame) -> Array:
     """A table, text columns and all, as the bytes of a Parquet file."""
-    from io import BytesIO
-
     buffer = BytesIO()
     table.write_parquet(buffer, statistics=False)
     return np.frombuffer(buffer.getvalue(), dtype=np.uint8)

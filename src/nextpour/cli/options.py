@@ -4,7 +4,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from nextpour.errors import InputError
 
@@ -18,6 +18,7 @@ def _text(metavar: str, purpose: str, *names: str) -> Any:
     return Option(*names, metavar=metavar, help=purpose)
 
 
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file from `nextpour train`.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Top = Annotated[int, Option(min=1, metavar="N", help="How many to show.")]
 At = Annotated[str | None, _text("TIME", "When the beer will be drunk. Default: now.")]

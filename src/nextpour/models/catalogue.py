@@ -1,5 +1,6 @@
 """The beers that a model knows, and how beers from elsewhere relate to them."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -23,8 +24,6 @@ def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
 
 def position_in(sorted_ids: pl.Series, one: str) -> int:
     """`positions_in` for one id, without the cost of hashing them all."""
-    from bisect import bisect_left
-
     at = bisect_left(sorted_ids, one)  # type: ignore[call-overload]
     return int(at) if at < len(sorted_ids) and sorted_ids[at] == one else UNKNOWN
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -35,10 +35,27 @@ class Trained:
     flavours: "Profiles | None" = None
 
     def __repr__(self) -> str:
+        return f"<{self}>"
+
+    def __str__(self) -> str:
         return (
-            f"<{self.algorithm} model of {counted(len(self.data), 'rating')} of "
-            f"{counted(len(self.catalogue), 'beer')} by {counted(len(self.users), 'user')}>"
+            f"{self.algorithm} model of {counted(len(self.data), 'rating')} out of "
+            f"{self.scale.high:g}, {counted(len(self.users), 'user')} and "
+            f"{counted(len(self.catalogue), 'beer')}"
         )
+
+    def summary(self) -> dict[str, Any]:
+        """What the model is and what it was trained on, ready for JSON."""
+        return {
+            "algorithm": self.algorithm,
+            "options": self.options.model_dump(mode="json"),
+            "ratings": len(self.data),
+            "users": len(self.users),
+            "beers": len(self.catalogue),
+            "scale": [self.scale.low, self.scale.high],
+            "site": self.catalogue.site,
+            "flavours": self.flavours is not None,
+        }
 
     @property
     def scale(self) -> Scale:
