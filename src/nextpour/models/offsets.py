@@ -1,0 +1,68 @@
+"""A level, plus an offset for the user and one for the beer.
+
+Crawford and Cho call this belief propagation. It is also the baseline of the neighbour models.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import Field
+
+from nextpour.arrays import Array, Floats, Ints
+from nextpour.models.contract import Options, Prediction, Scorer, known
+from nextpour.models.data import Dataset, Query
+from nextpour.storage import Stored
+
+
+class OffsetsOptions(Options):
+    user_damping: float | None = Field(
+        None, ge=0, description="Average ratings added to each user's own. Default: learned."
+    )
+    beer_damping: float | None = Field(
+        None, ge=0, description="Average ratings added to each beer's own. Default: learned."
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Offsets(Scorer):
+    level: float
+    user: Floats
+    beer: Floats
+
+    options_type: ClassVar[type[Options]] = OffsetsOptions
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {
+        "paper": {"user_damping": 0, "beer_damping": 0}
+    }
+
+    @classmethod
+    def fit(cls, data: Dataset, options: OffsetsOptions, seed: int) -> Self:
+        from nextpour.models.offsets_fitting import alternate
+
+        return cls(*alternate(data, options.user_damping, options.beer_damping))
+
+    def arrays(self) -> dict[str, Array]:
+        return {"level": np.array([self.level]), "user": self.user, "beer": self.beer}
+
+    @classmethod
+    def restore(cls, stored: Stored, data: Dataset, options: OffsetsOptions) -> Self:
+        return cls(
+            stored.number("level"),
+            stored.floats("user", data.user_count),
+            stored.floats("beer", data.beer_count),
+        )
+
+    def predict(self, query: Query) -> Prediction:
+        return Prediction(self.level + known(self.user, query.user) + known(self.beer, query.beer))
+
+    def terms(self, query: Query) -> dict[str, Floats]:
+        return {
+            "mean": np.full(len(query), self.level),
+            "user": known(self.user, query.user),
+            "beer": known(self.beer, query.beer),
+        }
+
+    def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
+        for_anyone = (self.level + self.beer[beers]).astype(np.float32)
+        return lambda users: self.user[users, None].astype(np.float32) + for_anyone
