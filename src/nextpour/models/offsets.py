@@ -17,12 +17,8 @@ from nextpour.storage import Stored
 
 
 class OffsetsOptions(Options):
-    user_damping: float | None = Field(
-        None, ge=0, description="Average ratings added to each user's own. Default: learned."
-    )
-    beer_damping: float | None = Field(
-        None, ge=0, description="Average ratings added to each beer's own. Default: learned."
-    )
+    user_damping: float = Field(6, ge=0, description="Average ratings added to each user's own.")
+    beer_damping: float = Field(2.5, ge=0, description="Average ratings added to each beer's own.")
 
 
 @dataclass(frozen=True, eq=False)
