@@ -1,0 +1,58 @@
+"""The names of beers and breweries, reduced to what identifies them."""
+
+from functools import lru_cache
+
+from nextpour.beer.folding import CACHED
+from nextpour.beer.folding import fold as fold
+from nextpour.beer.words import terms
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+BREWERY_WORDS = _words(
+    """brewing brewery breweries brewers brewhouse brewpub brewworks beerworks aleworks brewco
+    microbrewery brouwerij brouwers bierbrouwerij stadsbrouwerij brasserie brasseries
+    microbrasserie brauerei privatbrauerei brauhaus bierbrauerei klosterbrauerei hausbrauerei
+    familienbrauerei bryggeri bryggeriet bryggerier mikrobryggeri handbryggeri bryghus brygghus
+    olfabrikk birrificio cerveceria cervecera cervejaria cervesera cervezas browar pivovar panimo
+    pruulikoda sorfozde cidery ciderworks meadery cidrerie пивоварня"""
+)
+"""Words that mark a name as a brewery's."""
+
+COMPANY_WORDS = BREWERY_WORDS | _words(
+    """co company inc llc ltd limited gmbh kg ag bv nv sa srl ab corp corporation the and craft
+    beer beers brew ales works artisan artisanal project cider"""
+)
+"""Words that people add to a brewery's name or leave out."""
+
+_UNSAID = _words("the and n")
+# Names that any brewery might use, beside those made of style words.
+_COMMON = _words(
+    """house original special seasonal spring autumn fall anniversary reserve grand cru guest
+    draft draught cask keg brew homebrew local rotating tap new no batch limited edition natural
+    organic real fresh hop hops vintage barrel aged a la le el"""
+)
+
+
+@lru_cache(CACHED)
+def brewery_key(text: str | None) -> str:
+    """'The Bell's Brewing Co.' and 'BELLS' both give 'bells'."""
+    words = fold(text or "").split()
+    return " ".join([word for word in words if word not in COMPANY_WORDS] or words)
+
+
+@lru_cache(CACHED)
+def name_key(text: str | None) -> str:
+    """A beer's name without case, accents, punctuation, 'the' and 'and'."""
+    words = fold(text or "").split()
+    kept = [word for word in words if word not in _UNSAID] or words
+    return " ".join(kept) or (text or "").strip()
+
+
+@lru_cache(CACHED)
+def is_generic(name: str | None) -> bool:
+    """Whether many breweries could have a beer of this name, as with 'IPA' or 'House Lager'."""
+    words = [word for word in name_key(name).split() if word not in _COMMON and not word.isdigit()]
+    return all(term.meaning for term in terms(words, typos_from=7))

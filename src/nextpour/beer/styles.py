@@ -1,0 +1,178 @@
+"""The family tree of styles in data/styles.txt, and the place in it of any style's name."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
+from typing import NamedTuple
+
+from nextpour.beer import datafile
+from nextpour.beer.folding import CACHED, fold
+from nextpour.beer.words import BROAD, COLOUR, FILLER, lexicon, terms, weight
+
+_LIST_BREAK = re.compile(r"[,;+]|\s(?:or|and|&)\s(?!tan)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class Style:
+    """A node of the tree. There is one instance of each, so they compare by identity."""
+
+    key: str  # imperial-stout
+    name: str  # Imperial Stout
+    plural: str  # imperial stouts
+    abv: float  # typical strength
+    kind: str  # beer, cider, mead, seltzer, soft, other, wine or cocktail
+    parent: "Style | None" = field(repr=False)
+    spellings: tuple[frozenset[str], ...] = field(repr=False)  # sets of words that mean it
+
+    @cached_property
+    def lineage(self) -> tuple["Style", ...]:
+        """From its family down to itself."""
+        return (*self.parent.lineage, self) if self.parent else (self,)
+
+    @property
+    def family(self) -> "Style":
+        return self.lineage[0]
+
+    @property
+    def words(self) -> frozenset[str]:
+        """The words of its name, as `style_words` gives them."""
+        return self.spellings[0]
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        return _by_key, (self.key,)
+
+
+class _Spelling(NamedTuple):
+    words: frozenset[str]
+    weight: float
+    style: Style
+
+
+@cache
+def vocabulary() -> Mapping[str, Style]:
+    """Every style by its key, parents before their children."""
+    styles: dict[str, Style] = {}
+    lineage: tuple[Style, ...] = ()
+    for line in datafile.lines(datafile.DATA / "styles.txt"):
+        depth = (len(line) - len(line.lstrip())) // 2
+        style = _parse(line, lineage[depth - 1] if depth else None)
+        styles[style.key], lineage = style, style.lineage
+    return styles
+
+
+def _by_key(key: str) -> Style:
+    return vocabulary()[key]
+
+
+def _parse(line: str, parent: Style | None) -> Style:
+    name, abv, others, kind, *_ = (*(cell.strip() for cell in line.split("|")), "", "")
+    plural = re.sub("ry$", "rie", name) + ("es" if name.endswith(("s", "sch")) else "s")
+    return Style(
+        key=fold(name).replace(" ", "-"),
+        name=re.sub(r"\b(?!and|de\b)[a-z]", lambda initial: initial[0].upper(), name),
+        plural=plural,
+        abv=float(abv),
+        kind=kind or (parent.kind if parent else "beer"),
+        parent=parent,
+        spellings=tuple(map(_spelling, [name, *datafile.items(others)])),
+    )
+
+
+def _spelling(name: str) -> frozenset[str]:
+    """The words that a text must hold. 'Ale' is one only where the rest would say too little."""
+    words = frozenset(_meanings(name))
+    telling = frozenset(word for word in words if weight([word]) > FILLER)
+    if "ale" in words and telling in ({"white"}, {"imperial"}, {"premium"}, {"traditional"}):
+        return words
+    return telling or words
+
+
+def _meanings(text: str) -> list[str]:
+    """The style words of a text, in order, with any other word as it stands."""
+    words = fold(text).split()
+    return [word for term in terms(words) for word in term.meaning or [words[term.start]]]
+
+
+@cache
+def _spellings_by_word() -> dict[str, list[_Spelling]]:
+    """Each spelling, under its most telling word."""
+    weights = lexicon().weights
+    found: dict[str, list[_Spelling]] = {}
+    for style in vocabulary().values():
+        for words in style.spellings:
+            total = sum(weights.get(word, BROAD) for word in words)
+            head = max(words, key=lambda word: (weights.get(word, BROAD), word))
+            found.setdefault(head, []).append(_Spelling(words, total, style))
+    return found
+
+
+@lru_cache(CACHED)
+def place(text: str | None) -> Style | None:
+    """The style that a name, a key, shorthand or a misspelling means, if any."""
+    if not text:
+        return None
+    return vocabulary().get(text) or _best(_meanings(text))
+
+
+def _best(words: list[str]) -> Style | None:
+    held = frozenset(words)
+    index = _spellings_by_word()
+    fits = [
+        # Of two equal fits the later word wins: a "stout porter" is a porter.
+        (spelling.weight, position, len(spelling.style.lineage), spelling.style)
+        for position, word in enumerate(words)
+        for spelling in index.get(word, ())
+        if spelling.words <= held
+    ]
+    if not fits:
+        return None
+    # A fit is never lost to its own ancestor: "Bock - Eisbock" is an eisbock.
+    best = max(fits, key=lambda fit: fit[:3])[-1]
+    below = (fit for fit in fits if best in fit[-1].lineage[:-1] and fit[0] >= COLOUR)
+    return max(below, key=lambda fit: fit[:3], default=(best,))[-1]
+
+
+@lru_cache(CACHED)
+def style_words(text: str | None) -> frozenset[str]:
+    """What a style's name says, in standard words: 'DDH NEIPA' is dry-hopped, hazy and ipa.
+
+    Words outside the vocabulary are kept, so that an unknown style still resembles itself.
+    """
+    weights = lexicon().weights
+    return frozenset(word for word in _meanings(text or "") if weights.get(word) != FILLER)
+
+
+def styles_in(words: str) -> list[Style]:
+    """The styles in a list such as 'stouts, hazy IPA and anything funky'."""
+    found = (style for part in _LIST_BREAK.split(words) for style in _styles_of(part.strip()))
+    return list(dict.fromkeys(found))
+
+
+def _styles_of(phrase: str) -> list[Style]:
+    if phrase in vocabulary() and phrase not in _moods():
+        return [vocabulary()[phrase]]
+    words = _meanings(phrase)
+    style = _best(words)
+    weights = lexicon().weights
+    if not any(weights.get(word, 0) >= BROAD for word in words):
+        moods = [s for word in fold(phrase).split() for s in _moods().get(word, ())]
+        if moods and len(style.words if style else ()) < 2 and "ale" not in words:
+            return moods
+    if style is None:
+        wanted = {word for word in words if weights.get(word, 0) > FILLER}
+        return [s for s in vocabulary().values() if wanted and wanted <= s.words]
+    # "stout porter" names two styles, with no comma between them.
+    used = frozenset().union(*(s for node in style.lineage for s in node.spellings))
+    rest = [word for word in words if word not in used and weights.get(word, 0) >= BROAD]
+    return [style, *(other for word in rest if (other := _best([word])))]
+
+
+@cache
+def _moods() -> dict[str, list[Style]]:
+    found = {}
+    for line in datafile.lines(datafile.DATA / "moods.txt"):
+        words, _, names = line.partition(":")
+        styles = [_by_key(fold(name).replace(" ", "-")) for name in datafile.items(names)]
+        found |= dict.fromkeys(datafile.items(words), styles)
+    return found
