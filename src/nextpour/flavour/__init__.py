@@ -1,0 +1,1 @@
+"""Review words, to flavour profiles, to a network of beers, to families."""

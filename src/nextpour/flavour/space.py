@@ -1,0 +1,109 @@
+"""Flavour space: each beer's notes, weighted, along the few axes on which beers differ most."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.special import xlogy
+from threadpoolctl import threadpool_limits
+
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.flavour.counting import Counts, count_terms
+from nextpour.flavour.lexicon import lexicon
+from nextpour.flavour.vectors import unit_rows
+from nextpour.progress import log
+from nextpour.reading.tables import Ratings
+
+_AXES = 64
+_LEAST_WEIGHT = 0.05  # so that a note which every beer has still counts for something
+_CHANCE = 0.7  # the share of a note's own variance that is put down to who happened to review
+_FOREIGN_BELOW = 0.1  # share of reviews with a listed note
+_LEARNED_NOTES = 600
+
+
+@dataclass(frozen=True)
+class Space:
+    notes: list[str]
+    mentions: Floats  # beers by notes: the reviews that have the note
+    reviews: Ints  # of each beer
+    weights: Floats  # of each note
+
+    @cached_property
+    def described(self) -> Flags:
+        return np.asarray(self.mentions.any(axis=1))
+
+    @cached_property
+    def is_taste(self) -> Flags:
+        return np.array([lexicon().is_taste(note) for note in self.notes], dtype=bool)
+
+    @cached_property
+    def strengths(self) -> Floats:
+        """Beers by notes, in rows of length 1."""
+        return unit_rows(self.mentions * self.weights)
+
+    @cached_property
+    def axes(self) -> Floats:
+        """Notes by axes, the most telling axis first."""
+        with threadpool_limits(1, "blas"):  # the same sums on any machine
+            together = self.strengths.T @ self.strengths
+            # Discounting the diagonal favours notes that go together over one note's noise.
+            together -= _CHANCE * np.diag(together.diagonal())
+            return np.ascontiguousarray(np.linalg.eigh(together)[1][:, ::-1][:, :_AXES])
+
+    @cached_property
+    def vectors(self) -> Floats:
+        with threadpool_limits(1, "blas"):
+            return unit_rows(self.strengths @ self.axes)
+
+
+def learn_space(ratings: Ratings) -> Space:
+    """The space of the notes in `ratings.rows`. It never looks at a style or a rating."""
+    words, beers = lexicon(), ratings.beers
+
+    def count(listed_only: bool) -> Counts:
+        terms_in = words.notes_in if listed_only else words.terms_in
+        options = {"leads": words.leads, "names": beers["name"]}
+        return count_terms(ratings.rows, beers.height, terms_in, once_a_review=True, **options)  # type: ignore[arg-type]
+
+    counts = count(listed_only=True)
+    columns = np.argsort(counts.terms)
+    if counts.reviews_with_terms < _FOREIGN_BELOW * counts.reviews.sum():
+        log.info("Few reviews have a known flavour word, so their own words serve as notes.")
+        counts = count(listed_only=False)
+        columns = _recurring(counts, beers)
+    notes = [counts.terms[column] for column in columns]
+    mentions = counts.matrix[:, columns].toarray()
+    _forget_brewery_words(mentions, notes, beers["brewery"])
+    return Space(notes, mentions, counts.reviews, _weights(mentions, counts.reviews))
+
+
+def _recurring(counts: Counts, beers: pl.DataFrame) -> Ints:
+    """The columns of the commonest words that several beers share and no name holds."""
+    names = " ".join(pl.concat([beers["name"], beers["brewery"]]).drop_nulls().unique())
+    barred = set(lexicon().terms_in(names)) - lexicon().section.keys()
+    allowed = [term not in barred and not term.isdecimal() for term in counts.terms]
+    spread = np.bincount(counts.matrix.indices, minlength=len(allowed)) * np.array(allowed, bool)
+    commonest = np.lexsort((counts.terms, -spread))[:_LEARNED_NOTES]
+    return commonest[spread[commonest] > 1]
+
+
+def _forget_brewery_words(mentions: Floats, notes: list[str], breweries: pl.Series) -> None:
+    """The beers of a Cherry Hill Brewery get no cherry from its name."""
+    column = {note: place for place, note in enumerate(notes)}
+    groups = breweries.to_frame("brewery").with_row_index().drop_nulls().group_by("brewery").all()
+    for brewery, rows in groups.iter_rows():
+        for note in column.keys() & lexicon().notes_in(brewery):
+            mentions[rows, column[note]] = 0
+
+
+def _weights(mentions: Floats, reviews: Ints) -> Floats:
+    """log(beers / beers with the note), where the latter is an effective count, by entropy.
+
+    A plain count fails for much-reviewed beers: given enough reviews, every beer has every note.
+    """
+    rates = mentions / np.maximum(reviews, 1).astype(np.float32)[:, None]
+    rates /= np.maximum(rates.sum(axis=0), np.float32(1e-9))
+    entropy = -xlogy(rates, rates).sum(axis=0, dtype=np.float64)
+    weights = np.log(max(np.count_nonzero(reviews), 1)) - entropy
+    return np.asarray(np.maximum(weights, _LEAST_WEIGHT), np.float32)
