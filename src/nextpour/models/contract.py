@@ -40,6 +40,8 @@ class Crowd:
     loadings: Floats | None = None  # a row for each row; how people differ over these beers
     variance: Floats | None = None  # of what is not known about each beer
     noise: Floats | None = None  # variance of one rating
+    style_variance: float | None = None  # of one person's liking for a style, beyond `loadings`
+    brewery_variance: float | None = None  # likewise
 
 
 @dataclass(frozen=True)
