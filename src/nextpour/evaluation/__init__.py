@@ -1,0 +1,1 @@
+"""Honest comparison of models: splits, runs, metrics, grid search and ablation."""

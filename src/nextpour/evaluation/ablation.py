@@ -1,0 +1,50 @@
+"""Which time terms matter? Drop each in turn, and see what the held-out error does."""
+
+from dataclasses import asdict
+
+import polars as pl
+
+from nextpour.errors import InputError
+from nextpour.evaluation.contenders import Algorithm
+from nextpour.evaluation.metrics import Difference, paired_difference
+from nextpour.evaluation.runs import Job, Run, run_all
+from nextpour.evaluation.splits import SplitPlan
+from nextpour.models.registry import scorer_type
+from nextpour.reading.tables import Ratings
+
+
+def ablate(
+    ratings: Ratings,
+    algorithm: Algorithm,
+    plan: SplitPlan,
+    full: Run,
+    *,
+    confidence: float = 0.95,
+    cluster: str | None = None,
+) -> pl.DataFrame:
+    """A row for each time `term`: the `change` in RMSE without it, `low`, `high` and a `verdict`.
+
+    `full` is the run of `algorithm` on this plan. The intervals hold all together with
+    `confidence` (Bonferroni), so that trying many terms does not find one by chance.
+    """
+    terms = scorer_type(algorithm.name).time_terms
+    if not terms:
+        raise InputError(f"{algorithm.name} has no time terms to drop. Try temporal or bayes.")
+    options = dict(algorithm.options)
+    jobs = []
+    for term in terms:
+        fewer = options | {"without": (*options["without"], term)}
+        jobs.append(Job(term, Algorithm.of(algorithm.name, **fewer), full.seed))
+    rows = []
+    for run in run_all(ratings, plan.for_testing, jobs, cluster):
+        difference = paired_difference(full, run, 1 - (1 - confidence) / len(terms))
+        rows.append({"term": run.label, **asdict(difference), "verdict": _verdict(difference)})
+    return pl.DataFrame(rows)
+
+
+def _verdict(without_it: Difference) -> str:
+    if without_it.low > 0:
+        return "helps"
+    if without_it.high < 0:
+        return "harms"
+    return "unused" if without_it.low == without_it.high else "no clear effect"
