@@ -3,9 +3,12 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import polars as pl
+
+from nextpour.beer.drink import Drink
 
 
 @dataclass(frozen=True)
@@ -117,14 +120,19 @@ class Skipped:
     reason: str
 
 
+MENU_SCHEMA = DRINK_SCHEMA | {"description": pl.String, "line": pl.String}
+
+
 @dataclass(frozen=True)
 class Menu:
-    """What is on offer, in the menu's order.
+    """What is on offer, in the menu's order."""
 
-    `drinks` always has DRINK_SCHEMA, then `description` and `line` (the text it was read from).
-    """
-
-    drinks: pl.DataFrame
+    records: Sequence[Drink]
     skipped: Sequence[Skipped]
     site: str | None
     account: Account
+
+    @cached_property
+    def drinks(self) -> pl.DataFrame:
+        """The records as a frame of MENU_SCHEMA."""
+        return pl.DataFrame(self.records, schema=MENU_SCHEMA, orient="row")

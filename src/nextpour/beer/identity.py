@@ -1,0 +1,187 @@
+"""Whether two descriptions are of one beer. A wrong match is worse than none."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+
+from nextpour.beer.drink import Drink
+from nextpour.beer.folding import CACHED, fold
+from nextpour.beer.names import COMPANY_WORDS, brewery_key, is_generic, name_key
+from nextpour.beer.styles import place, style_words
+from nextpour.beer.words import BROAD, COLOUR, FILLER, STYLE, lexicon, terms, weight
+
+Words = tuple[str, ...]
+
+_NUMBERING = re.compile(r"\d|^[ivxl]+$")
+_SAME_STRENGTH = 0.35
+_OTHER_STRENGTH = 1.0
+_DISTINCTIVE = 9  # letters that a name needs to be trusted with neither brewery nor exact spelling
+
+
+class Likeness(IntEnum):
+    NONE = 0
+    INSIDE = 1  # one name follows what may be the brewery in the other
+    TYPO = 2
+    STYLED = 3  # one name also says the style
+    EXACT = 4
+
+
+class Name(NamedTuple):
+    """'Old Rasputin Imperial Stout' has the head (old, rasputin) and the tail {imperial, stout}."""
+
+    head: Words
+    tail: frozenset[str]
+
+
+@lru_cache(CACHED)
+def split_name(words: Words) -> Name:
+    head, tail = 0, set[str]()
+    for term in terms(words, typos_from=7):
+        if not term.meaning:
+            head, tail = term.stop, set()
+        elif weight(term.meaning) >= STYLE or term.meaning == ("imperial",):
+            tail.update(term.meaning)
+        elif weight(term.meaning) > FILLER:  # as spelled: "mocha" and "espresso" are two beers
+            tail.add(" ".join(words[term.start : term.stop]))
+    return Name(words[:head], frozenset(tail))
+
+
+def likeness(asked: Drink, known: Drink, same_brewery: bool) -> tuple[bool, Likeness]:
+    """Whether the breweries are sure to agree, and how closely the names do."""
+    ours, theirs = _words(name_key(asked.name)), _words(name_key(known.name))
+    our_brewery, their_brewery = (
+        _words(brewery_key(asked.brewery)),
+        _words(brewery_key(known.brewery)),
+    )
+    sure = same_brewery or _starts(theirs, our_brewery)
+    if not sure and our_brewery and their_brewery and not _akin(our_brewery, their_brewery):
+        return False, Likeness.NONE
+    brewery = our_brewery + their_brewery
+    best = max(
+        _compare(one, other, asked, known, sure)
+        for one in {ours, _without(ours, brewery)}
+        for other in {theirs, _without(theirs, brewery)}
+    )
+    if best < Likeness.EXACT or not sure:
+        best = Likeness.NONE if _contradict(asked, known) else best
+    return sure, best
+
+
+def _words(key: str) -> Words:
+    return tuple(key.split())
+
+
+def _starts(name: Words, brewery: Words) -> bool:
+    return bool(brewery) and name[: len(brewery)] == brewery
+
+
+def _akin(one: Words, other: Words) -> bool:
+    """Whether one brewery's name holds the other's, as a collaboration's or an owner's does."""
+    return set(one) <= set(other) or set(other) <= set(one)
+
+
+def _without(name: Words, brewery: Words) -> Words:
+    """`name` without the brewery that it starts with."""
+    count = 0
+    while count < len(name) and (
+        name[count] in brewery
+        or name[count].removesuffix("s") in brewery
+        or (count and name[count] in COMPANY_WORDS and count + 1 < len(name))
+    ):
+        count += 1
+    return name[count:] or name
+
+
+def _compare(ours: Words, theirs: Words, asked: Drink, known: Drink, sure: bool) -> Likeness:
+    if not sure and (is_generic(" ".join(ours)) or is_generic(" ".join(theirs))):
+        return Likeness.NONE
+    if _same_letters(ours, theirs):
+        return Likeness.EXACT
+    one, other = split_name(ours), split_name(theirs)
+    trusted = sure or len("".join(other.head)) >= _DISTINCTIVE
+    if _same_letters(one.head, other.head):
+        found = Likeness.STYLED
+    elif trusted and len(one.head) == len(other.head) and _one_slip(one.head, other.head):
+        found = Likeness.TYPO
+    elif trusted and not (asked.brewery or known.brewery) and _follows(one.head, other.head):
+        found = Likeness.INSIDE
+    else:
+        return Likeness.NONE
+    return found if _tails_agree(one, other, asked, known) else Likeness.NONE
+
+
+def _same_letters(one: Words, other: Words) -> bool:
+    """'Hop Slam' is 'Hopslam', but 'Batch 2.0' is not 'Batch 20'."""
+    if "".join(one) != "".join(other):
+        return False
+    return re.findall(r"\d+", " ".join(one)) == re.findall(r"\d+", " ".join(other))
+
+
+def _one_slip(one: Words, other: Words) -> bool:
+    differing = [pair for pair in zip(one, other, strict=True) if pair[0] != pair[1]]
+    if len(differing) != 1:
+        return False
+    short, long = sorted(differing[0], key=len)
+    meanings = lexicon().meanings
+    if _NUMBERING.search(short) or _NUMBERING.search(long) or OSA.distance(short, long) > 1:
+        return False
+    if short in meanings and long in meanings:
+        return False
+    # Short words that differ in a letter are other words: Hazy Jane, Lazy Jane.
+    if len(short) < 6 and len(short) == len(long):
+        return len(short) > 2 and sorted(short) == sorted(long)
+    return short[0] == long[0] and (len(long) > 4 or (long == short + "s" and len(short) > 2))
+
+
+def _follows(line: Words, name: Words) -> bool:
+    before = line[: -len(name)]
+    if len(name) < 2 or line[-len(name) :] != name or not 0 < len(before) <= 3:
+        return False
+    marks_variant = any(term.meaning for term in terms(before)) or before[-1] == "of"
+    return not marks_variant and not any(map(_NUMBERING.search, before))
+
+
+def _tails_agree(ours: Name, theirs: Name, asked: Drink, known: Drink) -> bool:
+    """Whether the style words that only one name has just describe the beer, and name no variant."""
+    if ours.tail == theirs.tail:
+        return bool(ours.head or ours.tail)
+    ours_only, theirs_only = ours.tail - theirs.tail, theirs.tail - ours.tail
+    if not ours.head or (ours_only and theirs_only):
+        return False
+    if ours_only:
+        return _describes(ours_only, known.style) and _may_omit(theirs, ours_only, asked, known)
+    return _describes(theirs_only, known.style) and _may_omit(ours, theirs_only, asked, known)
+
+
+def _describes(words: frozenset[str], style: str | None) -> bool:
+    placed = place(style)
+    if placed is None:
+        return all(weight(lexicon().meanings.get(word, ())) >= COLOUR for word in words)
+    said = style_words(style).union(fold(style).split(), *(node.words for node in placed.lineage))
+    return all(word in said or said >= style_words(word) for word in words)
+
+
+def _may_omit(shorter: Name, omitted: frozenset[str], asked: Drink, known: Drink) -> bool:
+    """A whole style may go unsaid. Its qualifier alone may mark a variant: Punk IPA, Punk DIPA."""
+    meanings = lexicon().meanings
+    weights = [weight(meanings.get(word, (word,))) for word in omitted]
+    if max(weights) >= (BROAD if shorter.tail else COLOUR):
+        return True
+    if asked.abv is None or known.abv is None:
+        return False
+    return "fruit" not in style_words(" ".join(omitted)) and abs(asked.abv - known.abv) < 0.05
+
+
+def _contradict(asked: Drink, known: Drink) -> bool:
+    gap = None if asked.abv is None or known.abv is None else abs(asked.abv - known.abv)
+    if gap is not None and gap > _OTHER_STRENGTH:
+        return True
+    ours, theirs = place(asked.style), place(known.style)
+    if not ours or not theirs or ours in theirs.lineage or theirs in ours.lineage:
+        return False
+    if gap is not None and gap <= _SAME_STRENGTH and ours.family is theirs.family:
+        return False
+    return ours.family is not theirs.family or abs(ours.abv - theirs.abv) > _OTHER_STRENGTH
