@@ -87,16 +87,6 @@ class Catalogue:
         exact = self._brewery_by_name.get(brewery.lower())
         return self._brewery_by_key.get(brewery_key(brewery), UNKNOWN) if exact is None else exact
 
-    def traits_of(self, drinks: pl.DataFrame) -> Traits:
-        """Traits for beers outside the catalogue, from their `style`, `brewery` and `abv`."""
-        codes = {}
-        for column, find in (("style", self.style_position), ("brewery", self.brewery_position)):
-            names = drinks[column].drop_nulls().unique().sort()
-            found = np.array([*map(find, names), UNKNOWN], dtype=np.int32)
-            codes[column] = found[positions_in(names, drinks[column])]
-        abv = drinks["abv"].cast(pl.Float32).to_numpy(writable=True)
-        return Traits(codes["style"], codes["brewery"], abv)
-
     @cached_property
     def _style_by_name(self) -> dict[str, int]:
         return {fold(name): position for position, name in enumerate(self.styles)}

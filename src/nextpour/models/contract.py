@@ -58,6 +58,8 @@ class Scorer(ABC):
     options_type: ClassVar[type[Options]] = Options
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}}
     time_terms: ClassVar[tuple[str, ...]] = ()  # what the option `without` can switch off
+    reads_traits: ClassVar[bool] = False  # whether it can tell one unrated beer from another
+    uses_flavour: ClassVar[bool] = False  # whether review text changes its predictions
 
     @classmethod
     @abstractmethod

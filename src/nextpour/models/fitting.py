@@ -25,7 +25,7 @@ def fit(ratings: Ratings, algorithm: str, options: Options, seed: int = 0) -> Tr
     if "text" in ratings.rows.columns and ratings.rows["text"].count():
         from nextpour.flavour.profiles import Profiles
 
-        flavours = Profiles.build(ratings)
+        flavours = Profiles.build(ratings, seed)
     if flavours is not None:
         catalogue = replace(catalogue, traits=replace(catalogue.traits, flavour=flavours.vectors))
     data, active = make_dataset(ratings.rows, catalogue, ratings.scale)

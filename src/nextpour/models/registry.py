@@ -48,7 +48,7 @@ def make_options(
         key = typed.replace("-", "_")
         if key not in fields:
             raise InputError(f"{algorithm} has no option '{typed}'. {_choices(key, fields)}")
-        chosen[key] = value
+        chosen[key] = None if isinstance(value, str) and value.lower() == "none" else value
     try:
         return scorer.options_type(**chosen)
     except ValidationError as error:

@@ -1,19 +1,22 @@
 """A fitted algorithm with all that surrounds it: ids, the catalogue and the scale."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from nextpour.arrays import Floats, Ints
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import drinks_of
 from nextpour.errors import NotFoundError
 from nextpour.models.catalogue import Catalogue, position_in, positions_in
 from nextpour.models.contract import Options, Prediction, Scorer
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.reading.pairs import read_pairs
-from nextpour.reading.tables import DRINK_SCHEMA, Account, DateOrder, Hints, History, Scale, Source
+from nextpour.reading.tables import Account, DateOrder, Hints, History, Scale, Source
 from nextpour.reading.times import to_days
 from nextpour.text import counted
 
@@ -102,10 +105,10 @@ class Trained:
         described: pl.DataFrame | None = None,
     ) -> Query:
         """Rows to score. Where a beer is UNKNOWN, its row of `described` gives its traits."""
-        traits = self.catalogue.traits.take(beer)
-        if (new := np.flatnonzero(beer == UNKNOWN)).size:
-            self._describe(traits, new, described)
         count = len(beer)
+        new = np.flatnonzero(beer == UNKNOWN)
+        outside = [Drink()] * len(new) if described is None else drinks_of(described[new])
+        traits = self._traits(beer, new, outside)
         return Query(
             np.full(count, user, np.int32),
             beer.astype(np.int32),
@@ -113,17 +116,25 @@ class Trained:
             traits,
         )
 
-    def _describe(self, traits: Traits, new: Ints, described: pl.DataFrame | None) -> None:
-        blank = pl.DataFrame(schema=DRINK_SCHEMA).clear(len(new))
-        rows = blank if described is None else described[new]
-        outside = self.catalogue.traits_of(rows)
-        traits.style[new], traits.brewery[new] = outside.style, outside.brewery
-        traits.abv[new] = outside.abv
+    def traits_of(self, beer: Ints, drinks: Sequence[Drink]) -> Traits:
+        """The catalogue's traits of each beer or, where it is UNKNOWN, those of its drink."""
+        new = np.flatnonzero(beer == UNKNOWN)
+        return self._traits(beer, new, [drinks[row] for row in new])
+
+    def _traits(self, beer: Ints, new: Ints, drinks: Sequence[Drink]) -> Traits:
+        traits = self.catalogue.traits.take(beer)
+        if not drinks:
+            return traits
+        style, brewery = (
+            cache(self.catalogue.style_position),
+            cache(self.catalogue.brewery_position),
+        )
+        traits.style[new] = [style(drink.style) for drink in drinks]
+        traits.brewery[new] = [brewery(drink.brewery) for drink in drinks]
+        traits.abv[new] = [np.nan if drink.abv is None else drink.abv for drink in drinks]
         if traits.flavour is not None and self.flavours is not None:
-            worded = "description" in rows.columns
-            traits.flavour[new] = (
-                self.flavours.embed(rows["description"].to_list()) if worded else 0
-            )
+            traits.flavour[new] = self.flavours.embed([drink.description for drink in drinks])
+        return traits
 
     def score(self, query: Query) -> Prediction:
         """The scorer's predictions, held to the scale."""
