@@ -1,0 +1,128 @@
+"""A drinker, learned once from all that is known of them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from nextpour.arrays import Ints
+from nextpour.beer.matching import Matcher
+from nextpour.drinker.habits import Habits
+from nextpour.drinker.outlook import Outlook
+from nextpour.drinker.palate import Palate, learn_palate
+from nextpour.drinker.prior import built_in
+from nextpour.drinker.shelf import Shelf
+from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars
+from nextpour.drinker.tastings import Tastings, tastings_of
+from nextpour.drinker.wishes import Wish, read_wishes
+from nextpour.errors import InputError, NotFoundError
+from nextpour.models.data import UNKNOWN
+from nextpour.reading.tables import History, Scale
+
+if TYPE_CHECKING:
+    from nextpour.models.trained import Trained
+
+_BYTES_AT_LEAST, _BYTES_A_BEER = 300_000, 2_500
+
+
+@dataclass(frozen=True, eq=False)
+class Drinker:
+    """Immutable, so it can be cached, and threads may share it."""
+
+    history: History | None
+    model: "Trained | None"
+    user: int  # position in the model, if the model itself is to score them; else UNKNOWN
+    wishes: tuple[Wish, ...]
+
+    @property
+    def scale(self) -> Scale:
+        source = self.history or self.model
+        return source.scale if source else FIVE_STARS
+
+    @property
+    def personal(self) -> bool:
+        """Whether anything is known of this drinker's taste."""
+        return self.user != UNKNOWN or bool(self.wishes) or bool(self.tastings.rated.any())
+
+    @property
+    def matchers(self) -> list[Matcher]:
+        """The beers that help to read a menu."""
+        own = [self.tastings.matcher] if self.history else []
+        return own + ([self.model.catalogue.matcher] if self.model else [])
+
+    @property
+    def nbytes(self) -> int:
+        """Roughly the memory that it holds."""
+        return _BYTES_AT_LEAST + _BYTES_A_BEER * (self.history.rows.height if self.history else 0)
+
+    @cached_property
+    def tastings(self) -> Tastings:
+        if self.model and self.user != UNKNOWN:
+            return tastings_of(self.model.history_of(self.model.users[self.user]), self.model)
+        return tastings_of(self.history, self.model)
+
+    @cached_property
+    def palate(self) -> Palate:
+        return learn_palate(self.tastings, Outlook(built_in(), self.model, self.tastings.latest))
+
+    @cached_property
+    def habits(self) -> Habits:
+        return Habits.of(self.tastings, self.palate.ratings.posterior)
+
+    def find(self, shelf: Shelf) -> Ints:
+        """Each drink's row in `tastings`, or UNKNOWN."""
+        tastings = self.tastings
+        if not len(tastings):
+            return np.full(len(shelf), UNKNOWN)
+        found = self._tasting_of_beer[shelf.beer] if self.model else np.full(len(shelf), UNKNOWN)
+        if not shelf.from_catalogue:
+            named = tastings.matcher.match(shelf.drinks, shelf.site)
+            found = np.where(named == UNKNOWN, found, named)
+        return found
+
+    @cached_property
+    def _tasting_of_beer(self) -> Ints:
+        """For each beer of the model's catalogue, and last for any other."""
+        assert self.model is not None
+        table = np.full(len(self.model.catalogue) + 1, UNKNOWN, np.int32)
+        table[self.tastings.shelf.beer] = np.arange(len(self.tastings))
+        table[UNKNOWN] = UNKNOWN
+        return table
+
+
+def learn(
+    history: History | None = None,
+    *,
+    model: "Trained | None" = None,
+    user: str | int | None = None,
+    likes: str | None = None,
+    dislikes: str | None = None,
+) -> Drinker:
+    """Learn a drinker. A model's own `user`, with no `history` to add, is left to that model."""
+    wishes = read_wishes(likes, dislikes, model)
+    if user is not None:
+        if model is None:
+            raise InputError(f"--user {user} names a user of a trained model. Give --model too.")
+        position = model.user_position(user)
+        if position == UNKNOWN and history is None:
+            raise NotFoundError(
+                f"The model has no user '{user}'. For someone new, give --history or --likes."
+            )
+        if history is None:
+            return Drinker(None, model, position, wishes)
+        if position != UNKNOWN:
+            history = _joined(model.history_of(user), history)
+    drinker = Drinker(history, model, UNKNOWN, wishes)
+    _ = drinker.palate
+    return drinker
+
+
+def _joined(trained: History, new: History) -> History:
+    """Both histories, on the scale of the new one."""
+    rating = from_stars(to_stars(trained.rows["rating"].to_numpy(), trained.scale), new.scale)
+    earlier = trained.rows.with_columns(rating=rating)
+    if new.site != trained.site:
+        earlier = earlier.with_columns(beer=pl.lit(None, pl.String))
+    return replace(new, rows=pl.concat([earlier, new.rows], how="diagonal_relaxed"))

@@ -1,0 +1,177 @@
+"""Bayesian linear regression over a few dense columns and any number of keyed ones.
+
+The work grows linearly with the rows. The dense columns and the busiest keyed ones form a small
+core, which is inverted outright. That preconditions conjugate gradients, which find the exact
+posterior mean, and it gives the variances, in which the other columns count as independent.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nextpour.arrays import Floats, Ints
+from nextpour.compute import spans
+
+CORE_KEYS = 140
+BLOCK_ROWS = 4096
+TOLERANCE = 1e-4
+MOST_STEPS = 300
+
+
+@dataclass(frozen=True)
+class Design:
+    """Rows of features. Each keyed slot holds a value for the column that its key names."""
+
+    dense: Floats
+    keys: Ints
+    values: Floats  # zero where a slot is unused
+
+    def take(self, rows: Ints) -> "Design":
+        return Design(self.dense[rows], self.keys[rows], self.values[rows])
+
+
+@dataclass(frozen=True)
+class Posterior:
+    """What is believed of each weight. Arrays over keys end with an entry for unseen ones."""
+
+    keys: Ints  # sorted
+    dense_mean: Floats
+    key_mean: Floats
+    slot_variance: Floats
+    core_place: Ints  # each key's column in `core`, or -1
+    core: Floats  # covariance of the dense columns and the core keys
+    unexplained: Floats  # share of each key's prior variance that the core does not account for
+
+    def find(self, keys: Ints) -> Ints:
+        places = self.keys[:-1].searchsorted(keys)
+        return np.where(self.keys[places] == keys, places, -1)
+
+    def parts(self, design: Design) -> Floats:
+        """What each dense column, and then each slot, adds to each row's mean."""
+        keyed = design.values * self.key_mean[self.find(design.keys)]
+        return np.concatenate([design.dense * self.dense_mean, keyed], axis=1)
+
+    def variance(self, design: Design) -> Floats:
+        places = self.find(design.keys)
+        rows = _core_rows(design.dense, self.core_place[places], design.values, len(self.core))
+        rest = (design.values**2 * self.unexplained[places]) @ self.slot_variance
+        variance: Floats = ((rows @ self.core) * rows).sum(axis=1) + rest
+        return variance
+
+
+def _core_rows(dense: Floats, places: Ints, values: Floats, width: int) -> Floats:
+    rows = np.zeros((len(dense), width + 1))  # place -1 lands in the spare last column
+    rows[np.arange(len(dense))[:, None], places] = values
+    rows[:, : dense.shape[1]] = dense
+    return rows[:, :width]
+
+
+class Regression:
+    """One design, to be solved for any target, noise and prior variances.
+
+    The design's dense values may change between solutions.
+    """
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+        self.width = design.dense.shape[1]
+        used = design.values != 0
+        self.keys, columns = np.unique(design.keys[used], return_inverse=True)
+        self.columns = np.full(used.shape, len(self.keys))
+        self.columns[used] = columns
+        self.slot = np.zeros(len(self.keys) + 1, np.intp)
+        self.slot[self.columns] = np.arange(used.shape[1])
+
+    @cached_property
+    def _core_keys(self) -> Ints:
+        activity = self._key_sums(self.design.values**2)[:-1]
+        return np.argsort(-activity, kind="stable")[:CORE_KEYS]
+
+    @cached_property
+    def _core_place(self) -> Ints:
+        place = np.full(len(self.keys) + 1, -1)
+        place[self._core_keys] = self.width + np.arange(len(self._core_keys))
+        return place
+
+    def _key_sums(self, entries: Floats) -> Floats:
+        sums = np.bincount(self.columns.ravel(), entries.ravel(), len(self.keys) + 1)
+        return sums.astype(np.float64, copy=False)
+
+    def _times(self, weights: Floats) -> Floats:
+        keyed = np.einsum("ij,ij->i", self.design.values, weights[self.width :][self.columns])
+        product: Floats = self.design.dense @ weights[: self.width] + keyed
+        return product
+
+    def _transposed_times(self, rows: Floats) -> Floats:
+        keyed = self._key_sums(self.design.values * rows[:, None])
+        return np.concatenate([rows @ self.design.dense, keyed])
+
+    def _core_covariance(self, precision: Floats, prior: Floats) -> Floats:
+        design, gram = self.design, np.diag(1 / prior)
+        for first, last in spans(len(precision), BLOCK_ROWS):
+            block = slice(first, last)
+            places = self._core_place[self.columns[block]]
+            rows = _core_rows(design.dense[block], places, design.values[block], len(prior))
+            rows = rows * np.sqrt(precision[block, None])
+            gram += rows.T @ rows
+        return np.linalg.inv(gram)
+
+    def solve(self, target: Floats, noise: Floats, variances: Floats) -> tuple[Posterior, Floats]:
+        """The posterior, and its mean for each row. A row with infinite noise is ignored.
+
+        `variances` has the prior's, for each dense column and then each slot.
+        """
+        dense_variance, slot_variance = np.split(variances, [self.width])
+        precision = 1 / noise
+        prior = np.concatenate([dense_variance, slot_variance[self.slot]])
+        core = np.concatenate([np.arange(self.width), self.width + self._core_keys])
+        covariance = self._core_covariance(precision, prior[core])
+        evidence = self._key_sums(self.design.values**2 * precision[:, None])
+        unexplained = 1 / (1 + evidence * prior[self.width :])
+        diagonal = prior * np.concatenate([np.ones(self.width), unexplained])
+
+        def precondition(residual: Floats) -> Floats:
+            step = residual * diagonal
+            step[core] = covariance @ residual[core]
+            return step
+
+        def curvature(weights: Floats) -> Floats:
+            return self._transposed_times(self._times(weights) * precision) + weights / prior
+
+        mean = _conjugate_gradients(
+            curvature, precondition, self._transposed_times(target * precision)
+        )
+        posterior = Posterior(
+            keys=np.append(self.keys, -1),
+            dense_mean=mean[: self.width],
+            key_mean=mean[self.width :],
+            slot_variance=slot_variance,
+            core_place=self._core_place,
+            core=covariance,
+            unexplained=np.where(self._core_place < 0, unexplained, 0),
+        )
+        return posterior, self._times(mean)
+
+
+Operator = Callable[[Floats], Floats]
+
+
+def _conjugate_gradients(apply: Operator, precondition: Operator, goal: Floats) -> Floats:
+    # SciPy has this, but importing scipy.sparse takes longer than a whole pick.
+    solution, residual = np.zeros_like(goal), goal.copy()
+    direction = precondition(residual)
+    size = residual @ direction
+    enough = size * TOLERANCE**2
+    for _ in range(MOST_STEPS):
+        if size <= enough:
+            break
+        image = apply(direction)
+        length = size / (direction @ image)
+        solution += length * direction
+        residual -= length * image
+        step = precondition(residual)
+        size, before = residual @ step, size
+        direction = step + size / before * direction
+    return solution

@@ -1,0 +1,139 @@
+"""A history as one row for each beer, so that a beer had 46 times still has one voice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import Matcher
+from nextpour.beer.names import brewery_key, name_key
+from nextpour.drinker.shelf import Shelf, shelve
+from nextpour.drinker.stars import to_stars
+from nextpour.reading.tables import BEER_SCHEMA, DRINK_SCHEMA, History
+from nextpour.reading.times import to_days
+
+if TYPE_CHECKING:
+    from nextpour.models.trained import Trained
+
+FADING = 0.75  # what a rating is worth beside the next one of the same beer
+
+
+@dataclass(frozen=True, eq=False)
+class Tastings:
+    """The beers that a drinker has had, in the order of their first check-ins."""
+
+    shelf: Shelf
+    rating: Floats  # stars, leaning to the later ratings; NaN if never rated
+    average: Floats  # the plain mean of those ratings
+    count: Ints  # how many there are
+    weight: Floats  # how many equal ratings they are worth
+    day: Floats  # when, with the same leaning; NaN if unknown
+
+    def __len__(self) -> int:
+        return len(self.shelf)
+
+    @cached_property
+    def rated(self) -> Flags:
+        return self.count > 0
+
+    @cached_property
+    def mean(self) -> float:
+        """The average rating of a beer; NaN if there is none."""
+        return float(self.average[self.rated].mean()) if self.rated.any() else np.nan
+
+    @cached_property
+    def latest(self) -> float:
+        """The day of the last rating; NaN if none has a day."""
+        return float(np.fmax.reduce(self.day[self.rated], initial=np.nan))
+
+    @cached_property
+    def has_breweries(self) -> bool:
+        return any(drink.brewery for drink in self.shelf.drinks)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        rows = [drink[: len(BEER_SCHEMA)] for drink in self.shelf.drinks]
+        return Matcher(pl.DataFrame(rows, BEER_SCHEMA, orient="row"), self.shelf.site)
+
+
+def tastings_of(history: History | None, model: "Trained | None" = None) -> Tastings:
+    if history is None:
+        return _gather([], np.empty(0), np.empty(0), None, model)
+    rows = history.rows
+    drinks = [Drink(*row) for row in rows.select(list(DRINK_SCHEMA)).iter_rows()]
+    stars = to_stars(rows["rating"].cast(pl.Float64).to_numpy(), history.scale)
+    return _gather(drinks, stars, to_days(rows["time"]), history.site, model)
+
+
+def _gather(
+    drinks: list[Drink], stars: Floats, days: Floats, site: str | None, model: "Trained | None"
+) -> Tastings:
+    beer, distinct = _identify(drinks)
+    rated = np.isfinite(stars)
+
+    def total(values: Floats | Flags) -> Floats:
+        return np.bincount(beer, values, len(distinct)).astype(np.float64)
+
+    def mean(values: Floats, weights: Floats | Flags) -> Floats:
+        weights = weights * np.isfinite(values)
+        with np.errstate(invalid="ignore"):
+            return total(np.nan_to_num(values) * weights) / total(weights)
+
+    weights = rated * FADING ** _later_ratings(beer, rated)
+    count = total(rated).astype(np.int64)
+    return Tastings(
+        shelf=shelve(distinct, site, model),
+        rating=mean(stars, weights),
+        average=mean(stars, rated),
+        count=count,
+        weight=total(weights),
+        day=mean(days, weights + (count == 0)[beer]),
+    )
+
+
+def identity(drink: Drink) -> tuple[str, ...]:
+    """What tells drinks apart without an id. With no brewery, the style helps."""
+    maker = brewery_key(drink.brewery)
+    return maker, name_key(drink.name), "" if maker else drink.style or ""
+
+
+def _identify(drinks: Sequence[Drink]) -> tuple[Ints, list[Drink]]:
+    """Which beer each check-in is, and each beer as last described.
+
+    A beer is known by its id, or without one by its brewery and name.
+    """
+    by_id: dict[str, int] = {}
+    by_name: dict[tuple[str, ...], int] = {}
+    distinct: list[Drink] = []
+    found = []
+    for drink in drinks:
+        name = identity(drink)
+        number = by_id.get(drink.beer or "")
+        if number is None and drink.name and name in by_name:
+            number = None if drink.beer and distinct[by_name[name]].beer else by_name[name]
+        if number is None:
+            number = len(distinct)
+            distinct.append(drink)
+        else:
+            merged = zip(distinct[number], drink, strict=True)
+            distinct[number] = Drink(*(old if new is None else new for old, new in merged))
+        if drink.beer:
+            by_id[drink.beer] = number
+        by_name[name] = number
+        found.append(number)
+    return np.array(found, np.intp), distinct
+
+
+def _later_ratings(beer: Ints, rated: Flags) -> Ints:
+    """For each check-in, how many ratings of the same beer came after it."""
+    order = np.argsort(beer, kind="stable")
+    so_far = np.cumsum(rated[order])
+    last = np.cumsum(np.bincount(beer)) - 1
+    later = np.empty(len(beer), np.int64)
+    later[order] = so_far[last[beer[order]]] - so_far
+    return later

@@ -1,0 +1,171 @@
+"""The terms whose sum is a rating, as columns of a regression."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import cache, lru_cache
+from hashlib import blake2b
+
+import numpy as np
+
+from nextpour.arrays import Floats, Ints
+from nextpour.beer.drink import Drink
+from nextpour.beer.names import brewery_key, fold
+from nextpour.beer.styles import Style, place, style_words, vocabulary
+from nextpour.drinker.prior import AFFINITIES, Prior
+from nextpour.drinker.regression import Design
+from nextpour.drinker.touches import TOUCH_OF, TOUCHES
+
+NO_STYLE = -1
+USUAL_ABV = 6.0
+DEPTH = 4  # of the style tree
+WORDS = 4  # that count, of a style and of a name
+_STRENGTHS = np.log([3.5, 4.7, 6.0, 7.5, 9.5, 12.5])
+_YEAR = 365.2425
+SEASONS = ("winter", "spring", "summer", "autumn")
+
+# Each term appears once for each column or slot that it fills.
+BEER_DENSE = (
+    *("level", "strength"),
+    *["strength band"] * len(_STRENGTHS),
+    *["affinity"] * AFFINITIES,
+    *["touch"] * len(TOUCHES),
+)
+BEER_KEYED = (
+    *("family", "style", *["substyle"] * (DEPTH - 2)),
+    *["style word"] * WORDS,
+    *["name word"] * WORDS,
+    *("brewery", "brewery by family", "brewery by style"),
+)
+# Days between the knots of each drifting term, and whether it lasts beyond the history's end.
+_DRIFTS = {
+    "weeks": (20.0, False),
+    "months": (120.0, False),
+    "years": (700.0, True),
+    "family drift": (700.0, True),
+    "style drift": (700.0, True),
+}
+TIME_KEYED = (*_DRIFTS, *_DRIFTS, "evening")
+KEYED = BEER_KEYED + TIME_KEYED
+TOUCH_COLUMNS = np.flatnonzero(np.array(BEER_DENSE) == "touch")
+BREWERY_SLOT = KEYED.index("brewery")
+
+
+def code(text: str) -> int:
+    """A key for `text` that is the same in every process; 0 for no text."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=7).digest()) if text else 0
+
+
+_SALTS = np.array([code(term) for term in KEYED])
+_WIDTHS = np.array([width for width, _ in _DRIFTS.values()])
+_LEAST_AGES = np.array([0 if lasts else -np.inf for _, lasts in _DRIFTS.values()])
+_word_code = lru_cache(maxsize=16384)(code)
+
+
+@cache
+def styles() -> list[Style]:
+    """The vocabulary by number."""
+    return list(vocabulary().values())
+
+
+@cache
+def style_numbers() -> Mapping[str, int]:
+    return {key: number for number, key in enumerate(vocabulary())}
+
+
+@cache
+def lineages() -> Ints:
+    """For each style, and last for no style, its kin's numbers from the family down."""
+    table = np.full((len(vocabulary()) + 1, DEPTH), NO_STYLE)
+    for row, style in zip(table, styles(), strict=False):
+        kin = [style_numbers()[member.key] for member in style.lineage[:DEPTH]]
+        row[: len(kin)] = kin
+    return table
+
+
+@cache
+def usual_strengths() -> Floats:
+    strengths = [style.abv for style in styles()]
+    return np.array([*strengths, USUAL_ABV])
+
+
+def _word_codes(words: Sequence[str]) -> list[int]:
+    return [*map(_word_code, words[:WORDS]), *[0] * (WORDS - len(words))]
+
+
+def _touches(words: Sequence[str]) -> int:
+    return sum({1 << TOUCH_OF[word] for word in words if word in TOUCH_OF})
+
+
+@lru_cache(maxsize=4096)
+def _style_codes(text: str) -> tuple[int, int, list[int]]:
+    style = place(text)
+    number = style_numbers()[style.key] if style else NO_STYLE
+    return number, _touches(fold(text).split()), _word_codes(sorted(style_words(text)))
+
+
+@lru_cache(maxsize=16384)
+def _codes(name: str, brewery: str, style: str) -> tuple[int, ...]:
+    """Style number, touches as bits, and the keys of style words, name words and brewery."""
+    number, touches, wording = _style_codes(style)
+    if number == NO_STYLE and (named := place(name)):
+        number = style_numbers()[named.key]
+    words = fold(name).split()
+    telling = [word for word in dict.fromkeys(words) if len(word) > 2]
+    maker = _word_code(brewery_key(brewery))
+    return number, touches | _touches(words), *wording, *_word_codes(telling), maker
+
+
+def beer_design(drinks: Sequence[Drink], abv: Floats, prior: Prior) -> tuple[Ints, Design]:
+    """Each drink's style number, and the terms that do not change with time."""
+    found = [_codes(d.name or "", d.brewery or "", d.style or "") for d in drinks]
+    codes = np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
+    style, brewery = codes[:, 0], codes[:, -1:]
+    kin = lineages()[style] + 1
+    keys = np.concatenate([kin, codes[:, 2:], (brewery + kin[:, :2]) * (kin[:, :2] > 0)], axis=1)
+    keys[:, -2:] *= brewery != 0
+    strength = np.log(np.where(np.isnan(abv), usual_strengths()[style], abv).clip(2.5, 15))[:, None]
+    dense = [
+        np.ones_like(strength),
+        strength - math.log(USUAL_ABV),
+        np.exp(-(((strength - _STRENGTHS) / 0.25) ** 2)),
+        prior.affinity_table[style],
+        (codes[:, 1:2] >> np.arange(len(TOUCHES))) & 1,
+    ]
+    salted = keys + _SALTS[: len(BEER_KEYED)]
+    return style, Design(np.concatenate(dense, axis=1), salted, (keys != 0).astype(np.float64))
+
+
+def with_time(beers: Design, extra: Sequence[Floats], days: Floats, latest: float) -> Design:
+    """`beers` with `extra` dense columns, and the terms that drift up to the `latest` day.
+
+    A drifting term passes smoothly from one knot to the next. An unknown day has none.
+    """
+    dated = np.isfinite(days - latest)
+    age = np.where(dated, latest - days, 0)[:, None]
+    knot, onward = np.divmod(np.maximum(age, _LEAST_AGES) / _WIDTHS, 1)
+    keys = knot.astype(np.int64) << 20
+    keys[:, -2:] += beers.keys[:, :2]
+    present = np.ones_like(knot) * dated[:, None]
+    present[:, -2:] *= beers.values[:, :2]
+    evening = (
+        np.floor(latest % 1 - age - 0.25) if dated.any() else age
+    )  # it ends at 6 in the morning
+    time_keys = np.concatenate([keys, keys + (1 << 20), evening.astype(np.int64)], axis=1)
+    angle = onward * (np.pi / 2)
+    values = [beers.values, present * np.cos(angle), present * np.sin(angle), dated[:, None]]
+    return Design(
+        np.column_stack([beers.dense, *extra]),
+        np.concatenate([beers.keys, time_keys + _SALTS[len(BEER_KEYED) :]], axis=1),
+        np.concatenate(values, axis=1),
+    )
+
+
+def time_of_year(days: Floats) -> Floats:
+    """The cosine and sine of the date, which are 1 and 0 at New Year; zeros if it is unknown."""
+    angle = days * (2 * np.pi / _YEAR)
+    return np.where(np.isnan(days), 0, [np.cos(angle), np.sin(angle)]).T
+
+
+def season_of(days: Floats | float) -> Ints:
+    """Positions in SEASONS, which are the northern ones. Winter starts with December."""
+    return np.asarray((days + 31) % _YEAR // (_YEAR / 4)).astype(np.intp)

@@ -1,0 +1,57 @@
+"""What a beer's name gives away beyond its style: barrels, coffee, fruit and the like."""
+
+from typing import NamedTuple
+
+
+class Touch(NamedTuple):
+    plural: str
+    words: frozenset[str]
+
+
+def _touch(plural: str, words: str) -> Touch:
+    return Touch(plural, frozenset(words.split()))
+
+
+TOUCHES = (
+    _touch(
+        "barrel-aged beers",
+        "barrel barrels bourbon ba bba whisky whiskey rum cognac brandy oak oaked oaky foeder",
+    ),
+    _touch("coffee beers", "coffee espresso mocha latte cappuccino java macchiato cafe kaffe"),
+    _touch("chocolate beers", "chocolate chocolatey choc cocoa cacao fudge brownie"),
+    _touch(
+        "dessert beers",
+        "vanilla maple marshmallow cake cheesecake pie cookie caramel toffee donut doughnut "
+        "pastry dessert cobbler crumble sundae milkshake smoothie tiramisu",
+    ),
+    _touch("nutty beers", "coconut peanut hazelnut pecan almond pistachio macadamia nutty"),
+    _touch(
+        "berry beers",
+        "berry berries raspberry strawberry blueberry blackberry cranberry blackcurrant currant "
+        "cherry cherries kriek framboise cassis",
+    ),
+    _touch(
+        "beers with tropical or stone fruit",
+        "mango pineapple guava passion passionfruit papaya tropical peach apricot plum lychee",
+    ),
+    _touch(
+        "citrus beers",
+        "citrus citrusy lemon lime orange grapefruit tangerine yuzu mandarin clementine lemonade",
+    ),
+    _touch(
+        "spiced beers",
+        "spice spiced spicy ginger cinnamon chai chili chilli habanero jalapeno pepper pumpkin",
+    ),
+    _touch("smoked beers", "smoke smoked smoky smokey rauch rauchbier peat peated"),
+    _touch("double dry-hopped beers", "ddh tdh"),
+    _touch(
+        "beers named for their hops",
+        "citra mosaic galaxy nelson simcoe amarillo sabro strata motueka riwaka nectaron cryo",
+    ),
+    _touch(
+        "special releases",
+        "reserve reserva anniversary vintage cuvee blend grand limited edition",
+    ),
+    _touch("light and premium brands", "light lite premium original classic export ice"),
+)
+TOUCH_OF = {word: number for number, touch in enumerate(TOUCHES) for word in touch.words}

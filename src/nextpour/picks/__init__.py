@@ -1,0 +1,1 @@
+"""A menu and a drinker, to ranked drinks with reasons."""

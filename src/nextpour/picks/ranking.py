@@ -1,0 +1,135 @@
+"""Ranking a menu or a catalogue for a drinker who is already learned. No frame is touched."""
+
+from datetime import datetime
+
+import numpy as np
+
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.compute import spans
+from nextpour.drinker.learning import Drinker
+from nextpour.drinker.shelf import Shelf, catalogue_shelf, shelve
+from nextpour.errors import InputError
+from nextpour.models.data import UNKNOWN
+from nextpour.picks.filters import USUAL_TOP, Filters
+from nextpour.picks.results import Pick, Picks
+from nextpour.picks.verdicts import Verdict, judge
+from nextpour.reading.tables import Menu
+from nextpour.reading.times import parse_moment, to_days
+from nextpour.text import counted
+
+NO_FILTERS = Filters()
+NOT_PERSONAL = (
+    "These picks are not personal: they are what most people prefer. "
+    "Add your ratings or the styles that you like."
+)
+_BLOCK = 8192
+
+
+def rank(
+    drinker: Drinker,
+    menu: Menu,
+    *,
+    at: datetime | None = None,
+    top: int | None = USUAL_TOP,
+    filters: Filters = NO_FILTERS,
+    explain: int | None = None,
+) -> Picks:
+    """The `top` drinks, or all of them. Only the first `explain` get reasons, if that is given."""
+    shelf = shelve(menu.records, menu.site, drinker.model)
+    verdict = judge(drinker, shelf, _day(at))
+    rows, passed = _best(shelf, verdict.mean, verdict.had, top, filters)
+    picks = _picks(drinker, shelf, verdict, rows, rows + 1, explain)
+    return Picks(
+        picks, menu.skipped, _notes(drinker, len(shelf), passed), drinker.scale, len(shelf)
+    )
+
+
+def rank_catalogue(
+    drinker: Drinker,
+    positions: Ints,
+    *,
+    at: datetime | None = None,
+    top: int | None = USUAL_TOP,
+    filters: Filters = NO_FILTERS,
+) -> Picks:
+    """The best of these beers of the drinker's model. A pick's position is its own plus one."""
+    assert drinker.model is not None
+    whole, day = catalogue_shelf(drinker.model), _day(at)
+    mean, had = np.zeros(len(whole)), np.zeros(len(whole), bool)
+    for first, last in spans(len(positions), _BLOCK):
+        block = positions[first:last]
+        verdict = judge(drinker, whole.take(block), day)
+        mean[block], had[block] = verdict.mean, verdict.had
+    rows, passed = _best(whole, mean, had, top, filters, positions)
+    shelf = whole.take(rows)
+    picks = _picks(drinker, shelf, judge(drinker, shelf, day), np.arange(len(rows)), rows + 1, None)
+    return Picks(picks, [], _notes(drinker, len(positions), passed), drinker.scale, len(positions))
+
+
+def _day(at: datetime | None) -> float:
+    return float(to_days(parse_moment(at)))
+
+
+def _best(
+    shelf: Shelf,
+    mean: Floats,
+    had: Flags,
+    top: int | None,
+    filters: Filters,
+    among: Ints | None = None,
+) -> tuple[Ints, int]:
+    """The rows to show, and how many passed the filters."""
+    if top is not None and top < 1:
+        raise InputError(f"top is {top}. Ask for 1 pick or more, or None for all.")
+    allowed = filters.allows(shelf) & ~(had & filters.new_only)
+    rows = np.flatnonzero(allowed) if among is None else among[allowed[among]]
+    order = rows[np.argsort(-mean[rows], kind="stable")]
+    return filters.select(shelf, order, top), len(rows)
+
+
+def _picks(
+    drinker: Drinker,
+    shelf: Shelf,
+    verdict: Verdict,
+    rows: Ints,
+    positions: Ints,
+    explain: int | None,
+) -> list[Pick]:
+    if not len(rows):
+        return []
+    scale = drinker.scale
+    figures = np.array([verdict.mean[rows], *(verdict.interval(rows) or ())])
+    figures = figures.clip(scale.low, scale.high)
+    reasons = verdict.reasons(rows[:explain])
+    ids = drinker.model.catalogue.beers["beer"] if drinker.model else None
+    picks = []
+    for place, (row, (mean, *bounds)) in enumerate(
+        zip(rows.tolist(), figures.T.tolist(), strict=True)
+    ):
+        drink, beer = shelf.drinks[row], int(shelf.beer[row])
+        low, high = bounds or (None, None)
+        picks.append(
+            Pick(
+                int(positions[place]),
+                drink.name or drink.beer,
+                drink.brewery,
+                drink.style,
+                drink.abv,
+                mean,
+                low,
+                high,
+                bool(verdict.had[row]),
+                reasons[place] if place < len(reasons) else [],
+                drink.beer if ids is None or beer == UNKNOWN else ids[beer],
+            )
+        )
+    return picks
+
+
+def _notes(drinker: Drinker, offered: int, passed: int) -> list[str]:
+    notes = [] if drinker.personal else [NOT_PERSONAL]
+    if offered and not passed:
+        notes.append(f"The filters leave none of the {counted(offered, 'drink')}. Loosen them.")
+    elif passed < offered:
+        notes.append(f"The filters left out {offered - passed:,} of {counted(offered, 'drink')}.")
+    return notes
