@@ -49,6 +49,12 @@ class Offsets(Scorer):
             stored.floats("beer", data.beer_count),
         )
 
+    def residuals(self, data: Dataset) -> Floats:
+        """What the offsets leave of each rating, in single precision."""
+        left = data.rating - self.beer.astype(np.float32)[data.beer]
+        left -= np.repeat((self.level + self.user).astype(np.float32), np.diff(data.start))
+        return np.asarray(left)
+
     def predict(self, query: Query) -> Prediction:
         return Prediction(self.level + known(self.user, query.user) + known(self.beer, query.beer))
 

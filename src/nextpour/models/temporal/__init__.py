@@ -1,0 +1,1 @@
+"""Xydes's temporal factors model: offsets that change with time, plus latent factors."""

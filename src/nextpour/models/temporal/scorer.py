@@ -1,0 +1,111 @@
+"""Predicting from the fitted terms of equations 2 to 6."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from nextpour.arrays import Array, Floats, Ints
+from nextpour.compute import spans
+from nextpour.models.contract import Options, Prediction, Scorer, known
+from nextpour.models.data import Dataset, Query
+from nextpour.models.temporal.clock import CELL_TERMS, Clock
+from nextpour.models.temporal.options import PAPER, TIME_TERMS, TemporalOptions
+from nextpour.storage import Stored
+
+_ROWS_AT_ONCE = 8192  # whose factors are gathered
+
+
+@dataclass(frozen=True, eq=False)
+class Temporal(Scorer):
+    """`values` has an array for each term, and for each of CELL_TERMS its sorted keys too."""
+
+    clock: Clock
+    values: Mapping[str, Array]
+
+    options_type: ClassVar[type[Options]] = TemporalOptions
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": PAPER}
+    time_terms: ClassVar[tuple[str, ...]] = TIME_TERMS
+
+    @classmethod
+    def fit(cls, data: Dataset, options: TemporalOptions, seed: int) -> Self:
+        from nextpour.models.temporal.fitting import solve
+
+        clock = Clock.of(data, options.bins, options.beta)
+        return cls(clock, solve(data, clock, options, seed))
+
+    def arrays(self) -> dict[str, Array]:
+        return dict(self.values)
+
+    @classmethod
+    def restore(cls, stored: Stored, data: Dataset, options: TemporalOptions) -> Self:
+        users, beers = data.user_count, data.beer_count
+        shapes: dict[str, tuple[int, ...]] = {
+            "mean": (1,),
+            "user": (users,),
+            "user_drift": (users,),
+            "beer": (beers,),
+            "user_factors": (users, options.factors_in_use),
+            "beer_factors": (beers, options.factors_in_use),
+        }
+        values: dict[str, Array] = {name: stored.floats(name, *shapes[name]) for name in shapes}
+        for term in CELL_TERMS:
+            values[term] = stored.floats(term, None)
+            values[f"{term}_keys"] = stored.indices(f"{term}_keys", len(values[term]), below=2**62)
+        return cls(Clock.of(data, options.bins, options.beta), values)
+
+    def predict(self, query: Query) -> Prediction:
+        return Prediction(np.sum(list(self.terms(query).values()), axis=0, dtype=np.float64))
+
+    def terms(self, query: Query) -> dict[str, Floats]:
+        taste = np.zeros(len(query), np.float32)
+        for first, last in spans(len(query), _ROWS_AT_ONCE):
+            p = known(self.values["user_factors"], query.user[first:last])
+            q = known(self.values["beer_factors"], query.beer[first:last])
+            taste[first:last] = np.einsum("ij,ij->i", p, q)
+        return {
+            "mean": np.full(len(query), self.values["mean"][0]),
+            **self._user_terms(query.user, query.time),
+            **self._beer_terms(query.beer, query.time),
+            "factors": taste,
+        }
+
+    def _user_terms(self, user: Ints, time: Floats) -> dict[str, Floats]:
+        return {
+            "user": known(self.values["user"], user),
+            "user_drift": known(self.values["user_drift"], user) * self.clock.deviation(user, time),
+            "user_month": self._cells("user_month", user, time),
+            "user_hour": self._cells("user_hour", user, time),
+        }
+
+    def _beer_terms(self, beer: Ints, time: Floats) -> dict[str, Floats]:
+        return {
+            "beer": known(self.values["beer"], beer),
+            "beer_month": self._cells("beer_month", beer, time),
+            "beer_bin": self._cells("beer_bin", beer, time),
+        }
+
+    def _cells(self, term: str, owner: Ints, time: Floats) -> Floats:
+        held = self.values[f"{term}_keys"]
+        if not len(held):
+            return np.zeros(len(owner), np.float32)
+        keys = self.clock.keys(term, owner, time)
+        place = np.searchsorted(held, keys).clip(max=len(held) - 1)
+        return np.where(held[place] == keys, self.values[term][place], np.float32(0))
+
+    def beer_likeness(self, beer: int) -> Floats | None:
+        q = self.values["beer_factors"]
+        lengths = np.linalg.norm(q, axis=1)
+        return q @ q[beer] / (lengths * lengths[beer] + 1e-12)
+
+    def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
+        # Each side's own terms ride along as one more factor, so a block is one matrix product.
+        for_anyone = sum(self._beer_terms(beers, np.full(len(beers), time)).values())
+        columns = [self.values["beer_factors"][beers], for_anyone, np.ones(len(beers))]
+        q = np.column_stack(columns).astype(np.float32)
+        everyone = np.arange(data.user_count)
+        own = sum(self._user_terms(everyone, np.full(len(everyone), time)).values())
+        columns = [self.values["user_factors"], np.ones(len(everyone)), own + self.values["mean"]]
+        p = np.column_stack(columns).astype(np.float32)
+        return lambda users: p[users] @ q.T
