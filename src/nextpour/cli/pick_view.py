@@ -1,33 +1,31 @@
 """Picks in the terminal: a card for each of the best, and a line for each of the rest."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from nextpour.cli.show import console, plain
+from nextpour.drinker.stars import figure
+from nextpour.picks.results import Pick, Picks
+from nextpour.reading.tables import Scale
 from nextpour.text import counted
-
-if TYPE_CHECKING:
-    from nextpour.picks.results import Pick, Picks
-    from nextpour.reading.tables import Scale
 
 WIDEST = 80
 _SKIPPED_SHOWN = 4
 
 
-def print_picks(picks: "Picks", cards: int) -> None:
+def print_picks(picks: Picks, cards: int) -> None:
     if not picks.rows:
         return
     screen = console()
-    width = max(min(screen.width, WIDEST), 40)
+    width = page_width(screen)
     margin = len(str(len(picks.rows))) + 3
     shown = min(cards, len(picks.rows))
     title = "Best pick" if shown == 1 else f"Best {shown}"
     heading = plain(f"{title} of {counted(picks.offered, 'drink')}", "bold")
-    lines = [Text(), _spread(heading, plain(f"out of {picks.scale.high:g}", "dim"), width), Text()]
+    lines = [Text(), spread(heading, plain(f"out of {picks.scale.high:g}", "dim"), width), Text()]
     for place, pick in enumerate(picks.rows, 1):
         number = plain(f"{place:>{margin - 2}}  ", "bold yellow" if place <= cards else "dim")
         if place <= cards:
@@ -42,54 +40,52 @@ def print_picks(picks: "Picks", cards: int) -> None:
     screen.print(Text("\n").join(lines), soft_wrap=True)
 
 
-def figure(rating: float, scale: "Scale", decimals: int = 2) -> str:
-    return f"{rating:.{max(decimals - (scale.high > 5) - (scale.high > 20), 0)}f}"
+def page_width(screen: Console) -> int:
+    return max(min(screen.width, WIDEST), 48)
 
 
-def _spread(left: Text, right: Text, width: int) -> Text:
+def spread(left: Text, right: Text, width: int) -> Text:
     """`left`, cut short if need be, and `right` against the right edge."""
     left.truncate(width - cell_len(right.plain) - 2, overflow="ellipsis", pad=True)
     return left + Text("  ") + right
 
 
-def _stars(rating: float, scale: "Scale") -> Text:
+def _stars(rating: float, scale: Scale) -> Text:
     full = round(5 * max(rating, 0) / scale.high)
     return plain("★" * full, "yellow") + plain("☆" * (5 - full), "dim")
 
 
-def _range(pick: "Pick", scale: "Scale") -> str:
+def _range(pick: Pick, scale: Scale) -> str:
     if pick.low is None or pick.high is None:
         return ""
     decimals = 1 if scale.high <= 5 else 2
     return f"{figure(pick.low, scale, decimals)}–{figure(pick.high, scale, decimals)}"
 
 
-def _facts(pick: "Pick") -> list[str]:
+def _facts(pick: Pick) -> list[str]:
     strength = None if pick.abv is None else f"{round(pick.abv, 1):g}%"
     return [fact for fact in (pick.brewery, pick.style, strength) if fact]
 
 
-def _card(screen: Console, pick: "Pick", scale: "Scale", width: int) -> Iterator[Text]:
+def _card(screen: Console, pick: Pick, scale: Scale, width: int) -> Iterator[Text]:
     name = plain(pick.name, "bold") + plain("  had before" if pick.had else "", "cyan")
     score = _stars(pick.predicted, scale) + plain(f" {figure(pick.predicted, scale)}", "bold")
-    yield _spread(name, score, width)
+    yield spread(name, score, width)
     likely = _range(pick, scale)
     facts = plain(" · ".join(_facts(pick)))
-    yield _spread(facts, plain(likely and f"likely {likely}", "dim"), width)
+    yield spread(facts, plain(likely and f"likely {likely}", "dim"), width)
     for reason in pick.reasons:
         for number, line in enumerate(plain(reason).wrap(screen, width - 2)):
             yield plain("  " if number else "• ", "dim") + line
 
 
-def _line(pick: "Pick", scale: "Scale", width: int) -> Text:
+def _line(pick: Pick, scale: Scale, width: int) -> Text:
     facts = plain("".join(f" · {fact}" for fact in _facts(pick)), "dim")
     score = plain("had  " if pick.had else "", "cyan") + plain(figure(pick.predicted, scale))
-    return _spread(
-        plain(pick.name) + facts, score + plain(f"  {_range(pick, scale)}", "dim"), width
-    )
+    return spread(plain(pick.name) + facts, score + plain(f"  {_range(pick, scale)}", "dim"), width)
 
 
-def _skipped(picks: "Picks") -> Text:
+def _skipped(picks: Picks) -> Text:
     quoted = [f"“{item.line[:30].strip()}”" for item in picks.skipped[:_SKIPPED_SHOWN]]
     more = " and more (--json lists them)" if len(picks.skipped) > _SKIPPED_SHOWN else ""
     return plain(f"Skipped {counted(len(picks.skipped), 'line')}: {', '.join(quoted)}{more}", "dim")

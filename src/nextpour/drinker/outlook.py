@@ -29,6 +29,7 @@ _TOPICS = {
     ),
     "brewery": ("brewery", "brewery by family", "brewery by style"),
     "drift": ("family drift", "style drift"),
+    "mood": ("weeks", "months", "evening"),
 }
 
 
@@ -57,6 +58,10 @@ class Outlook:
         return np.array(
             [[term in members for term in terms] for members in _TOPICS.values()], float
         )
+
+    def columns_of(self, topic: str) -> Floats:
+        """1 for each column of a forecast's parts that speaks of `topic`, and 0 for the others."""
+        return self._topic_columns[list(_TOPICS).index(topic)]
 
     def topics(self, parts: Floats) -> dict[str, float]:
         """One row of parts, summed by what they speak of."""

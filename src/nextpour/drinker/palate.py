@@ -52,6 +52,7 @@ class Palate:
     own_share: Floats  # of each term, the share that a stated crowd score does not replace
     memory: Floats  # for each beer had, and last for any other: how far its own ratings decide
     remembered: Floats  # those ratings
+    fitted: Floats  # what the terms give for each beer had
 
     @property
     def full_slope(self) -> float:
@@ -80,18 +81,28 @@ class Palate:
         mean += memory * (self.remembered[tasting] - mean)
         return Forecast(mean, general, season, parts, days, view.design, scored, memory)
 
+    @property
+    def noise(self) -> float:
+        """The variance of a rating around what all the terms give."""
+        return self.outlook.prior.taste["noise"] ** 2 * self.ratings.scale
+
+    def doubt(self, forecast: Forecast, rows: Ints) -> Floats:
+        """The variance of what the terms give for these rows."""
+        design = forecast.design.take(rows)
+        variance = self.ratings.posterior.variance(design)
+        if self.crowd:
+            unscored = self.outlook.prior.figures["slope"] ** 2 * ~forecast.scored[rows]
+            variance += self.crowd.posterior.variance(design) * unscored
+        return variance * self.ratings.scale
+
     def interval(self, forecast: Forecast, rows: Ints) -> tuple[Floats, Floats]:
         """Bounds that hold 80% of the ratings that these rows will get."""
-        prior, design = self.outlook.prior, forecast.design.take(rows)
+        prior = self.outlook.prior
         figures = prior.figures
-        own = self.ratings.posterior.variance(design) + prior.taste["noise"] ** 2
-        unscored = prior.crowd["noise"] ** 2
-        if self.crowd:
-            unscored += self.crowd.posterior.variance(design)
-        variance = own + figures["slope"] ** 2 * unscored * ~forecast.scored[rows]
+        unscored = (figures["slope"] * prior.crowd["noise"]) ** 2 * ~forecast.scored[rows]
+        variance = self.doubt(forecast, rows) + self.noise + unscored * self.ratings.scale
         variance *= 1 - forecast.memory[rows] * (1 - figures["mood"])
-        spread = np.sqrt(variance * self.ratings.scale)
-        mean = forecast.mean[rows]
+        spread, mean = np.sqrt(variance), forecast.mean[rows]
         return mean + figures["low"] * spread, mean + figures["high"] * spread
 
 
@@ -118,12 +129,22 @@ def learn_palate(tastings: Tastings, outlook: Outlook) -> Palate:
     noise = prior.taste["noise"] ** 2 + ~scored * (figures["slope"] * prior.crowd["noise"]) ** 2
     noise = np.where(rated, noise * _repeat_share(tastings, figures), np.inf)
     target = np.nan_to_num(tastings.rating - figures["level"] - slope * (score - CENTRE))
-    ratings, _ = _fit(regression, target, noise, variances, figures)
+    ratings, fitted = _fit(regression, target, noise, variances, figures)
     weight, mood = np.append(tastings.weight, 0), figures["mood"]
     memory = weight * (1 - mood) / (weight * (1 - mood) + mood)
     remembered = np.append(np.nan_to_num(tastings.rating), 0)
     level = figures["level"]
-    return Palate(outlook, crowd, ratings, level, slope, own / variances, memory, remembered)
+    return Palate(
+        outlook,
+        crowd,
+        ratings,
+        level,
+        slope,
+        own / variances,
+        memory,
+        remembered,
+        fitted + level + slope * (score - CENTRE),
+    )
 
 
 def _variances(spreads: Mapping[str, float], terms: tuple[str, ...]) -> Floats:

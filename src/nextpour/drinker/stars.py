@@ -20,3 +20,8 @@ def to_stars(rating: Number, scale: Scale) -> Number:
 
 def from_stars(stars: Number, scale: Scale) -> Number:
     return stars * star_size(scale) + min(scale.low, 0)
+
+
+def figure(rating: float, scale: Scale, decimals: int = 2) -> str:
+    """A rating with `decimals` places out of 5, and with fewer on longer scales."""
+    return f"{rating:.{max(decimals - (scale.high > 5) - (scale.high > 20), 0)}f}"

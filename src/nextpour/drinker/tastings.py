@@ -33,6 +33,7 @@ class Tastings:
     count: Ints  # how many there are
     weight: Floats  # how many equal ratings they are worth
     day: Floats  # when, with the same leaning; NaN if unknown
+    first_row: Ints  # of the history
 
     def __len__(self) -> int:
         return len(self.shelf)
@@ -93,6 +94,7 @@ def _gather(
         count=count,
         weight=total(weights),
         day=mean(days, weights + (count == 0)[beer]),
+        first_row=np.unique(beer, return_index=True)[1],
     )
 
 

@@ -62,7 +62,7 @@ class Reasoner:
             *self._drift(),
             *self._crowd(),
         ]
-        told = [*self._had(), *strongest(found, self.good)][:3] + [*self._novelty()]
+        told = [*self._had(), *strongest(found, self.good), *self._novelty()]
         return told or ["Nothing known of it stands out"]
 
     def _had(self) -> Iterator[str]:
