@@ -118,7 +118,7 @@ def _marked_parts(marks: pl.Series, label: str) -> Ints:
     if parts.has_nulls():
         odd = words.filter(parts.is_null())[0]
         raise InputError(
-            f"The column '{marks.name}' of {label} holds '{odd[:40]}', so it cannot give the split. "
+            f"The column '{marks.name}' of {label} holds '{odd[:40]}', which marks no part. "
             "Mark rows true and false, 1 and 0, or test and train."
         )
     return parts.to_numpy(writable=True)

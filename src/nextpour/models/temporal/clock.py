@@ -1,4 +1,4 @@
-"""What the model reads from a time: its month, hour and bin, and its distance from a user's mean."""
+"""What the model reads from a time: month, hour, bin, and distance from a user's mean time."""
 
 from dataclasses import dataclass
 from typing import Self

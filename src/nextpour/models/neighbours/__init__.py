@@ -1,0 +1,1 @@
+"""Nearest neighbours by Pearson's correlation, among users or among beers."""
