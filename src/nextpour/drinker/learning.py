@@ -9,9 +9,10 @@ import polars as pl
 
 from nextpour.arrays import Ints
 from nextpour.beer.matching import Matcher
+from nextpour.drinker.fitting import learn_palate
 from nextpour.drinker.habits import Habits
 from nextpour.drinker.outlook import Outlook
-from nextpour.drinker.palate import Palate, learn_palate
+from nextpour.drinker.palate import Palate
 from nextpour.drinker.prior import built_in
 from nextpour.drinker.shelf import Shelf
 from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars

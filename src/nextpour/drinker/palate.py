@@ -1,22 +1,13 @@
-"""One drinker's posterior, and the forecasts made from it.
+"""One drinker's posterior, and the forecasts made from it."""
 
-It is learned in two steps. The crowd scores in a history are far steadier than one person's
-ratings, so the first step learns from them what the crowd makes of the breweries and styles in
-this drinker's world. The second learns the drinker: a rating is their level, plus their slope
-times the crowd score (as stated, or else as expected), plus their own terms.
-"""
-
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, Outlook
-from nextpour.drinker.regression import Design, Posterior, Regression
+from nextpour.drinker.regression import Design, Posterior
 from nextpour.drinker.shelf import Shelf
-from nextpour.drinker.tastings import Tastings
-from nextpour.drinker.terms import KEYED
 
 
 @dataclass(frozen=True)
@@ -24,6 +15,7 @@ class Fit:
     """One step's regression."""
 
     posterior: Posterior
+    fitted: Floats
     pull: Floats  # each beer's residual over its noise: how it pulls on the beers like it
     scale: float  # of this history's variances, beside the prior's
 
@@ -104,77 +96,3 @@ class Palate:
         variance *= 1 - forecast.memory[rows] * (1 - figures["mood"])
         spread, mean = np.sqrt(variance), forecast.mean[rows]
         return mean + figures["low"] * spread, mean + figures["high"] * spread
-
-
-def learn_palate(tastings: Tastings, outlook: Outlook) -> Palate:
-    prior, shelf = outlook.prior, tastings.shelf
-    figures = prior.figures
-    view = outlook.view(shelf, tastings.day)
-    regression = Regression(view.design)
-    terms = outlook.dense_terms + KEYED
-    scored = np.isfinite(shelf.crowd)
-    crowd, score = None, view.score
-    if scored.any():
-        noise = np.where(scored, prior.crowd["noise"] ** 2, np.inf)
-        target = np.nan_to_num(shelf.crowd - view.score)
-        crowd, fitted = _fit(regression, target, noise, _variances(prior.crowd, terms), figures)
-        score = np.where(scored, shelf.crowd, view.score + fitted)
-        view.design.dense[:, SCORE_COLUMN] = score - CENTRE
-
-    rated = tastings.rated
-    unscored = 1 - scored[rated].sum() / max(rated.sum(), 1)
-    own = _variances(prior.taste, terms)
-    variances = own + unscored * figures["slope"] ** 2 * _variances(prior.crowd, terms)
-    slope = _slope(tastings, figures)
-    noise = prior.taste["noise"] ** 2 + ~scored * (figures["slope"] * prior.crowd["noise"]) ** 2
-    noise = np.where(rated, noise * _repeat_share(tastings, figures), np.inf)
-    target = np.nan_to_num(tastings.rating - figures["level"] - slope * (score - CENTRE))
-    ratings, fitted = _fit(regression, target, noise, variances, figures)
-    weight, mood = np.append(tastings.weight, 0), figures["mood"]
-    memory = weight * (1 - mood) / (weight * (1 - mood) + mood)
-    remembered = np.append(np.nan_to_num(tastings.rating), 0)
-    level = figures["level"]
-    return Palate(
-        outlook,
-        crowd,
-        ratings,
-        level,
-        slope,
-        own / variances,
-        memory,
-        remembered,
-        fitted + level + slope * (score - CENTRE),
-    )
-
-
-def _variances(spreads: Mapping[str, float], terms: tuple[str, ...]) -> Floats:
-    return np.array([spreads[term] for term in terms]) ** 2
-
-
-def _slope(tastings: Tastings, figures: Mapping[str, float]) -> float:
-    """Whoever spreads their ratings widely also follows the crowd steeply."""
-    ratings = tastings.rating[tastings.rated]
-    squares = ((ratings - ratings.mean()) ** 2).sum() if len(ratings) else 0
-    doubt = figures["spread doubt"]
-    spread = (squares / figures["spread"] ** 2 + doubt) / (max(len(ratings) - 1, 0) + doubt)
-    return float(figures["slope"] * spread ** (figures["slope power"] / 2))
-
-
-def _repeat_share(tastings: Tastings, figures: Mapping[str, float]) -> Floats:
-    """Repeats average away the mood of the day, but not what is peculiar to the beer."""
-    mood = figures["mood"]
-    return 1 - mood + mood / np.maximum(tastings.weight, 1)
-
-
-def _fit(
-    regression: Regression,
-    target: Floats,
-    noise: Floats,
-    variances: Floats,
-    figures: Mapping[str, float],
-) -> tuple[Fit, Floats]:
-    posterior, fitted = regression.solve(target, noise, variances)
-    pull = (target - fitted) / noise
-    doubt = figures["scale doubt"]
-    scale = (doubt + pull @ target) / (doubt + np.isfinite(noise).sum())
-    return Fit(posterior, pull, float(scale)), fitted
