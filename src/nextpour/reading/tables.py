@@ -57,6 +57,7 @@ class Account:
     form: str = ""  # such as "CSV separated by ';'"
     columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's
     left_out: Mapping[str, int] = field(default_factory=dict)  # reason -> rows
+    ignored: Mapping[str, int] = field(default_factory=dict)  # reason -> cells, in rows kept
 
 
 BEER_SCHEMA = {

@@ -1,0 +1,95 @@
+"""One drinker's check-ins, from an Untappd export or a sheet of their own."""
+
+import polars as pl
+
+from nextpour.errors import InputError
+from nextpour.reading import cells, limits
+from nextpour.reading.columns import is_untappd, stated_top
+from nextpour.reading.drinks import DRINK_FIELDS, UNTAPPD, column, read_drinks
+from nextpour.reading.scales import read_scores
+from nextpour.reading.sources import Table, open_table
+from nextpour.reading.tables import DRINK_SCHEMA, NO_HINTS, Account, Hints, History, Scale, Source
+from nextpour.reading.times import TIME, read_times, without_strays
+
+HISTORY_SCHEMA = DRINK_SCHEMA | {"rating": pl.Float64, "time": TIME}
+_FIELDS = (*DRINK_FIELDS, "rating", "time")
+_TOTALS = (
+    r"(?i)^(?:(?:grand|sub|overall|my) ?)?(?:totals?|averages?|avg|mean|median|sum|count)"
+    r"(?: (?:rating|score|beers)s?)?[.:]?$"
+)
+_REMARK = r"(?i)^(?:# |notes?:|source:|[^\w]*$)"
+_WISH_LIST = "An Untappd wish list holds no ratings: export your check-in history instead. "
+_MENU = "If it is the tap list, the two files are swapped: your ratings go after --history. "
+
+
+def read_history(source: Source | History, hints: Hints = NO_HINTS) -> History:
+    """Read the beers, ratings and times alone: places, friends and comments are never kept."""
+    if isinstance(source, History):
+        return source
+    if isinstance(source, list | tuple) and not source:
+        nothing = pl.DataFrame(schema=HISTORY_SCHEMA)
+        return History(nothing, Scale(0.0, hints.scale or 5.0), None, Account("The history"))
+    return history_of(open_table(source, hints, what="history"), hints)
+
+
+def history_of(table: Table, hints: Hints) -> History:
+    if "rating" not in table.columns:
+        table.require("rating", advice=_WISH_LIST if is_untappd(table.grid.header) else _MENU)
+    table.require("beer")
+    raw = table.read((*_FIELDS, "user"), most=limits.HISTORY_ROWS)
+    drinks, site = read_drinks(table, raw)
+    if not (wanted := _check_ins(table, drinks, raw["rating"])).all():
+        raw, drinks = raw.filter(wanted), drinks.filter(wanted)
+    _require_one_drinker(raw, table)
+
+    top = hints.scale if hints.scale is not None else stated_top(table.columns["rating"])
+    scored = read_scores(raw["rating"], top, table.label)
+    ratings = scored.values.cast(pl.Float64)
+    if site == UNTAPPD:
+        ratings = ratings.set(ratings == 0, None)
+    if ratings.null_count() == len(ratings):
+        cause = f" ({next(iter(scored.faults))})" if scored.faults else ""
+        advice = _WISH_LIST if site else "Give each beer a number, such as 4.5. "
+        raise InputError(
+            f"{table.label} has no ratings{cause}. {advice}With none, use --likes and --dislikes."
+        )
+    times, unreadable = read_times(column(raw, "time"), hints.dates, table.label)
+    times, strays = without_strays(times)
+    table.tally.ignored.update(scored.faults + unreadable + strays)
+
+    rows = drinks.hstack([ratings, times.alias("time")])
+    if times.null_count() < len(times):
+        rows = rows.sort("time", maintain_order=True)
+    return History(rows, Scale(0.0, scored.top), site, table.account(_FIELDS))
+
+
+def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Series:
+    """Which rows are check-ins. The others are counted, unless they are blank."""
+    name, rating = pl.col("name"), pl.col("rating")
+    bare = pl.all_horizontal(pl.col("beer", "brewery", "style").is_null())
+    nameless = name.is_null() & pl.col("beer").is_null()
+    reason = (
+        pl.when(nameless & bare & rating.str.contains(cells.NOTHING).fill_null(True))
+        .then(pl.lit(""))
+        .when(nameless)
+        .then(pl.lit("no beer"))
+        .when(rating == table.columns["rating"])
+        .then(pl.lit("the header again"))
+        .when(bare & name.str.contains(_TOTALS))
+        .then(pl.lit("a total, not a beer"))
+        .when(bare & rating.is_null() & name.str.contains(_REMARK))
+        .then(pl.lit("a note, not a beer"))
+    )
+    reasons = drinks.hstack([cells.as_strings(ratings)]).select(reason).to_series()
+    if reasons.null_count() < len(reasons):
+        table.tally.left_out.update(filter(None, reasons.drop_nulls().to_list()))
+    return reasons.is_null()
+
+
+def _require_one_drinker(raw: pl.DataFrame, table: Table) -> None:
+    if "user" in raw and (people := cells.ids(raw["user"]).drop_nulls().n_unique()) > 1:
+        raise InputError(
+            f"{table.label} holds the ratings of {people:,} people, by its column "
+            f"'{table.columns['user']}'. Keep one drinker's rows, or train a model on it and "
+            "pick with --model and --user."
+        )

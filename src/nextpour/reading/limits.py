@@ -1,0 +1,23 @@
+"""Every limit on input. Each is far above real use, and is checked before the work that it bounds."""
+
+from nextpour.errors import LimitError
+
+MEGABYTE = 2**20
+
+MENU_LINES = 10_000
+MENU_LINE_LENGTH = 5_000  # characters
+IMAGE_PIXELS = 60_000_000
+HISTORY_ROWS = 100_000
+COLUMNS = 1_000
+LINE_BYTES = MEGABYTE  # a line of a table or dump
+JSON_DEPTH = 64
+SMALL_FILE_BYTES = 64 * MEGABYTE  # a history, a menu or any upload, unpacked
+UNPACKING_RATIO = 200  # how far a larger file may grow when unpacked
+BYTES_PER_VALUE = 16  # JSON values and workbook cells are limited to the byte limit over this
+WORKBOOK_CELLS = 20_000_000
+
+
+def check(amount: int, limit: int, label: str, what: str, remedy: str) -> None:
+    """Refuse `label` if it has more than `limit` of `what`."""
+    if amount > limit:
+        raise LimitError(f"{label} is over the limit of {limit:,} {what}. {remedy}")

@@ -1,0 +1,155 @@
+"""Many people's ratings. Each batch is made compact as it is read, so that memory stays small."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import and_
+
+import polars as pl
+
+from nextpour.errors import InputError
+from nextpour.reading import cells
+from nextpour.reading.beers import ATTRIBUTES, catalogue_of, first_known, open_beers, with_beers
+from nextpour.reading.columns import find, is_untappd, stated_top
+from nextpour.reading.drinks import UNTAPPD, has_untappd_ids
+from nextpour.reading.numbering import Numbering
+from nextpour.reading.scales import read_scores
+from nextpour.reading.sources import Table, joined, open_table
+from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Scale, Source
+from nextpour.reading.times import plain_times, read_times, without_strays
+from nextpour.text import listed
+
+_FIELDS = ("user", *BEER_SCHEMA, "rating", "time")
+
+
+def read_ratings(
+    source: Source | Ratings,
+    hints: Hints = NO_HINTS,
+    *,
+    beers: Source | None = None,
+    site: str | None = None,
+    text: bool = False,
+    need: Sequence[str] = ("user", "beer", "rating"),
+    keep: Sequence[str] = (),
+) -> Ratings:
+    """Read ratings, with the reviews' `text` if asked, and `keep`'s columns as they are written.
+
+    A row that lacks its user or rating is left out, unless `need` has "text" and not that column.
+    """
+    site = site.strip().lower() if site else None
+    listing = None if beers is None else open_beers(beers, hints)
+    if isinstance(source, Ratings):
+        ratings = replace(source, site=site or source.site)
+        if missing := [name for name in (*need, *keep) if name not in source.rows]:
+            raise InputError(f"{source.account.label} has no {listed(missing, 'or')} column.")
+    else:
+        table = open_table(source, _own_hints(hints, listing), what="table of ratings", large=True)
+        ratings = ratings_of(table, hints, site=site, text=text, need=need, keep=keep)
+    return with_beers(ratings, listing) if listing else ratings
+
+
+def _own_hints(hints: Hints, listing: Table | None) -> Hints:
+    """`hints` without the attributes that they name in the table of beers."""
+    taken = listing.columns.keys() & ATTRIBUTES if listing else ()
+    return replace(hints, column={k: v for k, v in (hints.column or {}).items() if k not in taken})
+
+
+def ratings_of(
+    table: Table,
+    hints: Hints,
+    *,
+    site: str | None,
+    text: bool,
+    need: Sequence[str],
+    keep: Sequence[str],
+) -> Ratings:
+    table.require(*dict.fromkeys([*need, "beer"]))
+    fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS
+    kept = {name: find(table.grid.header, name, table.label) for name in keep}
+    site = site or (UNTAPPD if has_untappd_ids(table) else None)
+    numberings = {name: Numbering() for name in ("user", "beer")}
+    rows, described = _compact(table, fields, list(kept.values()), numberings)
+    for name in {"user", "rating"}.intersection(rows.columns).difference(need):
+        rows = rows if rows[name].count() else rows.drop(name)
+    required = [n for n in ("user", "beer", "rating") if n in need or "text" not in need]
+    rows = _identified(rows, table, {n: numberings[n] for n in numberings if n in required})
+    scale = Scale(0.0, 5.0)
+    if "rating" in rows:
+        rows, scale = _rated(rows, table, hints, site, "rating" in required)
+    if rows.is_empty():
+        causes = "; ".join(+table.tally.left_out) or "nothing is under its header"
+        raise InputError(
+            f"{table.label} has no usable rows ({causes}). Check that it is the right file, "
+            "and name any column that was misread, as in --column rating=HEADING."
+        )
+    if "time" in rows:
+        times, unreadable = read_times(rows["time"], hints.dates, table.label)
+        times, strays = without_strays(times)
+        table.tally.ignored.update(unreadable + strays)
+        rows = rows.with_columns(time=times) if times.count() else rows.drop("time")
+
+    ids = {"user": pl.Series("user", dtype=pl.String)}
+    for name in filter(rows.columns.__contains__, numberings):
+        ids[name], positions = numberings[name].in_order(rows[name], bool(+table.tally.left_out))
+        rows = rows.with_columns(positions)
+    described = described.with_columns(numberings["beer"].ids_of(described["beer"]))
+    catalogue = catalogue_of(ids["beer"], described, site)
+    rows = rows.select(
+        *(name for name in fields if name in rows),
+        **{name: rows[f"kept {heading}"] for name, heading in kept.items() if name not in rows},
+    )
+    return Ratings(rows, ids["user"], catalogue, scale, site, table.account(fields))
+
+
+def _compact(
+    table: Table, fields: Sequence[str], keep: Sequence[str], numberings: dict[str, Numbering]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows with ids as codes, and apart from them what the first rows say of each beer."""
+    parts, described = [], []
+    for batch in table.batches(fields, keep):
+        found = batch.to_dict()
+        found.setdefault("beer", found.get("name", pl.Series()))
+        for name in found.keys() & numberings.keys():
+            found[name] = numberings[name].codes(found[name])
+        if "rating" in found:
+            found["rating"] = cells.plain_numbers(found["rating"], pl.Float32)
+        if "time" in found and (times := plain_times(found["time"])) is not None:
+            found["time"] = times
+        if "text" in found:
+            found["text"] = cells.prose(found["text"])
+        attributes = {name: found.pop(name) for name in ATTRIBUTES if name in found}
+        described.append(first_known(pl.DataFrame({"beer": found["beer"], **attributes})))
+        parts.append(pl.DataFrame(found))
+    return joined(parts), joined(described)
+
+
+def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numbering]) -> pl.DataFrame:
+    """The rows that have their ids. The others are counted, unless they are blank."""
+    for name, numbering in numberings.items():
+        if name in rows and (gaps := numbering.blanks(rows[name])).any():
+            empty = [
+                n.blanks(rows[other].filter(gaps))
+                for other, n in numberings.items()
+                if other in rows
+            ]
+            if "rating" in rows:
+                empty.append(rows["rating"].filter(gaps).is_null())
+            table.tally.left_out[f"no {name}"] += int((~reduce(and_, empty)).sum())
+            rows = rows.filter(~gaps)
+    return rows
+
+
+def _rated(
+    rows: pl.DataFrame, table: Table, hints: Hints, site: str | None, required: bool
+) -> tuple[pl.DataFrame, Scale]:
+    top = hints.scale if hints.scale is not None else stated_top(table.columns["rating"])
+    scored = read_scores(rows["rating"], top, table.label, fractions_of=5.0)
+    ratings = scored.values.cast(pl.Float32)
+    if site == UNTAPPD or is_untappd(table.grid.header):
+        ratings = ratings.set(ratings == 0, None)
+    rows = rows.with_columns(ratings)
+    if required and ratings.has_nulls():
+        table.tally.left_out.update(scored.faults)
+        table.tally.left_out["no rating"] += ratings.null_count() - scored.faults.total()
+        rows = rows.drop_nulls("rating")
+    return rows, Scale(1.0 if (ratings >= 1).all() and scored.top > 1 else 0.0, scored.top)

@@ -1,0 +1,155 @@
+"""The one way in for every table: any source, opened, with its columns named."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from nextpour.errors import InputError
+from nextpour.reading import limits
+from nextpour.reading.cells import as_strings, column_of
+from nextpour.reading.columns import candidates, name_columns, shown
+from nextpour.reading.delimited import open_delimited
+from nextpour.reading.files import File, open_file
+from nextpour.reading.frames import open_folder, open_frame, open_parquet
+from nextpour.reading.grid import Grid, Tally
+from nextpour.reading.records import open_json, open_literals, records_grid
+from nextpour.reading.snap import open_snap
+from nextpour.reading.tables import NO_HINTS, Account, Hints, Source, Upload
+from nextpour.text import listed
+
+_NOT_TABLES = {
+    "image": "is a picture, not a table. Only a menu can be a photo",
+    "model": "is a model file, not a table. Check the order of the files",
+}
+_CLOCK = r"(?i)^\s*\d{1,2}:\d\d(?::\d\d)?\s*(?:[ap]m)?\s*$"
+
+
+@dataclass(frozen=True)
+class Table:
+    """An opened table. Only the columns that are asked for are ever kept."""
+
+    label: str
+    grid: Grid
+    columns: Mapping[str, str]  # our name -> the file's
+    packing: str = ""
+    tally: Tally = field(default_factory=Tally)
+
+    def require(self, *fields: str, advice: str = "") -> None:
+        """Refuse a table that lacks one of `fields`. A `name` will do for `beer`."""
+        has = {*self.columns, "beer"} if "name" in self.columns else set(self.columns)
+        missing = [name for name in fields if name not in has]
+        if "rating" in missing and (rivals := candidates("rating", self.grid.header))[1:]:
+            raise InputError(
+                f"{self.label} has several columns that could be the rating: {shown(rivals)}. "
+                f'Choose one, as in --column "rating={rivals[0]}".'
+            )
+        if missing:
+            raise InputError(
+                f"{self.label} has no {listed(missing, 'or')} column. {advice}"
+                f"Its headings read as {shown(self.grid.header) or 'nothing'}. If the column is "
+                f"there, head it '{missing[0]}' or name it with --column {missing[0]}=HEADING."
+            )
+
+    def batches(self, fields: Iterable[str], keep: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
+        """Those of `fields` that the table has, under our names, then `keep` under the file's."""
+        chosen = {name: self.columns[name] for name in fields if name in self.columns}
+        day = self.columns.get("date") if "time" in chosen else None
+        chosen |= {f"kept {heading}": heading for heading in keep}
+        wanted = list(dict.fromkeys([*chosen.values(), *([day] if day else [])]))
+        empty = True
+        for batch in self.grid.batches(wanted, self.tally):
+            cells = {name: batch[heading] for name, heading in chosen.items()}
+            if day:
+                cells["time"] = _dated(cells["time"], batch[day])
+            empty = False
+            yield pl.DataFrame(cells)
+        if empty:
+            yield pl.DataFrame(schema=dict.fromkeys(chosen, pl.String))
+
+    def read(
+        self, fields: Iterable[str], keep: Sequence[str] = (), most: int | None = None
+    ) -> pl.DataFrame:
+        """`batches` as one frame of untouched cells, refused if it has over `most` rows."""
+        parts, rows = [], 0
+        for part in self.batches(fields, keep):
+            parts.append(part)
+            rows += part.height
+            limits.check(rows, most or rows, self.label, "rows", "Check that it is the right file.")
+        return joined(parts)
+
+    def account(self, fields: Iterable[str]) -> Account:
+        """How the table was read. Whatever was passed over is also logged."""
+        self.tally.report(self.label)
+        return Account(
+            self.label,
+            ", ".join(filter(None, [self.packing, self.grid.form])),
+            {name: self.columns[name] for name in fields if name in self.columns},
+            dict(+self.tally.left_out),
+            dict(+self.tally.ignored),
+        )
+
+
+def joined(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Batches as one frame. A column that is text in any of them becomes text."""
+    return parts[0] if len(parts) == 1 else pl.concat(parts, how="vertical_relaxed", rechunk=False)
+
+
+def _dated(times: pl.Series, days: pl.Series) -> pl.Series:
+    """A sheet may have the day in one column and the time of day in another."""
+    if times.dtype not in (pl.String, pl.Time, pl.Null):
+        return times
+    clock = as_strings(times).str.strip_prefix("1899-12-31 ")  # as a workbook holds a bare time
+    day = as_strings(days).str.strip_suffix(" 00:00:00")
+    both = (day + " " + clock.fill_null("")).str.strip_chars()
+    return both.zip_with(clock.str.contains(_CLOCK).fill_null(True), clock)
+
+
+def open_table(
+    source: Source | File, hints: Hints = NO_HINTS, *, what: str = "table", large: bool = False
+) -> Table:
+    """Open `source`. `what` names a frame in messages; only `large` tables may pass 64 MB."""
+    if isinstance(source, str | os.PathLike) and large and os.path.isdir(source):  # noqa: PTH112
+        label, packing, grid = os.fspath(source), "", open_folder(Path(source))
+    elif isinstance(source, str | os.PathLike | Upload | File):
+        file = source if isinstance(source, File) else open_file(source, large)
+        label, packing, grid = file.label, file.packing, _file_grid(file, hints)
+    else:
+        label, packing, grid = f"The {what}", "", _memory_grid(source, f"The {what}")
+    limits.check(len(grid.header), limits.COLUMNS, label, "columns", "Keep those that matter.")
+    return Table(label, grid, name_columns(grid.header, hints.column, label), packing)
+
+
+def _file_grid(file: File, hints: Hints) -> Grid:
+    match file.kind:
+        case "text":
+            return open_delimited(file, hints.column)
+        case "json":
+            return open_json(file, hints.column)
+        case "literals":
+            return open_literals(file)
+        case "snap":
+            return open_snap(file)
+        case "parquet":
+            return open_parquet(file)
+        case "workbook":
+            from nextpour.reading.workbook import open_workbook
+
+            return open_workbook(file, hints.column)
+    fault = _NOT_TABLES.get(file.kind, "is in no format that can be read. Save it as CSV or .xlsx")
+    raise InputError(f"{file.label} {fault}.")
+
+
+def _memory_grid(source: object, label: str) -> Grid:
+    if isinstance(source, pl.LazyFrame) or hasattr(source, "__arrow_c_stream__"):
+        return open_frame(source, label)
+    if isinstance(source, Mapping) and all(isinstance(v, list | tuple) for v in source.values()):
+        if len(set(map(len, source.values()))) == 1:
+            return open_frame([column_of(str(k), v) for k, v in source.items()], label)
+    elif isinstance(source, Sequence):
+        return records_grid(source, "list of rows", label)
+    raise InputError(
+        f"{label} must be a path, a Polars, pandas or Arrow frame, or a list of dicts."
+    )
