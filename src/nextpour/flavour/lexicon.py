@@ -55,11 +55,11 @@ class Lexicon:
             if word in _NEGATIONS or word in _DEGREES:
                 denied |= word in _NEGATIONS
                 continue
-            if words and word in self.leads and (phrase := self.note(f"{word} {words[-1]}")):
+            phrase = self.note(f"{word} {words[-1]}") if words and word in self.leads else None
+            if phrase:
                 words.pop()
-                word = phrase
             if not denied:
-                terms.append(self.note(word) or word)
+                terms.append(phrase or self.note(word) or word)
             denied = False
         return terms
 

@@ -1,4 +1,4 @@
-"""Each beer's nearest neighbours, exactly, in memory that grows with the beers and not their pairs."""
+"""Each beer's nearest neighbours, exactly, in memory that grows only as the beers do."""
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -12,7 +12,7 @@ _TILE_ROWS, _TILE_COLUMNS = 256, 512  # a tile of scores stays in the core's own
 
 def nearest(vectors: Floats, count: int) -> tuple[Ints, Floats]:
     """For each row, the `count` others with the largest dot products, and those, best first."""
-    count = min(count, len(vectors) - 1)
+    count = max(min(count, len(vectors) - 1), 0)
     found = np.zeros((len(vectors), count), np.int32)
     best = np.full((len(vectors), count), -np.inf, np.float32)
     tiles = [(a, vectors[a:b].T.copy()) for a, b in spans(len(vectors), _TILE_COLUMNS)]
@@ -26,5 +26,5 @@ def nearest(vectors: Floats, count: int) -> tuple[Ints, Floats]:
             keep_best(scores, offset, best[rows], found[rows])
 
     with threadpool_limits(1, "blas"):
-        in_parallel(search, spans(len(vectors), _TILE_ROWS) if count > 0 else [])
+        in_parallel(search, spans(len(vectors), _TILE_ROWS) if count else [])
     return found, best

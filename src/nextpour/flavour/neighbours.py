@@ -1,6 +1,6 @@
 """The default network, in which each beer is linked to its nearest, and the families in it."""
 
-from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -8,24 +8,18 @@ from scipy.sparse import csr_array
 
 from nextpour.arrays import Floats, Ints
 from nextpour.flavour.nearest import nearest
-from nextpour.flavour.network import Network, by_size
+from nextpour.flavour.network import NO_FAMILY, Grouping, Network, by_size
 from nextpour.flavour.space import Space
 from nextpour.flavour.vectors import unit_rows
 from nextpour.progress import task
 
-NO_FAMILY = -1
 UNDESCRIBED = "no tasting notes"
 MOST_FAMILIES = 60
 _NEIGHBOURS = 10
 _SAME_TASTE = 0.1  # communities whose centres are within this cosine distance are one family
 _NAME_NOTES = 3
-
-
-@dataclass(frozen=True)
-class Grouping:
-    network: Network
-    family: Ints  # of each beer, from 0 by falling size; NO_FAMILY for a beer with no text
-    names: list[str]
+_SHADES = {"straw": 0.0, "yellow": 0.05, "pale": 0.1, "golden": 0.2, "orange-coloured": 0.35}
+_SHADES |= {"amber": 0.45, "copper": 0.5, "red": 0.6, "ruby": 0.7, "brown": 0.8, "black": 1.0}
 
 
 def group_beers(space: Space, method: str = "leiden", seed: int = 0) -> Grouping:
@@ -48,6 +42,32 @@ def group_means(rows: Floats, groups: Ints) -> Floats:
     """The mean row of each group, numbered from 0."""
     share = (1 / np.bincount(groups)[groups]).astype(np.float32)
     return np.asarray(csr_array((share, (groups, np.arange(len(groups))))) @ rows)
+
+
+def note_rates(space: Space, family: Ints) -> Floats:
+    """Families by notes: the share of a beer's reviews that have the note, on average."""
+    rates = space.mentions[space.described] / space.reviews[space.described, None].astype("f4")
+    return group_means(rates, family[space.described])
+
+
+def closeness_to_centre(space: Space, family: Ints) -> Floats:
+    """How typical each beer is of its family. A much-reviewed beer makes the better example."""
+    closeness, described = np.zeros(len(family)), space.described
+    if described.any():
+        vectors = space.vectors[described]
+        centres = unit_rows(group_means(vectors, family[described]))[family[described]]
+        closeness[described] = np.einsum("ij,ij->i", vectors, centres)
+    return np.asarray(closeness + 0.05 * np.log1p(space.reviews))
+
+
+def shades(space: Space, family: Ints) -> list[float | None]:
+    """The colour that reviewers see in each described family, from 0 (straw) to 1 (black)."""
+    if not space.described.any():
+        return []
+    columns = [place for place, note in enumerate(space.notes) if note in _SHADES]
+    darkness = [_SHADES[space.notes[place]] for place in columns]
+    votes = note_rates(space, family)[:, columns] ** 2
+    return [float(np.average(darkness, weights=row)) if row.any() else None for row in votes]
 
 
 def _link_nearest(space: Space) -> Network:
@@ -73,17 +93,19 @@ def _merge_alike(community: Ints, vectors: Floats) -> Ints:
 
 def _names(space: Space, family: Ints) -> list[str]:
     """Each family's notes that are both common in it and rare outside."""
-    rates = space.mentions[space.described] / space.reviews[space.described, None].astype("f4")
-    inside, overall = group_means(rates, family[space.described]), rates.mean(axis=0)
+    inside, overall = note_rates(space, family), note_rates(space, np.zeros_like(family))
     telling = inside * np.log1p(inside / np.maximum(overall, 1e-9)) ** 2
     names: list[str] = []
+    taken: set[frozenset[str]] = set()
     for scores in telling:
-        order = np.lexsort((-scores, ~space.is_taste))
-        tastes = [n for n in order if scores[n] and space.is_taste[n]]
-        notes = _distinct([space.notes[n] for n in tastes or order[scores[order] > 0]])
-        choices = (", ".join(notes[:length]) for length in range(_NAME_NOTES, 2 * _NAME_NOTES))
-        numbered = f"{', '.join(notes[:_NAME_NOTES])} ({len(names) + 1})"
-        names.append(next((name for name in choices if name not in names), numbered))
+        found = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+        tastes = found[space.is_taste[found]]
+        notes = _distinct([space.notes[note] for note in (tastes if len(tastes) else found)])
+        # Where a larger family has the name, a later note takes the last place.
+        choices = [list(choice) for choice in combinations(notes, _NAME_NOTES)] or [notes]
+        free = next((choice for choice in choices if frozenset(choice) not in taken), None)
+        taken.add(frozenset(free or ()))
+        names.append(", ".join(free) if free else f"{', '.join(choices[0])} ({len(names) + 1})")
     return names
 
 

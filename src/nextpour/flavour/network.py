@@ -18,6 +18,7 @@ with needs_extra("flavours"):
     import igraph
 
 METHODS = {"leiden": "Leiden", "louvain": "Louvain", "cnm": "Clauset-Newman-Moore"}
+NO_FAMILY = -1
 _RANDOMNESS = Lock()
 
 
@@ -78,6 +79,13 @@ class Network:
             return None
         numbers = np.unique(groups, return_inverse=True)[1].tolist()
         return float(self.graph.modularity(numbers, "weight" if weighted else None))
+
+
+@dataclass(frozen=True)
+class Grouping:
+    network: Network
+    family: Ints  # of each beer, from 0 by falling size, or NO_FAMILY
+    names: list[str]
 
 
 def by_size(groups: Ints) -> Ints:

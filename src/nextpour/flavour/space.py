@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from nextpour.reading.tables import Ratings
 
 _AXES = 64
 _LEAST_WEIGHT = 0.05  # so that a note which every beer has still counts for something
+_KIND_WEIGHT = 0.8  # "a stout" says much of the taste, but is partly an echo of the label
 _CHANCE = 0.7  # the share of a note's own variance that is put down to who happened to review
 _FOREIGN_BELOW = 0.1  # share of reviews with a listed note
 _LEARNED_NOTES = 600
@@ -57,25 +59,27 @@ class Space:
             return unit_rows(self.strengths @ self.axes)
 
 
+def has_text(ratings: Ratings) -> bool:
+    return "text" in ratings.rows.columns and ratings.rows["text"].str.contains(r"\w").any()
+
+
 def learn_space(ratings: Ratings) -> Space:
     """The space of the notes in `ratings.rows`. It never looks at a style or a rating."""
     words, beers = lexicon(), ratings.beers
 
-    def count(listed_only: bool) -> Counts:
-        terms_in = words.notes_in if listed_only else words.terms_in
-        options = {"leads": words.leads, "names": beers["name"]}
-        return count_terms(ratings.rows, beers.height, terms_in, once_a_review=True, **options)  # type: ignore[arg-type]
-
-    counts = count(listed_only=True)
+    options: dict[str, Any] = {"leads": words.leads, "once_a_review": True, "names": beers["name"]}
+    counts = count_terms(ratings.rows, beers.height, words.notes_in, **options)
     columns = np.argsort(counts.terms)
     if counts.reviews_with_terms < _FOREIGN_BELOW * counts.reviews.sum():
         log.info("Few reviews have a known flavour word, so their own words serve as notes.")
-        counts = count(listed_only=False)
+        counts = count_terms(ratings.rows, beers.height, words.terms_in, **options)
         columns = _recurring(counts, beers)
     notes = [counts.terms[column] for column in columns]
     mentions = counts.matrix[:, columns].toarray()
     _forget_brewery_words(mentions, notes, beers["brewery"])
-    return Space(notes, mentions, counts.reviews, _weights(mentions, counts.reviews))
+    weights = _weights(mentions, counts.reviews)
+    weights[[words.section.get(note) == "kind" for note in notes]] *= _KIND_WEIGHT
+    return Space(notes, mentions, counts.reviews, weights)
 
 
 def _recurring(counts: Counts, beers: pl.DataFrame) -> Ints:

@@ -1,0 +1,87 @@
+"""Text to families, beside scikit-learn and igraph; or, with --size, on synthetic reviews.
+
+python -m benchmarks.flavours [--size 1.0]
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.metrics import adjusted_mutual_info_score
+
+from benchmarks.harness import NEXTPOUR, peer_python, print_table, real_data, run_process
+from nextpour.flavour.nearest import nearest
+from nextpour.flavour.space import learn_space
+from nextpour.output import write_table
+from nextpour.reading.ratings import read_ratings
+from nextpour.synthetic import synthesize_parts
+
+FULL_SIZE = (1_600_000, 33_000, 66_000)  # reviews, users, beers
+
+
+def agreement(style: np.ndarray, family: np.ndarray, neighbours: np.ndarray) -> list[object]:
+    return [
+        len(np.unique(family)),
+        f"{adjusted_mutual_info_score(style, family):.3f}",
+        f"{(style[neighbours] == style[:, None]).mean():.1%}",
+    ]
+
+
+def beside_peer(name: str, folder: Path, repeats: int) -> Iterator[list[object]]:
+    """Both sides are whole processes, and neither is given the styles."""
+    rows = pl.read_parquet(real_data() / "reviews" / f"{name}.parquet")
+    style = rows.unique("beer").sort("beer")["style"].rank("dense").to_numpy()
+    reviews, found, peer_found = (folder / file for file in ("in.parquet", "out.csv", "peer.npz"))
+    rows.select("beer", "name", "brewery", "text").write_parquet(reviews)
+
+    peer = run_process([peer_python(), "-m", "benchmarks.peers.run_flavours", reviews, peer_found])
+    with np.load(peer_found) as result:
+        scores = agreement(style, result["family"], result["nearest"])
+    yield [
+        name,
+        "scikit-learn, igraph",
+        *scores,
+        f"{peer.seconds:.1f}",
+        f"{peer.megabytes:.0f}",
+        "",
+    ]
+
+    ours = run_process([*NEXTPOUR, "flavours", reviews, "-o", found], repeats)
+    vectors = learn_space(read_ratings(reviews, text=True, need=("beer",))).vectors
+    family = pl.read_csv(found)["family"].fill_null(0).to_numpy()
+    scores = agreement(style, family, nearest(vectors, 10)[0])
+    cost = [f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", f"{peer.seconds / ours.seconds:.1f}×"]
+    yield [name, "nextpour", *scores, *cost]
+
+
+def at_size(share: float, folder: Path) -> Iterator[list[object]]:
+    count, users, beers = (round(share * full) for full in FULL_SIZE)
+    reviews = folder / "synthetic.parquet"
+    write_table(synthesize_parts(count, users=users, beers=beers, text=True), reviews)
+    for graph in ("neighbours", "threshold"):
+        run = run_process([*NEXTPOUR, "flavours", reviews, "--graph", graph])
+        headline = run.output.splitlines()[0]
+        yield [f"{count:,}", graph, headline, f"{run.seconds:.1f}", f"{run.megabytes:.0f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--size", type=float, help="a share of the papers' 1.6M reviews")
+    parser.add_argument("--repeats", type=int, default=2, help="ours; the first may compile")
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if given.size:
+            print_table(["Reviews", "Graph", "Found", "Seconds", "MB"], at_size(given.size, folder))
+            return
+        header = ["Set", "Pipeline", "Families", "AMI with style", "Neighbours of the same style"]
+        sets = ("beeradvocate-text", "ratebeer-text")
+        rows = (row for name in sets for row in beside_peer(name, folder, given.repeats))
+        print_table([*header, "Seconds", "MB", "Faster"], rows)
+
+
+if __name__ == "__main__":
+    main()
