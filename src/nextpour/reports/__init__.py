@@ -1,0 +1,1 @@
+"""Pages: the report on a set of ratings, and one drinker's taste."""

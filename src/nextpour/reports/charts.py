@@ -1,0 +1,168 @@
+"""The report's kinds of chart, drawn by Matplotlib and returned as data URLs."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import wraps
+from threading import Lock
+from typing import Any, ParamSpec
+
+import numpy as np
+
+from nextpour.errors import needs_extra
+from nextpour.reports.blocks import Size
+from nextpour.text import printable, shortened
+
+with needs_extra("report"):
+    from matplotlib import cycler, style
+    from matplotlib.axes import Axes
+    from matplotlib.colors import LinearSegmentedColormap
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+Arguments = ParamSpec("Arguments")
+Numbers = Sequence[float | None]
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers. Markers differ too.
+_AMBER, _BLUE, _GREEN, _GREY, _INK = "#d97c00", "#0072b2", "#009e73", "#6b5a46", "#271a0e"
+_DIVERGING = LinearSegmentedColormap.from_list(
+    "diverging", ["#08519c", "#74add6", "#f7f4ee", "#f5ad42", "#9c4400"]
+).with_extremes(bad="white")
+_STYLE = {
+    "axes.prop_cycle": cycler(color=[_AMBER, _BLUE, _GREEN, _GREY], marker=[*"os^D"]),
+    "axes.axisbelow": True,
+    "axes.edgecolor": "#b9ab93",
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "figure.constrained_layout.use": True,
+    "font.size": 8.5,
+    "grid.color": "#efe8da",
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "lines.markersize": 4,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "nextpour",
+    "text.parse_math": False,
+    **dict.fromkeys(["axes.labelcolor", "xtick.color", "ytick.color"], _GREY),
+    "text.color": _INK,
+}
+_STYLING = Lock()  # Matplotlib's style is one for the whole process
+_INCHES = {"third": (3.0, 2.2), "half": (4.6, 2.6), "wide": (9.7, 2.2)}
+
+
+def as_image(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
+    """Make `draw` work in the report's style and return a data URL."""
+
+    @wraps(draw)
+    def drawn(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> str:
+        file = io.BytesIO()
+        with _STYLING, style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
+            draw(*arguments, **keywords).savefig(file, format="svg", metadata={"Date": None})
+        return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
+
+    return drawn
+
+
+def _axes(x_label: str, y_label: str, size: Size) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=_INCHES[size])
+    return figure, figure.add_subplot(xlabel=x_label, ylabel=y_label)
+
+
+def _floats(values: Iterable[Any]) -> Any:
+    return np.array(list(values), dtype=float)
+
+
+@as_image
+def histogram(bins: Sequence[Mapping[str, float]], x_label: str, y_label: str) -> Figure:
+    figure, axes = _axes(x_label, y_label, "wide")
+    places, counts = (_floats(row[key] for row in bins) for key in ("value", "count"))
+    step = np.diff(places).min() if len(places) > 1 else 0.5
+    axes.bar(places, counts, 0.85 * step, color=_AMBER)
+    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_formatter("{x:,.0f}")
+    return figure
+
+
+@as_image
+def curves(
+    x: Numbers,
+    series: Mapping[str, Numbers],
+    x_label: str,
+    y_label: str,
+    *,
+    margins: Numbers | None = None,
+    ticks: Sequence[str] | None = None,
+    log_x: bool = False,
+    percent: bool = False,
+    level: float | None = None,
+    size: Size = "half",
+) -> Figure:
+    """Lines over `x`. `margins` are error bars, `ticks` names each x, `level` is a dashed line."""
+    figure, axes = _axes(x_label, y_label, size)
+    places = _floats(x)
+    for label, values in series.items():
+        (line,) = axes.plot(places, _floats(values), label=label)
+        if margins is not None:
+            bars = {"fmt": "none", "ecolor": line.get_color(), "elinewidth": 1, "capsize": 2}
+            axes.errorbar(places, _floats(values), _floats(margins), **bars)
+    if log_x:
+        axes.set_xscale("log")
+        axes.minorticks_off()
+    if ticks is not None:
+        axes.set_xticks(places, ticks)
+    elif (places == places.round()).all():
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
+    if level is not None:
+        axes.axhline(level, color=_GREY, linestyle="--", linewidth=0.8, marker="")
+    if percent:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if len(series) > 1:
+        figure.legend(loc="outside upper center", ncols=len(series), columnspacing=1.2)
+    return figure
+
+
+@as_image
+def bars(values: Mapping[str, float], x_label: str, spec: str) -> Figure:
+    figure, axes = _axes(x_label, "", "half")
+    figure.set_figheight(0.6 + 0.19 * len(values))
+    drawn = axes.barh(list(values), list(values.values()), 0.7, color=_AMBER)
+    axes.bar_label(drawn, [format(value, spec) for value in values.values()], padding=3)
+    axes.invert_yaxis()
+    axes.margins(x=0.16, y=0.02)
+    axes.grid(visible=False)
+    return figure
+
+
+@as_image
+def heatmaps(
+    rows: Sequence[str], columns: Sequence[str], x_label: str, popularity: Any, rating: Any
+) -> Figure:
+    """Styles by period, twice: how much more than usual they are rated, and how much higher."""
+    figure = Figure(figsize=(_INCHES["wide"][0], 1.5 + 0.22 * len(rows)))
+    left, right = figure.subplots(1, 2, sharey=True)
+    doublings, gaps = np.log2(np.maximum(_floats(popularity), 0.01)), _floats(rating)
+    reach = float(np.nanquantile(np.r_[np.abs(gaps).ravel(), 0], 0.97)) or 1
+    every = -(-len(columns) // 12) if len(columns[0]) < 4 else -(-len(columns) // 8)
+    for axes, values, limit in ((left, doublings, 2), (right, gaps, reach)):
+        cells = axes.pcolormesh(values, cmap=_DIVERGING, vmin=-limit, vmax=limit, ec="white", lw=1)
+        axes.set_xticks(np.arange(len(columns))[::every] + 0.5, columns[::every], size=7.5)
+        axes.set_xlabel(x_label)
+        axes.tick_params(length=0)
+        axes.spines[:].set_visible(False)
+        axes.grid(visible=False)
+        key = figure.colorbar(cells, ax=axes, location="top", aspect=35, shrink=0.9, pad=0.02)
+        key.outline.set_visible(False)
+        if axes is left:
+            key.set_ticks(range(-2, 3), labels=["¼×", "½×", "1×", "2×", "4×"])
+            key.set_label("Share of all ratings, against the style's usual share")
+        else:
+            key.set_label("Mean rating, less the style's usual")
+    left.set_yticks(np.arange(len(rows)) + 0.5, [shortened(printable(row), 36) for row in rows])
+    left.invert_yaxis()
+    return figure

@@ -1,0 +1,1 @@
+"""From figures to the sections of the report. Nothing here fits or measures."""
