@@ -1,6 +1,7 @@
 """Which time terms matter? Drop each in turn, and see what the held-out error does."""
 
 from dataclasses import asdict
+from typing import Any
 
 import polars as pl
 
@@ -30,11 +31,11 @@ def ablate(
     terms = scorer_type(algorithm.name).time_terms
     if not terms:
         raise InputError(f"{algorithm.name} has no time terms to drop. Try temporal or bayes.")
-    options = dict(algorithm.options)
+    options: dict[str, Any] = dict(algorithm.options)
     jobs = []
     for term in terms:
         fewer = options | {"without": (*options["without"], term)}
-        jobs.append(Job(term, Algorithm.of(algorithm.name, **fewer), full.seed))
+        jobs.append(Job(term, Algorithm.of(algorithm.name, None, **fewer), full.seed))
     rows = []
     for run in run_all(ratings, plan.for_testing, jobs, cluster):
         difference = paired_difference(full, run, 1 - (1 - confidence) / len(terms))

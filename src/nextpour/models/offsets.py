@@ -17,8 +17,12 @@ from nextpour.storage import Stored
 
 
 class OffsetsOptions(Options):
-    user_damping: float = Field(6, ge=0, description="Average ratings added to each user's own.")
-    beer_damping: float = Field(2.5, ge=0, description="Average ratings added to each beer's own.")
+    user_damping: float = Field(
+        default=6, ge=0, description="Average ratings added to each user's own."
+    )
+    beer_damping: float = Field(
+        default=2.5, ge=0, description="Average ratings added to each beer's own."
+    )
 
 
 @dataclass(frozen=True, eq=False)

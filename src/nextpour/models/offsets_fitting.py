@@ -25,10 +25,8 @@ def alternate(
     settled = (_SETTLED * (data.scale.high - data.scale.low)) ** 2 * (len(user) + rated_beers)
 
     def update_users(part: int) -> tuple[float, float]:
-        rows = data.start, data.beer, data.rating
-        return _update_users(
-            *parts[part], *rows, level, float(user_damping), user, beer, sums[part]
-        )
+        rows = *parts[part], data.start, data.beer, data.rating
+        return _update_users(*rows, level, float(user_damping), user, beer, sums[part])
 
     def update_beers(span: Span) -> tuple[float, float]:
         return _update_beers(*span, sums, counts, float(beer_damping), beer)

@@ -74,7 +74,7 @@ def blend(alike: Rows, asked: Rows, cross: Rows, size: int, most: int, sums: Flo
             weights[np.uint32(alike.column[place])] = alike.value[place]
         for pair in range(asked.start[row], asked.end[row]):
             first, last = cross.start[asked.column[pair]], cross.end[asked.column[pair]]
-            sums[pair] = _weigh(
+            sums[pair, 0], sums[pair, 1] = _weigh(
                 weights, cross.column[first:last], cross.value[first:last], most, keys
             )
         for place in neighbours:
@@ -120,32 +120,34 @@ def spread(
     """
     sums = np.empty((beer_count, 2), np.float32)
     for user in range(len(left.start)):
-        sums[:, 0], sums[:, 1] = 0, damping + _FLAT
+        for beer in range(beer_count):
+            sums[beer, 0], sums[beer, 1] = 0, damping + _FLAT
         for mine in range(left.start[user], left.end[user]):
             x, via = left.value[mine], left.column[mine]
             for theirs in range(np.uint64(right.start[via]), np.uint64(right.end[via])):
-                beer, y = np.uint32(right.column[theirs]), right.value[theirs]
-                sums[beer, 0] += x * y
-                sums[beer, 1] += x if weights_on_left else y
+                b, y = np.uint32(right.column[theirs]), right.value[theirs]
+                sums[b, 0] += x * y
+                sums[b, 1] += x if weights_on_left else y
         for place in range(len(beers)):
-            beer = np.uint32(beers[place])
-            scores[user, place] += sums[beer, 0] / sums[beer, 1]
+            b = np.uint32(beers[place])
+            scores[user, place] += sums[b, 0] / sums[b, 1]
 
 
 @kernel
 def _key(weight: float, place: int) -> int:
     """One integer that sorts as a positive weight does, with ties going to the earlier place."""
-    return np.int64(np.float32(weight).view(np.int32)) << 32 | (_LOW_BITS - np.int64(place))
+    bits = np.int64(np.float32(weight).view(np.int32))
+    return int(bits << 32 | (_LOW_BITS - np.int64(place)))
 
 
 @kernel
-def _unpack(key: int) -> tuple[np.float32, int]:
-    return np.int32(key >> 32).view(np.float32), _LOW_BITS - (key & _LOW_BITS)
+def _unpack(key: int) -> tuple[float, int]:
+    return float(np.int32(key >> 32).view(np.float32)), _LOW_BITS - (key & _LOW_BITS)
 
 
 @kernel
 def _keep_best(keys: Ints, count: int, most: int) -> int:
-    """Move the `most` highest of the first `count` keys to the front. Returns how many those are."""
+    """Move the `most` highest of the first `count` keys to the front. Returns their number."""
     if count <= most:
         return count
     for node in range(most // 2 - 1, -1, -1):

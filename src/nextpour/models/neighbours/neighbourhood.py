@@ -40,8 +40,8 @@ class Neighbourhood:
         from nextpour.models.neighbours.kernels import correlate
 
         settings = self.options.min_overlap, float(self.options.shrinkage), self._shortlist
-        matrices = self.ratings.own, self.ratings.cross
-        return Rows.of(*correlate(owners.astype(np.int32), *matrices, *settings))
+        own, cross = self.ratings.own, self.ratings.cross
+        return Rows.of(*correlate(owners.astype(np.int32), own, cross, *settings))
 
     def tabulate(self) -> Rows:
         """Everyone's shortlist."""

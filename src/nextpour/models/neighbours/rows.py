@@ -56,4 +56,4 @@ class Rows(NamedTuple):
         turned = csr_array(
             (self.value, self.column, self.pointer), (len(self.start), columns)
         ).tocsc()
-        return Rows.of(turned.indptr, turned.indices, turned.data)
+        return Rows.of(turned.indptr, turned.indices, np.asarray(turned.data))

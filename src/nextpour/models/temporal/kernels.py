@@ -7,6 +7,7 @@ Indices are made unsigned, which spares Numba's check for negative ones.
 import numpy as np
 
 from nextpour.arrays import Floats, Ints
+from nextpour.compute import Span
 from nextpour.jit import kernel
 
 # Views of one long vector: all of it, then the users' offsets, drifts and factors, then the beers'.
@@ -24,8 +25,7 @@ def penalise(values: Floats, penalties: Floats, gradient: Floats) -> float:
 
 @kernel
 def by_user(
-    first: int,
-    last: int,
+    users: Span,
     start: Ints,
     beer: Ints,
     rating: Floats,
@@ -40,7 +40,7 @@ def by_user(
     flat, user_offset, drift, p, beer_offset, q = values
     flat_gradient, offset_gradient, drift_gradient, p_gradient, _, _ = gradient
     loss = total = 0.0
-    for user in range(first, last):
+    for user in range(*users):
         u, rows = np.uint32(user), range(np.uint64(start[user]), np.uint64(start[user + 1]))
         # Loads that may miss the cache get a short loop of their own, in which many overlap.
         for row in rows:
@@ -69,18 +69,18 @@ def by_user(
 
 @kernel
 def by_beer(
-    first: int,
-    last: int,
+    beers: Span,
     start: Ints,
     user: Ints,
     row: Ints,
     slots: Ints,
-    errors: Floats,
     values: Views,
     gradient: Views,
+    errors: Floats,
 ) -> None:
     """Add to the beers' gradients. `start`, `user`, `row` and `slots` are in the beers' order."""
     p, flat_gradient, offset_gradient, q_gradient = values[3], gradient[0], gradient[4], gradient[5]
+    first, last = beers
     base = np.uint64(start[first])
     gathered = np.empty(start[last] - start[first], errors.dtype)
     for place in range(base, np.uint64(start[last])):

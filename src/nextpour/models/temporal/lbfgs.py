@@ -79,7 +79,7 @@ class _Memory:
         weights = np.array([*of_s, *of_y, of_g], point.dtype)
         vectors = point, gradient, self.reach, self.s, self.y
         in_parallel(lambda job: _advance(*job, *vectors, weights, self.newest), self.jobs)
-        return self.s[self.newest], of_s @ self.sg + of_y @ self.yg + of_g * self.gg
+        return self.s[self.newest], float(of_s @ self.sg + of_y @ self.yg + of_g * self.gg)
 
     def absorb(self, before: Floats, gradient: Floats) -> None:
         """Note how the gradient changed over the newest step."""

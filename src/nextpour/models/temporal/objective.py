@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from nextpour.arrays import Floats, Ints
-from nextpour.compute import balanced_spans, in_parallel, spans
+from nextpour.compute import Span, balanced_spans, in_parallel, spans
 from nextpour.models.data import UNKNOWN, Dataset
 from nextpour.models.temporal import kernels
 from nextpour.models.temporal.clock import CELL_TERMS, Clock
@@ -88,20 +88,17 @@ class Objective:
         return Cells(held, held // clock.width(term), counts[held])
 
     def __call__(self, parameters: Floats, gradient: Floats) -> float:
-        def penalise(job: tuple[int, int]) -> float:
+        def penalise(job: Span) -> float:
             part = slice(*job)
             return kernels.penalise(parameters[part], self.penalties[part], gradient[part])
 
         penalty = sum(in_parallel(penalise, spans(len(parameters), _PARAMETERS_PER_JOB)))
-        views = self._views(parameters), self._views(gradient)
+        state = self._views(parameters), self._views(gradient), self.errors
         rows = self.data.start, self.data.beer, self.rating, self.deviation
-        slots = self.user_slots, self.beer_slots
-        sums = in_parallel(
-            lambda job: kernels.by_user(*job, *rows, *slots, *views, self.errors), self._user_jobs
-        )
-        in_parallel(
-            lambda job: kernels.by_beer(*job, *self._by_beer, self.errors, *views), self._beer_jobs
-        )
+        by_user = *rows, self.user_slots, self.beer_slots, *state
+        by_beer = *self._by_beer, *state
+        sums = in_parallel(lambda job: kernels.by_user(job, *by_user), self._user_jobs)
+        in_parallel(lambda job: kernels.by_beer(job, *by_beer), self._beer_jobs)
         loss, gradient[0] = np.sum(sums, axis=0)
         return float(loss + penalty)
 

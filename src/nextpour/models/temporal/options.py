@@ -27,17 +27,23 @@ def _names(given: Any) -> Any:
 
 
 def _penalty(subject: str) -> Any:
-    return Field(None, gt=0, le=1e9, description=f"λ for {subject}.")
+    return Field(default=None, gt=0, le=1e9, description=f"λ for {subject}.")
 
 
 class TemporalOptions(Options):
-    factors: int = Field(8, ge=0, le=1000, description="Latent factors for each user and beer.")
-    bins: int = Field(12, ge=1, le=1000, description="Equal periods in the training range.")
-    beta: float = Field(0.2, ge=0, le=2, description="β, the power of time in a user's drift.")
-    iterations: int = Field(100, ge=1, description="The most steps of L-BFGS.")
-    tolerance: float = Field(1e-5, ge=0, description="Stop when steps gain this share of the loss.")
+    factors: int = Field(
+        default=8, ge=0, le=1000, description="Latent factors for each user and beer."
+    )
+    bins: int = Field(default=12, ge=1, le=1000, description="Equal periods in the training range.")
+    beta: float = Field(
+        default=0.2, ge=0, le=2, description="β, the power of time in a user's drift."
+    )
+    iterations: int = Field(default=100, ge=1, description="The most steps of L-BFGS.")
+    tolerance: float = Field(
+        default=1e-5, ge=0, description="Stop when steps gain this share of the loss."
+    )
     without: Annotated[tuple[Term, ...], BeforeValidator(_names)] = Field(
-        (), description="Terms to switch off."
+        default=(), description="Terms to switch off."
     )
     penalty: float | None = _penalty("every term that is not given its own")
     user_penalty: float | None = _penalty("users' offsets")

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Array, Floats, Ints
 from nextpour.models.data import UNKNOWN, Dataset
 from nextpour.models.temporal.objective import Objective
 
@@ -34,7 +34,7 @@ def default_penalty(term: str, objective: Objective, residual: Floats) -> float:
         return _MOST
     owners = _Owners.of(data.user if term.startswith("user") else data.beer, residual)
     held = slots != UNKNOWN
-    sums = np.bincount(slots[held] - objective.parts[term].start, owners.residual[held])
+    sums: Array = np.bincount(slots[held] - objective.parts[term].start, owners.residual[held])
     weight = cells.counts * (1 - cells.counts / owners.count[cells.owners])
     return owners.noise_over_signal(cells.owners, sums, weight, _USUAL[term])
 

@@ -14,6 +14,7 @@ from nextpour.models.temporal.clock import CELL_TERMS, Clock
 from nextpour.models.temporal.options import PAPER, TIME_TERMS, TemporalOptions
 from nextpour.storage import Stored
 
+_NO_TASTE = 1e-5  # of the mean rating: the squared length of factors that the penalty has erased
 _ROWS_AT_ONCE = 8192  # whose factors are gathered
 
 
@@ -95,9 +96,13 @@ class Temporal(Scorer):
         return np.where(held[place] == keys, self.values[term][place], np.float32(0))
 
     def beer_likeness(self, beer: int) -> Floats | None:
+        """The cosine of the factors, shrunk where they are short, as those of rare beers are."""
         q = self.values["beer_factors"]
-        lengths = np.linalg.norm(q, axis=1)
-        return q @ q[beer] / (lengths * lengths[beer] + 1e-12)
+        squares = np.einsum("ij,ij->i", q, q)
+        if squares[beer] <= _NO_TASTE * abs(self.values["mean"][0]):
+            return None
+        lengths = np.sqrt(squares + squares.mean() / 2)
+        return np.asarray(q @ q[beer] / (lengths * lengths[beer]))
 
     def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
         # Each side's own terms ride along as one more factor, so a block is one matrix product.
