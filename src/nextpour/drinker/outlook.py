@@ -50,7 +50,7 @@ class Outlook:
 
     @cached_property
     def dense_terms(self) -> tuple[str, ...]:
-        return (*BEER_DENSE, "score")
+        return (*BEER_DENSE, "score", "standing")
 
     @cached_property
     def _topic_columns(self) -> Floats:
@@ -75,7 +75,9 @@ class Outlook:
         prior = self.prior
         season = (prior.season_table[shelf.style] * time_of_year(days)).sum(axis=1)
         score = prior.level_table[shelf.style] + shelf.design.dense @ prior.weights + season
-        return View(with_time(shelf.design, [score - CENTRE], days, self.latest), score, season)
+        return View(
+            with_time(shelf.design, [0 * score, score - CENTRE], days, self.latest), score, season
+        )
 
 
 @cache

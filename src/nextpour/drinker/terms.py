@@ -1,6 +1,5 @@
 """The terms whose sum is a rating, as columns of a regression."""
 
-import math
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from hashlib import blake2b
@@ -19,14 +18,16 @@ NO_STYLE = -1
 USUAL_ABV = 6.0
 DEPTH = 4  # of the style tree
 WORDS = 4  # that count, of a style and of a name
-_STRENGTHS = np.log([3.5, 4.7, 6.0, 7.5, 9.5, 12.5])
+_BANDS = np.log(np.array([3.5, 4.7, 6.0, 7.5, 9.5, 12.5]) / USUAL_ABV)
+_DAWN = 0.25  # an evening lasts until 6 in the morning
+_NEXT_KNOT = 1 << 20
 _YEAR = 365.2425
 SEASONS = ("winter", "spring", "summer", "autumn")
 
 # Each term appears once for each column or slot that it fills.
 BEER_DENSE = (
     *("level", "strength"),
-    *["strength band"] * len(_STRENGTHS),
+    *["strength band"] * len(_BANDS),
     *["affinity"] * AFFINITIES,
     *["touch"] * len(TOUCHES),
 )
@@ -34,7 +35,8 @@ BEER_KEYED = (
     *("family", "style", *["substyle"] * (DEPTH - 2)),
     *["style word"] * WORDS,
     *["name word"] * WORDS,
-    *("brewery", "brewery by family", "brewery by style"),
+    *("brewery", "brewery by family", "brewery by style", "brewery by strength"),
+    *("family by strength", "family by flavouring"),
 )
 # Days between the knots of each drifting term, and whether it lasts beyond the history's end.
 _DRIFTS = {
@@ -42,12 +44,12 @@ _DRIFTS = {
     "months": (120.0, False),
     "years": (700.0, True),
     "family drift": (700.0, True),
-    "style drift": (700.0, True),
 }
-TIME_KEYED = (*_DRIFTS, *_DRIFTS, "evening")
-KEYED = BEER_KEYED + TIME_KEYED
+KEYED = (*BEER_KEYED, *_DRIFTS, *_DRIFTS, "evening", "brewery by evening")
+STRENGTH_COLUMN = BEER_DENSE.index("strength")
 TOUCH_COLUMNS = np.flatnonzero(np.array(BEER_DENSE) == "touch")
 BREWERY_SLOT = KEYED.index("brewery")
+_FLAVOURINGS = sum(1 << number for number, touch in enumerate(TOUCHES) if touch.flavouring)
 
 
 def code(text: str) -> int:
@@ -88,6 +90,10 @@ def usual_strengths() -> Floats:
     return np.array([*strengths, USUAL_ABV])
 
 
+def _strength(abv: Floats) -> Floats:
+    return np.log(abv.clip(2.5, 15) / USUAL_ABV)
+
+
 def _word_codes(words: Sequence[str]) -> list[int]:
     return [*map(_word_code, words[:WORDS]), *[0] * (WORDS - len(words))]
 
@@ -119,20 +125,27 @@ def beer_design(drinks: Sequence[Drink], abv: Floats, prior: Prior) -> tuple[Int
     """Each drink's style number, and the terms that do not change with time."""
     found = [_codes(d.name or "", d.brewery or "", d.style or "") for d in drinks]
     codes = np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
-    style, brewery = codes[:, 0], codes[:, -1:]
-    kin = lineages()[style] + 1
-    keys = np.concatenate([kin, codes[:, 2:], (brewery + kin[:, :2]) * (kin[:, :2] > 0)], axis=1)
-    keys[:, -2:] *= brewery != 0
-    strength = np.log(np.where(np.isnan(abv), usual_strengths()[style], abv).clip(2.5, 15))[:, None]
+    style, touches, brewery = codes[:, 0], codes[:, 1:2], codes[:, -1:]
+    kin, usual = lineages()[style] + 1, usual_strengths()[style, None]
+    strength = _strength(np.where(np.isnan(abv[:, None]), usual, abv[:, None]))
     dense = [
         np.ones_like(strength),
-        strength - math.log(USUAL_ABV),
-        np.exp(-(((strength - _STRENGTHS) / 0.25) ** 2)),
+        strength,
+        np.exp(-(((strength - _BANDS) / 0.25) ** 2)),
         prior.affinity_table[style],
-        (codes[:, 1:2] >> np.arange(len(TOUCHES))) & 1,
+        (touches >> np.arange(len(TOUCHES))) & 1,
     ]
-    salted = keys + _SALTS[: len(BEER_KEYED)]
-    return style, Design(np.concatenate(dense, axis=1), salted, (keys != 0).astype(np.float64))
+    family, named = kin[:, :1], brewery != 0
+    slots = [  # keys and values, in the order of BEER_KEYED
+        (kin, kin != 0),
+        (codes[:, 2:], codes[:, 2:] != 0),
+        (brewery + kin[:, :2], named & (kin[:, :2] != 0)),
+        (brewery, named * strength),
+        (family, (family != 0) * (strength - _strength(usual))),
+        (family, (family != 0) & (touches & _FLAVOURINGS != 0)),
+    ]
+    keys, values = (np.concatenate(side, axis=1) for side in zip(*slots, strict=True))
+    return style, Design(np.concatenate(dense, axis=1), keys + _SALTS[: len(BEER_KEYED)], values)
 
 
 def with_time(beers: Design, extra: Sequence[Floats], days: Floats, latest: float) -> Design:
@@ -140,24 +153,23 @@ def with_time(beers: Design, extra: Sequence[Floats], days: Floats, latest: floa
 
     A drifting term passes smoothly from one knot to the next. An unknown day has none.
     """
-    dated = np.isfinite(days - latest)
-    age = np.where(dated, latest - days, 0)[:, None]
+    dated = np.isfinite(days - latest)[:, None]
+    age = np.where(dated, latest - days[:, None], 0)
     knot, onward = np.divmod(np.maximum(age, _LEAST_AGES) / _WIDTHS, 1)
-    keys = knot.astype(np.int64) << 20
-    keys[:, -2:] += beers.keys[:, :2]
-    present = np.ones_like(knot) * dated[:, None]
-    present[:, -2:] *= beers.values[:, :2]
-    evening = (
-        np.floor(latest % 1 - age - 0.25) if dated.any() else age
-    )  # it ends at 6 in the morning
-    time_keys = np.concatenate([keys, keys + (1 << 20), evening.astype(np.int64)], axis=1)
-    angle = onward * (np.pi / 2)
-    values = [beers.values, present * np.cos(angle), present * np.sin(angle), dated[:, None]]
-    return Design(
-        np.column_stack([beers.dense, *extra]),
-        np.concatenate([beers.keys, time_keys + _SALTS[len(BEER_KEYED) :]], axis=1),
-        np.concatenate(values, axis=1),
-    )
+    knots, present = knot.astype(np.int64) * _NEXT_KNOT, dated.repeat(len(_DRIFTS), axis=1)
+    knots[:, -1] += beers.keys[:, 0]
+    present[:, -1] &= beers.values[:, 0] != 0
+    evening = np.where(dated, np.floor(days[:, None] - _DAWN), 0).astype(np.int64)
+    brewery = slice(BREWERY_SLOT, BREWERY_SLOT + 1)
+    slots = [
+        (beers.keys - _SALTS[: len(BEER_KEYED)], beers.values),
+        (knots, present * np.cos(onward * (np.pi / 2))),
+        (knots + _NEXT_KNOT, present * np.sin(onward * (np.pi / 2))),
+        (evening, dated),
+        (evening + beers.keys[:, brewery], dated * beers.values[:, brewery]),
+    ]
+    keys, values = (np.concatenate(side, axis=1) for side in zip(*slots, strict=True))
+    return Design(np.column_stack([beers.dense, *extra]), keys + _SALTS, values)
 
 
 def time_of_year(days: Floats) -> Floats:

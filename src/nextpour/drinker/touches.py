@@ -6,16 +6,18 @@ from typing import NamedTuple
 class Touch(NamedTuple):
     plural: str
     words: frozenset[str]
+    flavouring: bool  # something added to the beer
 
 
-def _touch(plural: str, words: str) -> Touch:
-    return Touch(plural, frozenset(words.split()))
+def _touch(plural: str, words: str, flavouring: bool = True) -> Touch:
+    return Touch(plural, frozenset(words.split()), flavouring)
 
 
 TOUCHES = (
     _touch(
         "barrel-aged beers",
         "barrel barrels bourbon ba bba whisky whiskey rum cognac brandy oak oaked oaky foeder",
+        flavouring=False,
     ),
     _touch("coffee beers", "coffee espresso mocha latte cappuccino java macchiato cafe kaffe"),
     _touch("chocolate beers", "chocolate chocolatey choc cocoa cacao fudge brownie"),
@@ -43,15 +45,22 @@ TOUCHES = (
         "spice spiced spicy ginger cinnamon chai chili chilli habanero jalapeno pepper pumpkin",
     ),
     _touch("smoked beers", "smoke smoked smoky smokey rauch rauchbier peat peated"),
-    _touch("double dry-hopped beers", "ddh tdh"),
+    _touch("double dry-hopped beers", "ddh tdh", flavouring=False),
     _touch(
         "beers named for their hops",
         "citra mosaic galaxy nelson simcoe amarillo sabro strata motueka riwaka nectaron cryo",
+        flavouring=False,
     ),
     _touch(
         "special releases",
-        "reserve reserva anniversary vintage cuvee blend grand limited edition",
+        "reserve reserva anniversary vintage cuvee blend grand limited edition "
+        + " ".join(map(str, range(2000, 2050))),
+        flavouring=False,
     ),
-    _touch("light and premium brands", "light lite premium original classic export ice"),
+    _touch(
+        "light and premium brands",
+        "light lite premium original classic export ice",
+        flavouring=False,
+    ),
 )
 TOUCH_OF = {word: number for number, touch in enumerate(TOUCHES) for word in touch.words}
