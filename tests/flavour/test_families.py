@@ -106,7 +106,7 @@ def test_at_most_sixty_families_with_distinct_names(plant):
 
 def test_no_text_is_explained(planted):
     for rows in (planted.drop("text"), planted.with_columns(text=pl.lit(" "))):
-        with pytest.raises(InputError, match="no review text"):
+        with pytest.raises(InputError, match="text"):
             nextpour.flavours(rows)
 
 

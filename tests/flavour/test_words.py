@@ -78,7 +78,7 @@ def test_one_huge_text_of_distinct_words():
 
 
 def test_nearest_agrees_with_sorting():
-    vectors = unit_rows(np.random.default_rng(0).normal(size=(1100, 8)))
+    vectors = unit_rows(np.random.default_rng(0).normal(size=(2500, 8)))
     scores = vectors @ vectors.T
     np.fill_diagonal(scores, -np.inf)
     found, likeness = nearest(vectors, 10)

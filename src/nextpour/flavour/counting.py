@@ -3,16 +3,17 @@
 A kernel finds the distinct pieces of text, so that Python reads each once, however common it is.
 """
 
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import chain
+from threading import Lock
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
 from nextpour.arrays import Array, Ints
-from nextpour.compute import Span, balanced_spans, in_parallel, spans, thread_count
+from nextpour.compute import Span, balanced_spans, in_parallel
 from nextpour.flavour import kernels
 from nextpour.flavour.lexicon import STOPS
 from nextpour.progress import task
@@ -25,29 +26,29 @@ _LETTER[[*range(33), *(STOPS + "-/'").encode()]] = 0
 @dataclass(frozen=True)
 class Counts:
     matrix: csr_array  # beers by terms
-    terms: list[str]
+    terms: list[str]  # sorted
     reviews: Ints  # how many each beer has that are not blank
     reviews_with_terms: int
 
 
-@dataclass
-class _Vocabulary:
-    """Numbers terms in the order in which they are met."""
+class _Meanings(dict[str, tuple[int, ...]]):
+    """The terms of each piece, which are numbered in the order in which they are met."""
 
-    terms_in: Callable[[str], Iterable[str]]
-    terms: dict[str, int] = field(default_factory=dict)
-    pieces: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    def __init__(self, terms_in: Callable[[str], Iterable[str]]) -> None:
+        self.terms: dict[str, int] = {}
+        self._terms_in, self._lock = terms_in, Lock()
 
-    def translate(self, lines: Array) -> csr_array:
+    def __missing__(self, piece: str) -> tuple[int, ...]:
+        terms = self.terms
+        found = self[piece] = (*[terms.setdefault(t, len(terms)) for t in self._terms_in(piece)],)
+        return found
+
+    def matrix(self, lines: Array) -> csr_array:
         """Pieces by terms, for the pieces in `lines`."""
-        pieces, terms = self.pieces, self.terms
-        distinct = lines.tobytes().decode().split("\n")[:-1]
-        for piece in distinct:
-            if piece not in pieces:
-                pieces[piece] = (*[terms.setdefault(t, len(terms)) for t in self.terms_in(piece)],)
-        meanings = [pieces[piece] for piece in distinct]
-        start = np.r_[0, np.cumsum(np.fromiter(map(len, meanings), np.int32))]
-        return _ones(start, np.fromiter(chain.from_iterable(meanings), np.int32), len(terms))
+        with self._lock:
+            found = [self[piece] for piece in lines.tobytes().decode().split("\n")[:-1]]
+        start = np.r_[0, np.cumsum(np.fromiter(map(len, found), np.int32))]
+        return _ones(start, np.fromiter(chain.from_iterable(found), np.int32), len(self.terms))
 
 
 def count_terms(
@@ -71,26 +72,36 @@ def count_terms(
     first_byte = np.r_[0, _ends(written["text"])][first_review]
     lead_table = kernels.word_table(_as_bytes(pl.Series([*leads], dtype=pl.String)), _LETTER)
 
-    def cut(beers: Span) -> tuple[Ints, Ints, Array]:
+    meanings = _Meanings(terms_in)
+
+    def count(beers: Span) -> tuple[csr_array, int]:
         block = written[first_review[beers[0]] : first_review[beers[1]]]
         texts = block["text"] if names is None else _without(block["text"], names[block["beer"]])
-        return kernels.cut(_as_bytes(texts), _ends(texts), _LETTER, lead_table)
+        start, pieces, lines = kernels.cut(_as_bytes(texts), _ends(texts), _LETTER, lead_table)
+        terms = meanings.matrix(lines)
+        counts = _ones(start, pieces, terms.shape[0]) @ terms
+        if once_a_review:
+            counts.data[:] = 1
+        advance(block.height)
+        with_terms = int(np.count_nonzero(np.diff(counts.indptr)))
+        return _summed(counts, per_beer[slice(*beers)]), with_terms
 
-    vocabulary, parts, with_terms = _Vocabulary(terms_in), [], 0
     blocks = balanced_spans(first_byte, int(first_byte[-1]) // _BLOCK_BYTES + 1)
     with task("Reading reviews", written.height) as advance:
-        for wave in (blocks[a:b] for a, b in spans(len(blocks), thread_count())):
-            for beers, (start, pieces, lines) in zip(wave, in_parallel(cut, wave), strict=True):
-                meanings = vocabulary.translate(lines)
-                counts = _ones(start, pieces, meanings.shape[0]) @ meanings
-                if once_a_review:
-                    counts.data[:] = 1
-                with_terms += np.count_nonzero(np.diff(counts.indptr))
-                parts.append(_summed(counts, per_beer[slice(*beers)]))
-                advance(counts.shape[0])
+        parts, with_terms = zip(*in_parallel(count, blocks), strict=True)
+    return Counts(*_in_order(parts, meanings.terms), per_beer, sum(with_terms))
+
+
+def _in_order(parts: Sequence[csr_array], numbers: dict[str, int]) -> tuple[csr_array, list[str]]:
+    """Join the blocks and sort the terms, whose numbers depend on which thread came first."""
+    terms = sorted(numbers)
+    place = np.argsort([numbers[term] for term in terms]).astype(np.int32)
     for part in parts:
-        part.resize((part.shape[0], len(vocabulary.terms)))
-    return Counts(vstack(parts, format="csr"), [*vocabulary.terms], per_beer, int(with_terms))
+        part.resize((part.shape[0], len(terms)))
+        part.indices = place[part.indices]
+        part.has_sorted_indices = False
+    in_parallel(csr_array.sort_indices, parts)
+    return vstack(parts, format="csr"), terms
 
 
 def _without(texts: pl.Series, names: pl.Series) -> pl.Series:

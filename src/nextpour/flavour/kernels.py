@@ -99,13 +99,20 @@ def _offer(best: Floats, nearest: Ints, score: float, column: int) -> None:
 
 
 @kernel
-def keep_best(scores: Floats, offset: int, best: Floats, nearest: Ints) -> None:
-    """Merge a tile of scores, whose first column is `offset`, into each row's sorted best."""
+def keep_best(scores: Floats, top: int, left: int, best: Floats, nearest: Ints) -> None:
+    """Offer each pair of a tile, whose corner is at `top` and `left`, to both its beers' best."""
+    floors = best[left : left + scores.shape[1], -1].copy()
     for row in range(len(scores)):
-        for first in range(0, scores.shape[1], _STRIDE):
-            part, floor, better = scores[row, first : first + _STRIDE], best[row, -1], 0
-            for column in range(len(part)):  # a count vectorises, and is nearly always zero
-                better += part[column] > floor
-            for column in range(len(part) if better else 0):
-                if part[column] > best[row, -1]:
-                    _offer(best[row], nearest[row], part[column], offset + first + column)
+        one = top + row
+        for first in range(row + 1 if top == left else 0, scores.shape[1], _STRIDE):
+            part, theirs = scores[row, first : first + _STRIDE], floors[first : first + _STRIDE]
+            floor, better = best[one, -1], np.int32(0)
+            for place in range(len(part)):  # this test vectorises, and nearly always fails
+                better |= (part[place] > floor) | (part[place] > theirs[place])
+            for place in range(len(part) if better else 0):
+                score, other = part[place], left + first + place
+                if score > floor and score > best[one, -1]:
+                    _offer(best[one], nearest[one], score, other)
+                if score > theirs[place]:
+                    _offer(best[other], nearest[other], score, one)
+                    theirs[place] = best[other, -1]

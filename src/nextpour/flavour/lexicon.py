@@ -22,6 +22,8 @@ _DEGREES = frozenset({"too", "overly", "real", "much"})  # "not too sweet"
 
 def words_in(text: str) -> list[str]:
     """The words and stops of `text`, without case, accents or HTML."""
+    if text.isascii() and text.isalnum():
+        return [text.lower()]
     if "&" in text:
         text = html.unescape(html.unescape(text))  # some dumps were escaped twice
     if not text.isascii():

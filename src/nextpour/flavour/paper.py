@@ -75,8 +75,7 @@ def _telling_word(words: Words, beers: Ints) -> tuple[str, float] | None:
     if not inside.any():
         return None
     shares = inside / (words.totals + 1)
-    best = np.flatnonzero(shares == shares.max())
-    return min(words.counts.terms[column] for column in best), float(shares.max())
+    return words.counts.terms[shares.argmax()], float(shares.max())
 
 
 def _sweep(words: Words, rank: Ints, count: int, top: int) -> list[tuple[Any, ...]]:

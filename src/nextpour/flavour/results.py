@@ -17,7 +17,7 @@ from nextpour.text import counted, printable
 
 _EXAMPLES = 3
 _LEAST_STYLE_SHARE = 0.05
-_TIES = 3  # for each family
+_TIES = 2  # for each family
 
 
 @dataclass(frozen=True)

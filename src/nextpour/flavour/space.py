@@ -69,7 +69,7 @@ def learn_space(ratings: Ratings) -> Space:
 
     options: dict[str, Any] = {"leads": words.leads, "once_a_review": True, "names": beers["name"]}
     counts = count_terms(ratings.rows, beers.height, words.notes_in, **options)
-    columns = np.argsort(counts.terms)
+    columns: Ints = np.arange(len(counts.terms))
     if counts.reviews_with_terms < _FOREIGN_BELOW * counts.reviews.sum():
         log.info("Few reviews have a known flavour word, so their own words serve as notes.")
         counts = count_terms(ratings.rows, beers.height, words.terms_in, **options)
@@ -88,7 +88,7 @@ def _recurring(counts: Counts, beers: pl.DataFrame) -> Ints:
     barred = set(lexicon().terms_in(names)) - lexicon().section.keys()
     allowed = [term not in barred and not term.isdecimal() for term in counts.terms]
     spread = np.bincount(counts.matrix.indices, minlength=len(allowed)) * np.array(allowed, bool)
-    commonest = np.lexsort((counts.terms, -spread))[:_LEARNED_NOTES]
+    commonest = np.argsort(-spread, kind="stable")[:_LEARNED_NOTES]
     return commonest[spread[commonest] > 1]
 
 
