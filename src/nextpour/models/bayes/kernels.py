@@ -1,0 +1,273 @@
+"""The sampler's hot loops. They are serial, and take their random numbers ready drawn."""
+
+from functools import cache
+
+import numpy as np
+
+from nextpour.arrays import Floats, Ints
+from nextpour.jit import kernel
+
+_CHUNK = 256  # ratings gathered at once, few enough to stay in the first cache
+_LANES = 128  # systems solved side by side, so that each step is a vector instruction
+
+
+@cache
+def pairs(size: int) -> Ints:
+    """Where `sum_products` puts the product of entries i and j. The target is entry `size`."""
+    high, low = np.indices((size + 1, size + 1)).max(0), np.indices((size + 1, size + 1)).min(0)
+    places: Ints = high * (high + 1) // 2 + low
+    return places
+
+
+def pair_count(size: int) -> int:
+    return int(pairs(size)[size, size]) + 1
+
+
+@kernel
+def sum_products(
+    start: Ints, row: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
+    sums: Floats, column: int,
+) -> None:  # fmt: skip
+    """For each owner, sum `weight * z z'` over its ratings: z is (vectors[other, skip:], target).
+
+    The lower triangles go into `sums`, one to a column, from `column` on.
+    """
+    size = vectors.shape[1] - skip
+    gathered = np.empty((size + 1, _CHUNK), np.float32)
+    roots = np.empty(_CHUNK, np.float32)
+    total = np.empty(len(sums), np.float32)
+    for owner in range(len(start) - 1):
+        for pair in range(len(total)):
+            total[pair] = 0
+        for first in range(start[owner], start[owner + 1], _CHUNK):
+            count = min(_CHUNK, start[owner + 1] - first)
+            for n in range(count):
+                rating = row[np.uint64(first + n)]
+                roots[n] = np.sqrt(weight[rating])
+                gathered[size, n] = roots[n] * target[rating]
+            for n in range(count):
+                source, root = other[np.uint64(first + n)], roots[n]
+                for i in range(size):
+                    gathered[i, n] = root * vectors[source, np.uint64(skip + i)]
+            pair = 0
+            for i in range(size + 1):
+                for j in range(i + 1):
+                    product = np.float32(0)
+                    for n in range(count):
+                        product += gathered[i, n] * gathered[j, n]
+                    total[np.uint64(pair)] += product
+                    pair += 1
+        for pair in range(len(total)):
+            sums[pair, np.uint64(column + owner)] = total[pair]
+
+
+@kernel
+def draw_vectors(
+    sums: Floats, precision: Floats, firmness: Floats, pull: Floats, noise: Floats
+) -> None:
+    """Draw each owner's vector by a Cholesky solve. Owners run along the last axis.
+
+    The prior's precision is `firmness * precision`, and `pull` is that times its mean.
+    `pull` becomes the posterior mean, and `noise` the draw's distance from it.
+    """
+    size, owners = pull.shape
+    lower = np.empty((size + 1, size, _LANES), np.float32)
+    for first in range(0, owners, _LANES):
+        lanes, at = min(_LANES, owners - first), np.uint64(first)
+        for i in range(size + 1):
+            for j in range(min(i + 1, size)):
+                pair = i * (i + 1) // 2 + j
+                if i < size:
+                    for n in range(np.uint64(lanes)):
+                        lower[i, j, n] = sums[pair, at + n] + firmness[at + n] * precision[i, j]
+                else:
+                    for n in range(np.uint64(lanes)):
+                        lower[i, j, n] = sums[pair, at + n] + pull[j, at + n]
+        _factorise(lower, lanes)
+        for i in range(size):
+            for n in range(np.uint64(lanes)):
+                pull[i, at + n] = lower[size, i, n]
+        _substitute_back(lower, lanes, pull, at)
+        _substitute_back(lower, lanes, noise, at)
+
+
+@kernel
+def _factorise(lower: Floats, lanes: int) -> None:
+    """Cholesky in place, with the diagonal inverted. The extra row gets its forward solve."""
+    for i in range(lower.shape[0]):
+        for j in range(min(i + 1, lower.shape[1])):
+            for k in range(j):
+                for n in range(lanes):
+                    lower[i, j, n] -= lower[i, k, n] * lower[j, k, n]
+            if j < i:
+                for n in range(lanes):
+                    lower[i, j, n] *= lower[j, j, n]
+            else:
+                for n in range(lanes):
+                    lower[i, i, n] = np.float32(1) / np.sqrt(max(lower[i, i, n], np.float32(1e-3)))
+
+
+@kernel
+def _substitute_back(lower: Floats, lanes: int, values: Floats, at: np.uint64) -> None:
+    for i in range(len(values) - 1, -1, -1):
+        for n in range(np.uint64(lanes)):
+            values[i, at + n] *= lower[i, i, n]
+        for j in range(i):
+            for n in range(np.uint64(lanes)):
+                values[j, at + n] -= lower[i, j, n] * values[i, at + n]
+
+
+@kernel
+def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, out: Floats) -> None:
+    """Take from each rating the product of its owner's vector and the other side's."""
+    for owner in range(len(start) - 1):
+        for rating in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
+            source, product = other[rating], np.float32(0)
+            for i in range(own.shape[1]):
+                product += own[owner, i] * vectors[source, i]
+            out[rating] -= product
+
+
+@kernel
+def draw_weights(
+    start: Ints, beer: Ints, steadiness: Floats, residual: Floats, gamma: Floats, rate: Floats,
+    weight: Floats,
+) -> None:  # fmt: skip
+    """Add each user's errors to `rate`, and weigh their ratings by the precision `gamma / rate`."""
+    for user in range(len(start) - 1):
+        first, last, squares = np.uint64(start[user]), np.uint64(start[user + 1]), np.float32(0)
+        for rating in range(first, last):
+            weight[rating] = steadiness[beer[rating]]
+            squares += weight[rating] * residual[rating] * residual[rating]
+        rate[user] += squares / 2
+        precision = gamma[user] / rate[user]
+        for rating in range(first, last):
+            weight[rating] *= precision
+
+
+@kernel
+def sum_vectors(start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
+    """Add to each owner's row the other side's vectors over its ratings."""
+    for owner in range(len(start) - 1):
+        for rating in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
+            source = other[rating]
+            for i in range(out.shape[1]):
+                out[owner, i] += vectors[source, i]
+
+
+@kernel
+def sort_by_beer(start: Ints, beer: Ints, beer_start: Ints, row: Ints, user: Ints) -> None:
+    """List the ratings and their users beer by beer. `beer_start` comes as zeros."""
+    for rating in range(len(beer)):
+        beer_start[beer[rating]] += 1
+    for place in range(1, len(beer_start)):
+        beer_start[place] += beer_start[place - 1]
+    for owner in range(len(start) - 2, -1, -1):
+        for rating in range(start[owner + 1] - 1, start[owner] - 1, -1):
+            place = beer_start[beer[rating]] - 1
+            row[place], user[place], beer_start[beer[rating]] = rating, owner, place
+
+
+@kernel
+def sum_cells(cell: Ints, residual: Floats, weight: Floats, sums: Floats) -> None:
+    """Add each row's weight, and its weighted residual, to its cell."""
+    for row in range(len(cell)):
+        sums[cell[row], 0] += weight[row]
+        sums[cell[row], 1] += weight[row] * residual[row]
+
+
+@kernel
+def subtract_cells(cell: Ints, values: Floats, out: Floats) -> None:
+    for row in range(len(cell)):
+        out[row] -= values[cell[row]]
+
+
+@kernel
+def draw_cells(
+    sums: Floats, variance: float, value: Floats, noise: Floats, total: Floats, share: float
+) -> tuple[float, float]:
+    """Draw independent effects, but for cell 0, which stays zero.
+
+    `noise` becomes the change in `value`, and `total` gains `share` of the posterior mean.
+    Returns the slope and the information of the log variance, with the effects integrated out.
+    """
+    prior = np.float32(1 / variance)
+    slope = information = np.float32(0)
+    noise[0] = 0
+    for cell in range(np.uint64(1), np.uint64(len(value))):
+        weight = sums[cell, 0]
+        spread = np.float32(1) / (weight + prior)
+        mean = spread * (sums[cell, 1] + weight * value[cell])
+        slope += mean * mean * prior - weight * spread
+        information += (weight * spread) * (weight * spread)
+        total[cell] += np.float32(share) * mean
+        noise[cell] = mean + np.sqrt(spread) * noise[cell] - value[cell]
+        value[cell] += noise[cell]
+    return slope / 2, information / 2
+
+
+@kernel
+def draw_walks(
+    sums: Floats, variance: float, value: Floats, noise: Floats, total: Floats, share: float,
+    carry: Floats,
+) -> tuple[float, float]:  # fmt: skip
+    """As `draw_cells`, where each cell has correlation `carry` with the one before.
+
+    It filters forward, keeping the filter's mean and variance in `sums`, and samples backward.
+    """
+    weights = np.empty(len(value), np.float32)
+    mean = spread = 0.0
+    for cell in range(1, len(value)):
+        kept, weight = carry[cell], sums[cell, 0]
+        spread = kept * kept * (spread - variance) + variance
+        spread /= 1 + spread * weight
+        mean = kept * mean + spread * (sums[cell, 1] + weight * (value[cell] - kept * mean))
+        weights[cell], sums[cell, 0], sums[cell, 1] = weight, spread, mean
+    slope = information = kept = drawn = reach = 0.0
+    noise[0] = 0
+    for cell in range(len(value) - 1, 0, -1):
+        weight, filtered, centre = weights[cell], sums[cell, 0], sums[cell, 1]
+        fresh = variance * (1 - kept * kept)
+        gain = kept * filtered / (kept * kept * filtered + fresh)
+        left = filtered * (1 - gain * kept)
+        later, mean = mean, centre + gain * (mean - kept * centre)
+        drawn = centre + gain * (drawn - kept * centre) + np.sqrt(left) * noise[cell]
+        spread = left + gain * gain * spread
+        slope += (later - kept * mean) ** 2 / fresh if kept else 0.0
+        kept = carry[cell]
+        slope += (0.0 if kept else mean * mean / variance) - weight * spread
+        reach *= gain * gain
+        information += weight * (weight * spread * spread + 2 * reach)
+        reach += weight * spread * spread
+        total[cell] += share * mean
+        noise[cell] = drawn - value[cell]
+        value[cell] = drawn
+    return slope / 2, information / 2
+
+
+@kernel
+def draw_slopes(
+    features: Floats,
+    variance: float,
+    value: Floats,
+    noise: Floats,
+    residual: Floats,
+    weight: Floats,
+) -> tuple[float, float]:
+    """Draw a slope for each row of `features` in turn. Returns what `draw_cells` does."""
+    slope = information = 0.0
+    for feature in range(len(features)):
+        mass = moment = np.float32(0)
+        for row in range(len(residual)):
+            weighted = weight[row] * features[feature, row]
+            mass += weighted * features[feature, row]
+            moment += weighted * residual[row]
+        spread = 1 / (mass + 1 / variance)
+        mean = spread * (moment + mass * value[feature])
+        slope += mean * mean / variance - mass * spread
+        information += (mass * spread) ** 2
+        change = np.float32(mean + np.sqrt(spread) * noise[feature] - value[feature])
+        value[feature] += change
+        for row in range(len(residual)):
+            residual[row] -= change * features[feature, row]
+    return slope / 2, information / 2

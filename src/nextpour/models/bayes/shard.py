@@ -1,0 +1,188 @@
+"""A share of the users, with their ratings. One machine holds one, and uses all its cores on it."""
+
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, Protocol, TypeVar
+
+import numpy as np
+
+from nextpour.arrays import Array, Floats, Ints
+from nextpour.compute import Span, balanced_spans, in_parallel
+from nextpour.models.bayes import kernels
+from nextpour.models.bayes.messages import GIVEN, Census, Plan, Portrait, Tally, Turn, add_up
+from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
+from nextpour.models.bayes.users import Block, rows_of
+from nextpour.models.data import Dataset
+
+Given = ParamSpec("Given")
+Result = TypeVar("Result")
+_BLOCK_RATINGS = 50_000
+_LEAST_SPLIT = 10_000  # fewer ratings are not worth a second thread
+_CELL_TABLES = 4  # each is as long as the timeline, so they are few
+_QUIET = 5.0  # ratings' worth of damping for users and beers who have few
+
+
+class Crew(Protocol):
+    """The shards, wherever they are."""
+
+    def each(
+        self,
+        method: Callable[Concatenate["Shard", Given], Result],
+        *given: Given.args,
+        **named: Given.kwargs,
+    ) -> list[Result]:
+        """What `method` returns on each shard, in the users' order."""
+
+    def join(self, name: str) -> Array:
+        """The shards' parts of a fitted array, end to end."""
+
+
+class Shard:
+    """Its methods are a run's steps, in order. None gives or takes anything as long as the ratings.
+
+    Work is cut by the data alone, so the number of threads never changes a result.
+    """
+
+    def __init__(self, data: Dataset, number: int = 0, first_user: int = 0) -> None:
+        self.data, self.number, self.first_user = data, number, first_user
+        pieces = 1 if len(data) < _LEAST_SPLIT else 2 * (len(data) // (2 * _BLOCK_RATINGS) + 1)
+        self.user_spans = balanced_spans(data.start, pieces)
+        self.beer = data.beer.view(np.uint32)
+        self.residual = np.zeros(len(data), np.float32)
+        self.weight = np.ones(len(data), np.float32)
+        self.ratings = np.zeros((data.beer_count, 2), np.float32)
+        kernels.sum_cells(self.beer, data.rating, self.weight, self.ratings)
+        self.beer_start = np.zeros(data.beer_count + 1, np.int64)
+        self.row, self.user = np.empty((2, len(data)), np.uint32)
+        kernels.sort_by_beer(data.start, self.beer, self.beer_start, self.row, self.user)
+        self.beer_spans = balanced_spans(self.beer_start, min(pieces, 64))
+
+    def census(self) -> Census:
+        rating, time = self.data.rating, self.data.time
+        squares = float(np.einsum("i,i", rating, rating, dtype=np.float64))
+        quarters = np.array([NO_KEY])
+        if time is None:
+            return Census(self.ratings, squares, quarters, np.nan, np.nan, False)
+        has_hours = False
+        for first in range(0, len(self.user_spans), 64):  # merged as they come, to save memory
+            found = in_parallel(self._survey, self.user_spans[first : first + 64])
+            quarters = merged([quarters, *(keys for keys, _ in found)])
+            has_hours = has_hours or any(hours for _, hours in found)
+        first, last = np.fmin.reduce(time), np.fmax.reduce(time)
+        return Census(self.ratings, squares, quarters, first, last, has_hours)
+
+    def _survey(self, span: Span) -> tuple[Ints, bool]:
+        rows = rows_of(self.data, span)
+        return merged([BEER_QUARTER.keys(rows)]), bool((rows.time > np.floor(rows.time)).any())
+
+    def echo(self, vectors: Floats) -> Floats:
+        """For each beer, the sum over its raters of the mean of `vectors` over their beers."""
+        start = self.data.start
+        means = np.zeros((self.data.user_count, vectors.shape[1]), np.float32)
+        sums = np.zeros_like(vectors)
+        _sum_vectors(self.user_spans, start, self.beer, vectors, means)
+        means /= (np.diff(start) + _QUIET).astype(np.float32)[:, None]
+        _sum_vectors(self.beer_spans, self.beer_start, self.user, means, sums)
+        return sums
+
+    def prepare(self, plan: Plan) -> None:
+        self.terms = plan.terms
+        self.vectors = np.zeros((self.data.user_count, plan.size), np.float32)
+        self.blocks = in_parallel(
+            lambda job: Block(self.data, job[1], plan, (self.number, job[0])),
+            enumerate(self.user_spans),
+        )
+
+    def draw_users(self, turn: Turn) -> Tally:
+        def draw(block: Block) -> Tally:
+            own = self.vectors[slice(*block.span)], *self._errors(block)
+            return block.draw(turn, self.data, *own)
+
+        return add_up(in_parallel(draw, self.blocks))
+
+    def quarter_sums(self, cells: int) -> Floats:
+        """The weight and the weighted residual in each cell of the timeline."""
+
+        def total(part: int) -> Floats:
+            sums = np.zeros((cells, 2), np.float32)
+            for block in self.blocks[part::_CELL_TABLES]:
+                kernels.sum_cells(block.quarter, *self._errors(block), sums)
+            return sums
+
+        return add_up(in_parallel(total, range(min(_CELL_TABLES, len(self.blocks)))))
+
+    def beer_sums(self, timeline_change: Floats | None) -> Floats:
+        """`sum_products` of the users' vectors and the residuals, with a column for each beer."""
+
+        def catch_up(block: Block) -> None:
+            kernels.subtract_cells(block.quarter, timeline_change, self.residual[block.rows])
+
+        def total(span: Span) -> None:
+            start = self.beer_start[span[0] : span[1] + 1]
+            given = (self.row, self.user, self.vectors, GIVEN, self.residual, self.weight)
+            kernels.sum_products(start, *given, sums, span[0])
+
+        if timeline_change is not None:
+            in_parallel(catch_up, self.blocks)
+        products = kernels.pair_count(self.vectors.shape[1] - GIVEN)
+        sums = np.empty((products, self.data.beer_count), np.float32)
+        in_parallel(total, self.beer_spans)
+        return sums
+
+    def overlap(self) -> Floats:
+        return add_up(in_parallel(Block.overlap, self.blocks))
+
+    def fold(self, transform: Floats) -> None:
+        in_parallel(lambda block: block.fold(transform), self.blocks)
+
+    def finish(self) -> Portrait:
+        """Trade the sampler's state for the users' rows of the fitted arrays, block by block."""
+        portraits = in_parallel(lambda block: block.portrait(*self._errors(block)), self.blocks)
+        del self.residual, self.weight, self.row, self.user, self.vectors
+
+        def retire(number: int) -> dict[str, Array]:
+            return waiting.pop(number).results(self.data, self.terms)
+
+        waiting, self.blocks = dict(enumerate(self.blocks)), []
+        self.results = in_parallel(retire, range(len(waiting)))
+        return add_up(portraits)
+
+    def part(self, name: str) -> Array:
+        """Hand over this shard's part of a fitted array."""
+        values = np.concatenate([found.pop(name) for found in self.results])
+        if name.endswith(".keys"):
+            values += self.first_user << SLOT_BITS
+        return np.ascontiguousarray(values)
+
+    def _errors(self, block: Block) -> tuple[Floats, Floats]:
+        return self.residual[block.rows], self.weight[block.rows]
+
+
+class Alone:
+    """A crew of one shard, in this process."""
+
+    def __init__(self, data: Dataset) -> None:
+        self.shard = Shard(data)
+
+    def each(
+        self,
+        method: Callable[Concatenate[Shard, Given], Result],
+        *given: Given.args,
+        **named: Given.kwargs,
+    ) -> list[Result]:
+        return [method(self.shard, *given, **named)]
+
+    def join(self, name: str) -> Array:
+        return self.shard.part(name)
+
+
+def merged(keys: list[Ints]) -> Ints:
+    """The distinct keys, sorted."""
+    ordered = np.sort(np.concatenate(keys))
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+
+
+def _sum_vectors(spans: list[Span], start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
+    def total(span: Span) -> None:
+        kernels.sum_vectors(start[span[0] : span[1] + 1], other, vectors, out[slice(*span)])
+
+    in_parallel(total, spans)

@@ -1,0 +1,124 @@
+"""The sparse terms of the model: whose each is, what it varies with, and its fitted table."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nextpour.arrays import Floats, Ints
+from nextpour.models.data import UNKNOWN, Query
+
+YEAR = 365.2425
+NO_KEY = -1
+SLOT_BITS = 32
+_ERA = 4000 * YEAR  # whole days and years, added to times so that no slot is negative
+_DECEMBER = 31  # days by which the year is turned, so that a quarter is a season
+Owner = Literal["user", "beer", "style", "brewery", "everyone"]
+Slot = Literal["style", "brewery", "day", "hour", "month", "months", "season", "quarters"]
+_CLOCKS: dict[str, tuple[float, float, int | None]] = {  # slots a day, head start, slots a cycle
+    "day": (1, 0, None),
+    "hour": (6, 0, 6),
+    "month": (12 / YEAR, 0, 12),
+    "months": (12 / YEAR, 0, None),
+    "season": (4 / YEAR, _DECEMBER, 4),
+    "quarters": (4 / YEAR, _DECEMBER, None),
+}
+
+
+@dataclass(frozen=True)
+class Term:
+    """An effect for each owner and slot. One with a memory drifts from slot to slot."""
+
+    name: str
+    owner: Owner
+    slot: Slot
+    memory: float = 0  # years over which a drift's correlation falls to 1/e
+
+    @property
+    def guess(self) -> float:
+        """Where its variance starts, as a share of the ratings'. Cycles are mostly slight."""
+        return 0.001 if self.slot in ("hour", "month", "season") else 0.01
+
+    @property
+    def timed(self) -> bool:
+        return self.slot in _CLOCKS
+
+    def keys(self, rows: Query) -> Ints:
+        """A number for each row's owner and slot, which sorts by both, or else NO_KEY."""
+        owner = _column(rows, self.owner)
+        slot = slots(self.slot, rows.time) if self.timed else _column(rows, self.slot)
+        keys = (owner.astype(np.int64) << SLOT_BITS) | slot
+        return np.maximum(keys, NO_KEY, out=keys)
+
+    def carry(self, earlier: Ints, later: Ints) -> Floats:
+        """The correlation of a drift between two keys, which is zero across owners."""
+        years = np.abs(later - earlier) / (_CLOCKS[self.slot][0] * YEAR)
+        same = (earlier >> SLOT_BITS == later >> SLOT_BITS) & (earlier != NO_KEY)
+        return np.exp(-years / self.memory, where=same, out=np.zeros(len(years)))
+
+
+def _column(rows: Query, name: str) -> Ints:
+    if name == "everyone":
+        return np.zeros(len(rows), np.int32)
+    column: Ints = getattr(rows if name in ("user", "beer") else rows.traits, name)
+    return column
+
+
+def slots(slot: str, time: Floats) -> Ints:
+    """Which day, month or the like each time falls in, or UNKNOWN."""
+    rate, lead, cycle = _CLOCKS[slot]
+    ticks = np.floor((time + lead + _ERA) * rate)
+    whole = np.where(np.isnan(ticks), UNKNOWN, ticks).astype(np.int64)
+    return whole if cycle is None else np.where(whole < 0, UNKNOWN, whole % cycle)
+
+
+def middle_of_quarter(quarter: Ints) -> Floats:
+    rate, lead, _ = _CLOCKS["quarters"]
+    return (quarter + 0.5) / rate - lead - _ERA
+
+
+USER_TERMS = (
+    Term("user_style", "user", "style"),
+    Term("user_brewery", "user", "brewery"),
+    Term("user_drift", "user", "months", memory=3),
+    Term("user_day", "user", "day"),
+    Term("user_month", "user", "month"),
+    Term("user_hour", "user", "hour"),
+)
+SHARED_TERMS = (
+    Term("trend", "everyone", "quarters", memory=30),
+    Term("style_drift", "style", "quarters", memory=15),
+    Term("brewery_drift", "brewery", "quarters", memory=10),
+    Term("beer_drift", "beer", "quarters", memory=6),
+    Term("style_season", "style", "season"),
+    Term("beer_season", "beer", "season"),
+)
+TERMS = USER_TERMS + SHARED_TERMS
+BEER_QUARTER = Term("", "beer", "quarters")  # every shared term is constant within these cells
+
+
+@dataclass(frozen=True)
+class Table:
+    """A term's posterior means, under sorted keys."""
+
+    term: Term
+    keys: Ints
+    values: Floats
+    variance: float
+
+    def at(self, rows: Query) -> tuple[Floats, Floats | float]:
+        """Each row's effect, and the variance that is left about it."""
+        if not len(self.keys):
+            return np.zeros(len(rows)), self.variance
+        keys = self.term.keys(rows)
+        after = np.searchsorted(self.keys, keys, side="right")
+        before = after - 1
+        if not self.term.memory:  # few ratings bear on any one cell, so little doubt is removed
+            return self.values[before] * (self.keys[before] == keys), self.variance
+        # A drift at any time depends only on its two neighbours, and fades with their distance.
+        inside = np.minimum(after, len(self.keys) - 1)
+        back = self.term.carry(self.keys[before], keys) * (before >= 0)
+        ahead = self.term.carry(self.keys[inside], keys) * (after == inside)
+        free_back, free_ahead, apart = 1 - back**2, 1 - ahead**2, 1 - (back * ahead) ** 2
+        value = back * free_ahead * self.values[before] + ahead * free_back * self.values[inside]
+        return value / apart, self.variance * free_back * free_ahead / apart
