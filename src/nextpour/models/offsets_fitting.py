@@ -20,7 +20,7 @@ def alternate(
     parts = balanced_spans(data.start, 2 * min(max(len(data) // (8 * data.beer_count), 1), 16))
     sums = np.zeros((len(parts), data.beer_count))
     user, beer = np.zeros(data.user_count), np.zeros(data.beer_count)
-    level, counts = float(data.rating.mean(dtype=np.float64)), data.ratings_per_beer
+    level, counts = float(data.rating[::64].mean(dtype=np.float64)), data.ratings_per_beer
     rated_beers = np.count_nonzero(counts)
     settled = (_SETTLED * (data.scale.high - data.scale.low)) ** 2 * (len(user) + rated_beers)
 

@@ -1,6 +1,7 @@
 """What the model reads from a time: month, hour, bin, and distance from a user's mean time."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -56,9 +57,15 @@ class Clock:
         return np.asarray((share * self.bins).clip(0, self.bins - 1).astype(np.int32))
 
 
+@cache
+def _months() -> Ints:
+    """The month of each day in 400 years, after which the calendar repeats."""
+    firsts = np.arange(400 * 12 + 1).astype("datetime64[M]").astype("datetime64[D]")
+    return np.repeat(np.tile(np.arange(12, dtype=np.int8), 400), np.diff(firsts).astype(int))
+
+
 def _month(time: Floats) -> Ints:
-    days = np.floor(time).astype(np.int64).view("datetime64[D]")
-    return np.asarray(days.astype("datetime64[M]").view(np.int64) % 12)
+    return _months().take(np.floor(time).astype(np.int64), mode="wrap")
 
 
 def _hour(time: Floats) -> Ints:

@@ -12,7 +12,7 @@ from nextpour.models.temporal.clock import Clock
 from nextpour.models.temporal.lbfgs import descend
 from nextpour.models.temporal.objective import Objective
 from nextpour.models.temporal.options import TERMS, TemporalOptions
-from nextpour.models.temporal.penalties import default_penalty
+from nextpour.models.temporal.penalties import default_penalties
 from nextpour.progress import task
 
 _PAPER_RANGE = 5.0  # ratings are fitted out of this, so that a λ means the same on any scale
@@ -50,11 +50,11 @@ def _prepare(
     point, reach = np.zeros((2, len(objective.penalties)), np.float32)
     values, reaches, penalties = map(objective.named, (point, reach, objective.penalties))
     values["mean"][:], reaches["mean"][:] = plain.level / unit, 1 / len(data)
-    residual = plain.residuals(data) / unit
+    usual = {} if options.penalty else default_penalties(objective, plain.residuals(data) / unit)
     counts = {"user": np.diff(data.start), "beer": data.ratings_per_beer}
 
     def prepare_term(term: str) -> None:
-        penalty = options.penalty_of(term) or default_penalty(term, objective, residual)
+        penalty = options.penalty_of(term) or usual[term]
         if term == "factors":
             random = np.random.default_rng(seed)
             for side, count in counts.items():

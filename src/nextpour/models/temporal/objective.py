@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
+from operator import call
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -12,7 +13,7 @@ from nextpour.compute import Span, balanced_spans, in_parallel, spans
 from nextpour.models.data import UNKNOWN, Dataset
 from nextpour.models.temporal import kernels
 from nextpour.models.temporal.clock import CELL_TERMS, Clock
-from nextpour.models.temporal.options import TemporalOptions
+from nextpour.models.temporal.options import TIME_TERMS, TemporalOptions
 
 _ROWS_PER_JOB, _PARAMETERS_PER_JOB = 25_000, 1 << 17
 
@@ -37,7 +38,10 @@ class Objective:
         self.factors = options.factors_in_use
         self.errors, self.deviation = np.zeros((2, len(data)), np.float32)
         self.user_slots, self.beer_slots = np.full((2, len(data), 2), UNKNOWN, np.int32)
-        self.cells = self._read_times(clock, options.without)
+        self.cells = dict.fromkeys(CELL_TERMS, Cells(*np.zeros((3, 0), np.int64)))
+        timed = [term for term in TIME_TERMS if term not in options.without]
+        steps = [partial(self._read_times, clock, term) for term in timed]
+        in_parallel(call, [self._sort_by_beer, *steps])
         sizes = {
             "mean": 1,
             "user": data.user_count,
@@ -50,42 +54,42 @@ class Objective:
         edges = list(accumulate(sizes.values(), initial=0))
         self.parts = {name: slice(*ends) for name, ends in zip(sizes, pairwise(edges), strict=True)}
         self.penalties = np.zeros(edges[-1], np.float32)
-        for term in CELL_TERMS:
-            slots = self.slots(term)
-            np.add(slots, self.parts[term].start, out=slots, where=slots != UNKNOWN)
-        rows = np.arange(len(data), dtype=np.int32)
-        shape = data.user_count, data.beer_count
-        turned = csr_array((rows, data.beer, data.start.astype(np.int32)), shape).tocsc()
-        slots = self.beer_slots.take(turned.data, axis=0)
-        self._by_beer = turned.indptr, turned.indices, turned.data, slots
+        in_parallel(self._shift_slots, CELL_TERMS)
+        self._slots_by_beer = self.beer_slots.take(self._by_beer[2], axis=0)
         jobs = 2 * (len(data) // (2 * _ROWS_PER_JOB)) or 1
         self._user_jobs = balanced_spans(data.start, jobs)
-        self._beer_jobs = balanced_spans(turned.indptr, jobs)
+        self._beer_jobs = balanced_spans(self._by_beer[0], jobs)
 
     def slots(self, term: str) -> Ints:
         place = CELL_TERMS.index(term)
         return (self.user_slots, self.beer_slots)[place // 2][:, place % 2]
 
-    def _read_times(self, clock: Clock, without: tuple[str, ...]) -> dict[str, Cells]:
-        data, none = self.data, np.zeros(0, np.int64)
-        cells = dict.fromkeys(CELL_TERMS, Cells(none, none, none))
-        if data.time is None:
-            return cells
-        if "user_drift" not in without:
-            self.deviation = clock.deviation(data.user, data.time)
-        terms = [term for term in CELL_TERMS if term not in without]
-        found = in_parallel(partial(self._find_cells, clock, data.time), terms)
-        return cells | dict(zip(terms, found, strict=True))
+    def _sort_by_beer(self) -> None:
+        data, rows = self.data, np.arange(len(self.data), dtype=np.int32)
+        shape = data.user_count, data.beer_count
+        turned = csr_array((rows, data.beer, data.start.astype(np.int32)), shape).tocsc()
+        self._by_beer: tuple[Ints, Ints, Ints] = turned.indptr, turned.indices, turned.data
 
-    def _find_cells(self, clock: Clock, time: Floats, term: str) -> Cells:
-        owner = self.data.user if term.startswith("user") else self.data.beer
-        keys = clock.keys(term, owner, time)
+    def _read_times(self, clock: Clock, term: str) -> None:
+        """Fill in what `term` takes from each rating's time."""
+        data = self.data
+        if data.time is None:
+            return
+        if term == "user_drift":
+            self.deviation = clock.deviation(data.user, data.time)
+            return
+        keys = clock.keys(term, data.user if term.startswith("user") else data.beer, data.time)
         counts = np.bincount(keys + 1)[1:]
         held = np.flatnonzero(counts)
         place = np.full(len(counts) + 1, UNKNOWN, np.int32)  # UNKNOWN finds the spare last one
         place[held] = np.arange(len(held))
         self.slots(term)[:] = place[keys]
-        return Cells(held, held // clock.width(term), counts[held])
+        self.cells[term] = Cells(held, held // clock.width(term), counts[held])
+
+    def _shift_slots(self, term: str) -> None:
+        """From places among the term's cells to places among all parameters."""
+        slots = self.slots(term)
+        np.add(slots, self.parts[term].start, out=slots, where=slots != UNKNOWN)
 
     def __call__(self, parameters: Floats, gradient: Floats) -> float:
         def penalise(job: Span) -> float:
@@ -96,7 +100,7 @@ class Objective:
         state = self._views(parameters), self._views(gradient), self.errors
         rows = self.data.start, self.data.beer, self.rating, self.deviation
         by_user = *rows, self.user_slots, self.beer_slots, *state
-        by_beer = *self._by_beer, *state
+        by_beer = *self._by_beer, self._slots_by_beer, *state
         sums = in_parallel(lambda job: kernels.by_user(job, *by_user), self._user_jobs)
         in_parallel(lambda job: kernels.by_beer(job, *by_beer), self._beer_jobs)
         loss, gradient[0] = np.sum(sums, axis=0)
