@@ -7,24 +7,34 @@ else as expected), plus their own terms.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from nextpour.arrays import Floats
-from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, Outlook
-from nextpour.drinker.palate import Fit, Palate
-from nextpour.drinker.regression import Design, Regression
+from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outlook
+from nextpour.drinker.palate import Palate
+from nextpour.drinker.regression import Regression, Solution
 from nextpour.drinker.tastings import Tastings
-from nextpour.drinker.terms import KEYED
+
+ROUNDS = 3
+_TINY = 1e-6  # a variance that leaves a term out
+_LEFT_TO_A_MEMBER = 0.1  # share of a term's variance that a model's own terms do not cover
+# Terms whose spread differs most between people, so that each history has its say in it.
+_BOOSTED = (
+    ("family", "style", "substyle", "style word", "affinity"),
+    ("standing", "strength"),
+    ("brewery",),
+    ("family drift",),
+)
 
 
 @dataclass(frozen=True)
 class Problem:
     """One step's regression, but for the spreads that the prior gives to that step."""
 
-    design: Design
+    regression: Regression
     target: Floats
     noise_share: Floats  # of the prior's noise, for each row; infinite to ignore the row
     known_noise: Floats  # which adds to that
@@ -35,82 +45,142 @@ class Learner:
     def __init__(self, tastings: Tastings, outlook: Outlook) -> None:
         self.tastings, self.outlook = tastings, outlook
         self.prior, self.figures = outlook.prior, outlook.prior.figures
-        self.terms = outlook.dense_terms + KEYED
         self.view = outlook.view(tastings.shelf, tastings.day)
         self.regression = Regression(self.view.design)
         self.scored = np.isfinite(tastings.shelf.crowd)
 
     def crowd_problem(self) -> Problem:
-        target = np.nan_to_num(self.tastings.shelf.crowd - self.view.score)
-        share = np.where(self.scored, 1, np.inf)
-        none = np.zeros(len(target)), np.zeros(len(self.terms))
-        return Problem(self.view.design, target, share, *none)
+        target = np.nan_to_num(self.tastings.shelf.crowd - CENTRE - self.view.standing)
+        none = np.zeros(len(target)), np.zeros(len(self.outlook.terms))
+        return Problem(self.regression, target, np.where(self.scored, 1, np.inf), *none)
 
     @cached_property
-    def crowd(self) -> Fit | None:
-        return self._solve(self.crowd_problem(), self.prior.crowd) if self.scored.any() else None
+    def _crowd(self) -> Solution | None:
+        if not self.scored.any():
+            return None
+        problem, spreads = self.crowd_problem(), self.prior.crowd
+        noise = spreads["noise"] ** 2 * problem.noise_share
+        return self.regression.solve(problem.target, noise, self._variances(spreads))
 
     @cached_property
-    def score(self) -> Floats:
+    def _score(self) -> Floats:
         """Each beer's crowd score, as stated or as expected, beside an ordinary one."""
-        expected = self.view.score + (self.crowd.fitted if self.crowd else 0)
-        return np.where(self.scored, self.tastings.shelf.crowd, expected) - CENTRE
+        expected = self.view.standing + (self._crowd.fitted if self._crowd else 0)
+        return np.where(self.scored, self.tastings.shelf.crowd - CENTRE, expected)
 
     @cached_property
-    def slope(self) -> float:
-        """Whoever spreads their ratings widely also follows the crowd steeply."""
+    def _line(self) -> Floats:
+        """The level and the two slopes to start from. A member starts from the model's mean."""
         figures, ratings = self.figures, self.tastings.rating[self.tastings.rated]
         squares = ((ratings - ratings.mean()) ** 2).sum() if len(ratings) else 0
         doubt = figures["spread doubt"]
         spread = (squares / figures["spread"] ** 2 + doubt) / (max(len(ratings) - 1, 0) + doubt)
-        return float(figures["slope"] * spread ** (figures["slope power"] / 2))
+        # Whoever spreads their ratings widely also follows the crowd steeply.
+        steepness = spread ** (figures["slope power"] / 2)
+        stranger = figures["level"], figures["slope"] * steepness, figures["standing"] * steepness
+        member, own = (CENTRE, figures["slope"], 1 - figures["slope"]), self.outlook.belonging
+        return (1 - own) * np.array(stranger) + own * np.array(member)
 
     def rating_problem(self) -> Problem:
         """Where crowd scores are missing, the drinker's own terms must stand in for them."""
         tastings, figures, rated = self.tastings, self.figures, self.tastings.rated
         dense = self.view.design.dense.copy()
-        dense[:, SCORE_COLUMN] = self.score
+        dense[:, SCORE_COLUMN] = self._score
+        start = dense[:, [0, SCORE_COLUMN, STANDING_COLUMN]] @ self._line
         unscored = 1 - self.scored[rated].sum() / max(rated.sum(), 1)
+        unscored *= 1 - self.outlook.belonging
         # Repeats average away the mood of the day, but not what is peculiar to the beer.
-        share = 1 - figures["mood"] + figures["mood"] / np.maximum(tastings.weight, 1)
+        repeats = 1 - figures["mood"] + figures["mood"] / np.maximum(tastings.weight, 1)
+        share, known = self.outlook.noise(self.view, self.scored)
         return Problem(
-            replace(self.view.design, dense=dense),
-            np.nan_to_num(tastings.rating - figures["level"] - self.slope * self.score),
-            np.where(rated, share, np.inf),
-            ~self.scored * (figures["slope"] * self.prior.crowd["noise"]) ** 2,
+            self.regression.with_dense(dense),
+            np.nan_to_num(tastings.rating - start),
+            np.where(rated, share * repeats, np.inf),
+            known * repeats,
             unscored * figures["slope"] ** 2 * self._variances(self.prior.crowd),
         )
 
     def _variances(self, spreads: Mapping[str, float]) -> Floats:
-        return np.array([spreads[term] for term in self.terms]) ** 2
+        return np.array([spreads.get(term, 0) for term in self.outlook.terms]) ** 2 + _TINY
 
-    def _solve(self, problem: Problem, spreads: Mapping[str, float]) -> Fit:
-        noise = spreads["noise"] ** 2 * problem.noise_share + problem.known_noise
-        variances = self._variances(spreads) + problem.known_variances
-        self.regression.design = problem.design
-        posterior, fitted = self.regression.solve(problem.target, noise, variances)
-        pull = (problem.target - fitted) / noise
-        doubt = self.figures["scale doubt"]
-        scale = (doubt + pull @ problem.target) / (doubt + np.isfinite(noise).sum())
-        return Fit(posterior, fitted, pull, float(scale))
+    def _own_variances(self) -> Floats:
+        """The prior's for a stranger. For a member, those that the model has learned."""
+        outlook, opinion = self.outlook, self.view.opinion
+        stranger = self._variances({**self.prior.taste, "flavour": self.figures["flavour"]})
+        if opinion is None or not opinion.loadings.shape[1]:
+            return stranger
+        member = stranger * np.where(outlook.topics["time"], 1, _LEFT_TO_A_MEMBER)
+        member[np.isin(outlook.terms, ("generosity", "kinship"))] = 1
+        for term, variance in opinion.spreads.items():
+            # A site's style is a family, a style or a substyle here, so they share its variance.
+            slots = np.isin(outlook.terms, _BOOSTED[0][:3] if term == "style" else term)
+            member[slots] += variance / min(slots.sum(), 2.5)
+        return stranger + outlook.belonging * (member - stranger)
+
+    def _recency(self) -> Floats:
+        """What each rating is worth beside the latest, by how many beers have come since."""
+        day = np.where(self.tastings.rated, self.tastings.day, np.nan)
+        dated = np.sort(day[np.isfinite(day)])
+        since = np.where(
+            np.isfinite(day), len(dated) - dated.searchsorted(day, "right"), len(dated)
+        )
+        return self.tastings.rated / (1 + since / self.figures["patience"])
 
     def palate(self) -> Palate:
-        problem, level = self.rating_problem(), self.figures["level"]
-        ratings = self._solve(problem, self.prior.taste)
-        own = self._variances(self.prior.taste)
+        problem, own, recency = self.rating_problem(), self._own_variances(), self._recency()
+        solution, pull, scale = self._solve(problem, own + problem.known_variances, recency)
+        # Playing down the odd ratings, which are mostly low ones, would leave the level too high.
+        shift = recency @ (problem.target - solution.fitted) / (recency.sum() + 1)
+        level, slope, standing_slope = self._line
+        learned, crowd = solution.posterior.dense_mean, self._crowd
         weight, mood = np.append(self.tastings.weight, 0), self.figures["mood"]
+        rating = np.nan_to_num(self.tastings.rating)
+        start = problem.regression.design.dense[:, [0, SCORE_COLUMN, STANDING_COLUMN]] @ self._line
         return Palate(
             self.outlook,
-            self.crowd,
-            ratings,
-            level,
-            self.slope,
+            crowd.posterior if crowd else None,
+            solution.posterior,
+            level=level + shift,
+            slope=slope + learned[SCORE_COLUMN],
+            standing_slope=standing_slope + learned[STANDING_COLUMN],
             own_share=own / (own + problem.known_variances),
+            scale=scale,
+            fitted=start + shift + solution.fitted,
+            pull=pull,
+            crowd_pull=(self.crowd_problem().target - crowd.fitted) * self.scored
+            if crowd
+            else 0 * pull,
             memory=weight * (1 - mood) / (weight * (1 - mood) + mood),
-            remembered=np.append(np.nan_to_num(self.tastings.rating), 0),
-            fitted=level + self.slope * self.score + ratings.fitted,
+            remembered=np.append(rating, 0),
+            usual=(recency @ rating + level) / (recency.sum() + 1),
         )
 
+    def _solve(
+        self, problem: Problem, variances: Floats, recency: Floats
+    ) -> tuple[Solution, Floats, float]:
+        """Solve a few times, learning which ratings are odd and which terms matter to this drinker."""
+        figures, target = self.figures, problem.target
+        usual = self.prior.taste["noise"] ** 2 * problem.noise_share + problem.known_noise
+        oddness, boosted, scale = np.ones(len(target)), variances, 1.0
+        for _ in range(ROUNDS):
+            noise = usual * oddness / np.maximum(recency, _TINY)
+            solution = problem.regression.solve(target, noise, boosted)
+            pull = (target - solution.fitted) / noise
+            errors = np.abs(target - solution.fitted) / np.sqrt(usual)
+            # The fit makes errors look smaller than they will be for new beers.
+            flattery = (pull @ target + 1) / (pull @ (target - solution.fitted) + 1)
+            count, doubt = recency.sum(), figures["scale doubt"]
+            seen = flattery * np.pi / 2 * (recency @ errors) ** 2 / max(count, 1)
+            scale = float((doubt + seen) / (doubt + count))
+            oddness = np.sqrt((figures["tails"] + errors**2 / scale) / (figures["tails"] + 1))
+            boosted = self._boosted(variances / scale**self.outlook.belonging, solution, scale)
+        return solution, pull, scale
 
-def learn_palate(tastings: Tastings, outlook: Outlook) -> Palate:
-    return Learner(tastings, outlook).palate()
+    def _boosted(self, variances: Floats, solution: Solution, scale: float) -> Floats:
+        """MacKay's update of each group's variance, held towards the prior's."""
+        boosted, doubt = variances.copy(), self.figures["boost doubt"]
+        for group in _BOOSTED:
+            slots = np.array([term in group for term in self.outlook.terms])
+            squares = (solution.squares[slots] / variances[slots]).sum() / scale
+            boosted[slots] *= (doubt + squares) / (doubt + solution.determined[slots].sum())
+        return boosted

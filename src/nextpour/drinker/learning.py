@@ -9,7 +9,7 @@ import polars as pl
 
 from nextpour.arrays import Ints
 from nextpour.beer.matching import Matcher
-from nextpour.drinker.fitting import learn_palate
+from nextpour.drinker.fitting import Learner
 from nextpour.drinker.habits import Habits
 from nextpour.drinker.outlook import Outlook
 from nextpour.drinker.palate import Palate
@@ -66,11 +66,11 @@ class Drinker:
 
     @cached_property
     def palate(self) -> Palate:
-        return learn_palate(self.tastings, Outlook(built_in(), self.model, self.tastings.latest))
+        return Learner(self.tastings, Outlook.of(self.tastings, self.model, built_in())).palate()
 
     @cached_property
     def habits(self) -> Habits:
-        return Habits.of(self.tastings, self.palate.ratings.posterior)
+        return Habits.of(self.tastings, self.palate.ratings)
 
     def find(self, shelf: Shelf) -> Ints:
         """Each drink's row in `tastings`, or UNKNOWN."""

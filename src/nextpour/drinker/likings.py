@@ -142,7 +142,8 @@ class Likings:
         sample, palate = rows[:: len(rows) // 30 + 1], self.drinker.palate
         shelf = self.tastings.shelf.take(np.tile(sample, len(days)))
         forecast = palate.forecast(shelf, days.repeat(len(sample)), np.full(len(shelf), UNKNOWN))
-        passing = forecast.season + forecast.parts @ palate.outlook.columns_of("mood")
+        passing = forecast.parts @ palate.outlook.topics["mood"]
+        passing += palate.general_slope * forecast.view.season
         path: Floats = (forecast.mean - passing).reshape(len(days), -1).mean(axis=1)
         return path
 

@@ -1,4 +1,8 @@
-"""What people in general make of a beer: the built-in prior, sharpened by a trained model."""
+"""What people in general make of a beer: the built-in prior, sharpened by a trained model.
+
+A model speaks for its own community. For a drinker whose beers are nearly all in its catalogue
+it replaces the built-in prior; for a stranger it only adds what it knows of each beer and brewery.
+"""
 
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -6,82 +10,130 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nextpour.arrays import Floats
+from nextpour.arrays import Flags, Floats
+from nextpour.drinker.community import Opinion, opinion_of
 from nextpour.drinker.prior import Prior
 from nextpour.drinker.regression import Design
 from nextpour.drinker.shelf import Shelf, style_shelf
+from nextpour.drinker.tastings import Tastings
 from nextpour.drinker.terms import BEER_DENSE, KEYED, time_of_year, with_time
+from nextpour.models.data import UNKNOWN
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
 
 CENTRE = 3.7  # an ordinary crowd score
-SCORE_COLUMN = len(BEER_DENSE)
-_TOPICS = {
+SCORE_COLUMN, STANDING_COLUMN = len(BEER_DENSE), len(BEER_DENSE) + 1
+TOPICS = {
     "style": (
-        "family",
-        "style",
-        "substyle",
-        "style word",
-        "affinity",
-        "family drift",
-        "style drift",
+        *("family", "style", "substyle", "style word", "affinity"),
+        *("family by strength", "family by flavouring", "family drift"),
     ),
-    "brewery": ("brewery", "brewery by family", "brewery by style"),
-    "drift": ("family drift", "style drift"),
-    "mood": ("weeks", "months", "evening"),
+    "brewery": (
+        "brewery",
+        "brewery by family",
+        "brewery by style",
+        "brewery by strength",
+        "series",
+    ),
+    "strength": ("strength", "strength band"),
+    "drift": ("family drift",),
+    "time": ("weeks", "months", "years", "family drift", "evening", "brewery by evening"),
+    "mood": ("weeks", "months", "evening", "brewery by evening"),
+    "kinship": ("kinship",),
+    "flavour": ("flavour",),
 }
+_STRANGER, _MEMBER = 0.3, 0.7  # shares of a drinker's beers that are in the model's catalogue
 
 
 @dataclass(frozen=True)
 class View:
     """Some drinks at some times, before the drinker's own taste."""
 
-    design: Design
-    score: Floats  # the crowd score to expect
-    season: Floats  # the part of it that is due to the time of year
+    design: Design  # whose score column is for the caller to fill
+    standing: Floats  # the crowd score to expect, beside an ordinary one
+    season: Floats  # the part of it that the built-in prior puts down to the time of year
+    particular: Floats  # the part that the model knows of this very beer and its brewery
+    opinion: Opinion | None
 
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
     prior: Prior
     model: "Trained | None"
+    belonging: float  # from 0 for a stranger to the model's community, to 1 for one of them
     latest: float  # the day of the drinker's last rating
+    widths: tuple[int, int]  # how many loadings and flavour axes the model has
+
+    @classmethod
+    def of(cls, tastings: Tastings, model: "Trained | None", prior: Prior) -> "Outlook":
+        if model is None:
+            return cls(prior, None, 0.0, tastings.latest, (0, 0))
+        share = ((tastings.shelf.beer != UNKNOWN).sum() + 1) / (len(tastings) + 1)
+        belonging = float(np.clip((share - _STRANGER) / (_MEMBER - _STRANGER), 0, 1))
+        sample = opinion_of(model, tastings.shelf.take(np.arange(0)), np.zeros(0))
+        widths = sample.loadings.shape[1], sample.flavours.shape[1]
+        return cls(prior, model, belonging, tastings.latest, widths)
 
     @cached_property
     def dense_terms(self) -> tuple[str, ...]:
-        return (*BEER_DENSE, "score", "standing")
+        loadings, flavours = self.widths
+        # The model's first loading is a person's general level.
+        kinship = ["generosity", *["kinship"] * (loadings - 1)] if loadings else []
+        return (*BEER_DENSE, "score", "standing", *kinship, *["flavour"] * flavours)
 
     @cached_property
-    def _topic_columns(self) -> Floats:
-        terms = self.dense_terms + KEYED
-        return np.array(
-            [[term in members for term in terms] for members in _TOPICS.values()], float
-        )
+    def terms(self) -> tuple[str, ...]:
+        """The term of each dense column and slot."""
+        return self.dense_terms + KEYED
 
-    def columns_of(self, topic: str) -> Floats:
-        """1 for each column of a forecast's parts that speaks of `topic`, and 0 for the others."""
-        return self._topic_columns[list(_TOPICS).index(topic)]
-
-    def topics(self, parts: Floats) -> dict[str, float]:
-        """One row of parts, summed by what they speak of."""
-        return dict(zip(_TOPICS, (self._topic_columns @ parts).tolist(), strict=True))
+    @cached_property
+    def topics(self) -> dict[str, Floats]:
+        """For each topic, 1 under the columns and slots that speak of it, and 0 elsewhere."""
+        return _topics(self.terms)
 
     @property
     def style_standing(self) -> Floats:
-        return _standing(self.prior)
+        """For each style, how far a typical beer's crowd score is above the ordinary."""
+        return _style_standing(self.prior)
 
     def view(self, shelf: Shelf, days: Floats) -> View:
-        prior = self.prior
-        season = (prior.season_table[shelf.style] * time_of_year(days)).sum(axis=1)
-        score = prior.level_table[shelf.style] + shelf.design.dense @ prior.weights + season
-        return View(
-            with_time(shelf.design, [0 * score, score - CENTRE], days, self.latest), score, season
+        season = (self.prior.season_table[shelf.style] * time_of_year(days)).sum(axis=1)
+        standing = _standing(self.prior, shelf) + season
+        opinion, particular, extra = None, np.zeros(len(shelf)), []
+        if self.model:
+            opinion = opinion_of(self.model, shelf, days)
+            own = self.belonging
+            particular = opinion.particular * (own + (1 - own) * self.prior.figures["trust"])
+            # The built-in prior still tells apart the drinks that the model cannot.
+            plain = opinion.mean - opinion.particular - CENTRE + standing * (1 - opinion.known)
+            standing = (1 - own) * standing + own * plain + particular
+            season = season * (1 - own * opinion.known)
+            extra = [opinion.loadings, opinion.flavours]
+        design = with_time(
+            shelf.design, [np.zeros(len(shelf)), standing, *extra], days, self.latest
         )
+        return View(design, standing, season, particular, opinion)
+
+    def noise(self, view: View, scored: Flags) -> tuple[float, Floats]:
+        """A rating's variance around the terms: a share of the prior's, and what adds to that."""
+        unscored = ~scored * (self.prior.figures["slope"] * self.prior.crowd["noise"]) ** 2
+        if view.opinion is None or view.opinion.noise is None:
+            return 1.0, unscored
+        own = self.belonging
+        return 1 - own, (1 - own) * unscored + own * view.opinion.noise
 
 
 @cache
-def _standing(prior: Prior) -> Floats:
-    """For each style, how far a typical beer's crowd score is above the ordinary."""
-    shelf = style_shelf()
-    return prior.level_table[shelf.style] + shelf.design.dense @ prior.weights - CENTRE
+def _topics(terms: tuple[str, ...]) -> dict[str, Floats]:
+    return {topic: np.isin(terms, members).astype(np.float64) for topic, members in TOPICS.items()}
+
+
+def _standing(prior: Prior, shelf: Shelf) -> Floats:
+    standing: Floats = prior.level_table[shelf.style] + shelf.design.dense @ prior.weight_row
+    return standing - CENTRE
+
+
+@cache
+def _style_standing(prior: Prior) -> Floats:
+    return _standing(prior, style_shelf())

@@ -5,94 +5,85 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
-from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, Outlook
-from nextpour.drinker.regression import Design, Posterior
+from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outlook, View
+from nextpour.drinker.regression import Posterior
 from nextpour.drinker.shelf import Shelf
 
 
 @dataclass(frozen=True)
-class Fit:
-    """One step's regression."""
-
-    posterior: Posterior
-    fitted: Floats
-    pull: Floats  # each beer's residual over its noise: how it pulls on the beers like it
-    scale: float  # of this history's variances, beside the prior's
-
-
-@dataclass(frozen=True)
 class Forecast:
-    """Expected ratings in stars, and the parts that they are the sum of."""
+    """Expected ratings in stars. For a new beer, `mean` is the level plus `general` and `parts`."""
 
     mean: Floats
-    general: Floats  # from the crowd score, as stated or as the prior expects it
-    season: Floats  # the share of `general` that is due to the time of year
+    general: Floats  # from the crowd score, as stated or as expected of any such beer
     parts: Floats  # from this history, a column for each of the outlook's terms
-    days: Floats
-    design: Design
-    scored: Flags
     memory: Floats  # the share of `mean` that is the drinker's own ratings of this very beer
+    view: View
+    days: Floats
+    scored: Flags
 
 
 @dataclass(frozen=True, eq=False)
 class Palate:
     outlook: Outlook
-    crowd: Fit | None
-    ratings: Fit
-    level: float
-    slope: float  # before the ratings' own correction
+    crowd: Posterior | None  # of the crowd scores, if the history has any
+    ratings: Posterior
+    level: float  # the rating of a beer with an ordinary crowd score, apart from `ratings`
+    slope: float  # stars of rating for a star of crowd score
+    standing_slope: float  # and further stars for the part of it that the prior expects
     own_share: Floats  # of each term, the share that a stated crowd score does not replace
+    scale: float  # of this drinker's variances, beside the prior's
+    fitted: Floats  # what the terms give for each beer had
+    pull: Floats  # and how its rating pulls on the beers like it
+    crowd_pull: Floats  # likewise its crowd score
     memory: Floats  # for each beer had, and last for any other: how far its own ratings decide
     remembered: Floats  # those ratings
-    fitted: Floats  # what the terms give for each beer had
+    usual: float  # the drinker's recent average
 
     @property
-    def full_slope(self) -> float:
-        return self.slope + float(self.ratings.posterior.dense_mean[SCORE_COLUMN])
-
-    def pull(self, scored: bool) -> Floats:
-        """How each beer of the history pulls on a similar drink, with or without a crowd score."""
-        if scored or not self.crowd:
-            return self.ratings.pull
-        return np.where(self.ratings.pull * self.crowd.pull >= 0, self.ratings.pull, 0)
-
-    def forecast(self, shelf: Shelf, days: Floats, tasting: Ints) -> Forecast:
-        """`tasting` gives each drink's row in the history, or UNKNOWN."""
-        view = self.outlook.view(shelf, days)
-        scored = np.isfinite(shelf.crowd)
-        score = np.where(scored, shelf.crowd, view.score)
-        parts = self.ratings.posterior.parts(view.design)
-        parts[:, SCORE_COLUMN] = 0
-        parts[scored] *= self.own_share
-        if self.crowd:
-            parts += self.crowd.posterior.parts(view.design) * (self.full_slope * ~scored[:, None])
-        general = self.full_slope * (score - CENTRE)
-        season = self.full_slope * view.season * ~scored
-        mean = self.level + general + parts.sum(axis=1)
-        memory = self.memory[tasting]
-        mean += memory * (self.remembered[tasting] - mean)
-        return Forecast(mean, general, season, parts, days, view.design, scored, memory)
+    def general_slope(self) -> float:
+        """Stars of rating for a star of standing, on a menu without crowd scores."""
+        shift = self.crowd.dense_mean[STANDING_COLUMN] if self.crowd else 0
+        return float(self.slope * (1 + shift) + self.standing_slope)
 
     @property
     def noise(self) -> float:
         """The variance of a rating around what all the terms give."""
-        return self.outlook.prior.taste["noise"] ** 2 * self.ratings.scale
+        return self.outlook.prior.taste["noise"] ** 2 * self.scale
+
+    def forecast(self, shelf: Shelf, days: Floats, tasting: Ints) -> Forecast:
+        """`tasting` gives each drink's row in the history, or UNKNOWN."""
+        view, scored = self.outlook.view(shelf, days), np.isfinite(shelf.crowd)
+        parts = self.ratings.parts(view.design)
+        parts[scored] *= self.own_share
+        if self.crowd:
+            parts += self.crowd.parts(view.design) * (self.slope * ~scored[:, None])
+        score = np.where(scored, shelf.crowd - CENTRE, view.standing)
+        general = self.slope * score + parts[:, STANDING_COLUMN]
+        general += (self.standing_slope - self.ratings.dense_mean[STANDING_COLUMN]) * view.standing
+        parts[:, [SCORE_COLUMN, STANDING_COLUMN]] = 0
+        mean, memory = self.level + general + parts.sum(axis=1), self.memory[tasting]
+        mean += memory * (self.remembered[tasting] - mean)
+        return Forecast(mean, general, parts, memory, view, days, scored)
 
     def doubt(self, forecast: Forecast, rows: Ints) -> Floats:
         """The variance of what the terms give for these rows."""
-        design = forecast.design.take(rows)
-        variance = self.ratings.posterior.variance(design)
+        design = forecast.view.design.take(rows)
+        design.dense[:, SCORE_COLUMN] = design.dense[:, STANDING_COLUMN]
+        variance = self.ratings.variance(design)
         if self.crowd:
             unscored = self.outlook.prior.figures["slope"] ** 2 * ~forecast.scored[rows]
-            variance += self.crowd.posterior.variance(design) * unscored
-        return variance * self.ratings.scale
+            variance += self.crowd.variance(design) * unscored
+        return variance * self.scale
 
     def interval(self, forecast: Forecast, rows: Ints) -> tuple[Floats, Floats]:
         """Bounds that hold 80% of the ratings that these rows will get."""
-        prior = self.outlook.prior
-        figures = prior.figures
-        unscored = (figures["slope"] * prior.crowd["noise"]) ** 2 * ~forecast.scored[rows]
-        variance = self.doubt(forecast, rows) + self.noise + unscored * self.ratings.scale
+        figures, mean = self.outlook.prior.figures, forecast.mean[rows]
+        share, known = self.outlook.noise(forecast.view, forecast.scored)
+        noise = self.noise * share + self.scale * known[rows]
+        variance = self.doubt(forecast, rows) + noise
         variance *= 1 - forecast.memory[rows] * (1 - figures["mood"])
-        spread, mean = np.sqrt(variance), forecast.mean[rows]
+        # People agree with themselves more about good beers than about bad ones.
+        fan = np.exp(-figures["fan"] * (mean - self.usual).clip(-1, 1))
+        spread = np.sqrt(variance) * fan
         return mean + figures["low"] * spread, mean + figures["high"] * spread

@@ -33,6 +33,10 @@ class Prior:
         return _by_style(self.levels, self.figures["unplaced level"])
 
     @cached_property
+    def weight_row(self) -> Floats:
+        return np.array(self.weights)
+
+    @cached_property
     def affinity_table(self) -> Floats:
         return _by_style(self.affinities, [0.0] * AFFINITIES)
 

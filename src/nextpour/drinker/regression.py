@@ -6,7 +6,8 @@ posterior mean, and it gives the variances, in which the other columns count as 
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -61,6 +62,15 @@ class Posterior:
         return variance
 
 
+@dataclass(frozen=True)
+class Solution:
+    posterior: Posterior
+    fitted: Floats  # the posterior mean of each row
+    # For each dense column and slot, the evidence on its prior variance:
+    squares: Floats  # the sum of its squared weights
+    determined: Floats  # and how many of them the rows settle
+
+
 def _core_rows(dense: Floats, places: Ints, values: Floats, width: int) -> Floats:
     rows = np.zeros((len(dense), width + 1))  # place -1 lands in the spare last column
     rows[np.arange(len(dense))[:, None], places] = values
@@ -69,10 +79,7 @@ def _core_rows(dense: Floats, places: Ints, values: Floats, width: int) -> Float
 
 
 class Regression:
-    """One design, to be solved for any target, noise and prior variances.
-
-    The design's dense values may change between solutions.
-    """
+    """One design, to be solved for any target, noise and prior variances."""
 
     def __init__(self, design: Design) -> None:
         self.design = design
@@ -81,8 +88,15 @@ class Regression:
         self.keys, columns = np.unique(design.keys[used], return_inverse=True)
         self.columns = np.full(used.shape, len(self.keys))
         self.columns[used] = columns
-        self.slot = np.zeros(len(self.keys) + 1, np.intp)
-        self.slot[self.columns] = np.arange(used.shape[1])
+        slot = np.zeros(len(self.keys) + 1, np.intp)
+        slot[self.columns] = np.arange(used.shape[1])
+        self.place = np.concatenate([np.arange(self.width), self.width + slot])  # of each weight
+
+    def with_dense(self, dense: Floats) -> "Regression":
+        """The same, with other values in the dense columns."""
+        other = copy(self)
+        other.design = replace(self.design, dense=dense)
+        return other
 
     @cached_property
     def _core_keys(self) -> Ints:
@@ -118,14 +132,13 @@ class Regression:
             gram += rows.T @ rows
         return np.linalg.inv(gram)
 
-    def solve(self, target: Floats, noise: Floats, variances: Floats) -> tuple[Posterior, Floats]:
-        """The posterior, and its mean for each row. A row with infinite noise is ignored.
+    def solve(self, target: Floats, noise: Floats, variances: Floats) -> Solution:
+        """`variances` has the prior's, for each dense column and then each slot.
 
-        `variances` has the prior's, for each dense column and then each slot.
+        A row with infinite noise is ignored.
         """
-        dense_variance, slot_variance = np.split(variances, [self.width])
         precision = 1 / noise
-        prior = np.concatenate([dense_variance, slot_variance[self.slot]])
+        prior = variances[self.place]
         core = np.concatenate([np.arange(self.width), self.width + self._core_keys])
         covariance = self._core_covariance(precision, prior[core])
         evidence = self._key_sums(self.design.values**2 * precision[:, None])
@@ -147,12 +160,17 @@ class Regression:
             keys=np.append(self.keys, -1),
             dense_mean=mean[: self.width],
             key_mean=mean[self.width :],
-            slot_variance=slot_variance,
+            slot_variance=variances[self.width :],
             core_place=self._core_place,
             core=covariance,
             unexplained=np.where(self._core_place < 0, unexplained, 0),
         )
-        return posterior, self._times(mean)
+        diagonal[core] = np.diag(covariance)
+        squares, determined = (
+            np.bincount(self.place, amounts, len(variances)).astype(np.float64)
+            for amounts in (mean**2, 1 - diagonal / prior)
+        )
+        return Solution(posterior, self._times(mean), squares, determined)
 
 
 Operator = Callable[[Floats], Floats]

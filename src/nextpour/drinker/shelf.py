@@ -8,17 +8,17 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
-from nextpour.drinker.prior import Prior, built_in
+from nextpour.beer.matching import drinks_of
+from nextpour.drinker.flavours import place_by_flavour
+from nextpour.drinker.prior import built_in
 from nextpour.drinker.regression import Design
-from nextpour.drinker.terms import beer_design, styles
+from nextpour.drinker.terms import beer_design, drink_codes, styles
 from nextpour.models.data import UNKNOWN, Query, Traits
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
-
-_CROWD_SCALES = np.array([5.0, 10.0, 20.0, 100.0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +26,7 @@ class Shelf:
     drinks: Sequence[Drink]
     site: str | None
     style: Ints  # number in the vocabulary, or NO_STYLE
+    guessed: Flags  # whether that comes from its flavour
     abv: Floats  # NaN if not stated
     crowd: Floats  # score in stars, NaN if not stated
     design: Design
@@ -41,6 +42,7 @@ class Shelf:
             [self.drinks[row] for row in rows.tolist()],
             self.site,
             self.style[rows],
+            self.guessed[rows],
             self.abv[rows],
             self.crowd[rows],
             self.design.take(rows),
@@ -58,28 +60,21 @@ def shelve(
     drinks: Sequence[Drink],
     site: str | None = None,
     model: "Trained | None" = None,
-    *,
     beer: Ints | None = None,
-    prior: Prior | None = None,
 ) -> Shelf:
     """Describe `drinks`, and find them in the model's catalogue unless `beer` says where."""
     numbers = np.array([(d.abv, d.crowd_rating) for d in drinks], np.float64).reshape(-1, 2)
     abv, crowd = numbers.T
-    given = beer is not None
+    codes, given, traits = drink_codes(drinks), beer is not None, None
     if beer is None:
         found = model.catalogue.matcher.match(drinks, site) if model else [UNKNOWN] * len(drinks)
         beer = np.asarray(found, np.int32)
-    style, design = beer_design(drinks, abv, prior or built_in())
-    traits = model.traits_of(beer, drinks) if model else None
-    return Shelf(drinks, site, style, abv, _crowd_stars(crowd), design, beer, traits, given)
-
-
-def _crowd_stars(scores: Floats) -> Floats:
-    usable = (scores > 0) & (scores <= _CROWD_SCALES[-1])
-    if not usable.any():
-        return np.full(len(scores), np.nan)
-    top = _CROWD_SCALES[_CROWD_SCALES.searchsorted(np.median(scores[usable]))]
-    return np.where(usable & (scores <= top), scores * (5 / top), np.nan)
+    guessed = np.zeros(len(drinks), bool)
+    if model:
+        traits = model.traits_of(beer, drinks)
+        guessed = place_by_flavour(model, traits, codes[:, 0], beer)
+    design = beer_design(codes, abv, built_in())
+    return Shelf(drinks, site, codes[:, 0], guessed, abv, crowd, design, beer, traits, given)
 
 
 @cache
@@ -95,7 +90,7 @@ def catalogue_shelf(model: "Trained") -> Shelf:
     """All the beers of a model, kept for as long as the model is."""
     if model not in _catalogues:
         catalogue = model.catalogue
-        drinks = [Drink(*row) for row in catalogue.beers.iter_rows()]
+        drinks = drinks_of(catalogue.beers)
         beer = np.arange(len(catalogue), dtype=np.int32)
         _catalogues[model] = shelve(drinks, catalogue.site, model, beer=beer)
     return _catalogues[model]

@@ -36,7 +36,7 @@ BEER_KEYED = (
     *["style word"] * WORDS,
     *["name word"] * WORDS,
     *("brewery", "brewery by family", "brewery by style", "brewery by strength"),
-    *("family by strength", "family by flavouring"),
+    *("series", "family by strength", "family by flavouring"),
 )
 # Days between the knots of each drifting term, and whether it lasts beyond the history's end.
 _DRIFTS = {
@@ -74,6 +74,11 @@ def style_numbers() -> Mapping[str, int]:
     return {key: number for number, key in enumerate(vocabulary())}
 
 
+def style_number(text: str | None) -> int:
+    style = place(text)
+    return style_numbers()[style.key] if style else NO_STYLE
+
+
 @cache
 def lineages() -> Ints:
     """For each style, and last for no style, its kin's numbers from the family down."""
@@ -104,27 +109,30 @@ def _touches(words: Sequence[str]) -> int:
 
 @lru_cache(maxsize=4096)
 def _style_codes(text: str) -> tuple[int, int, list[int]]:
-    style = place(text)
-    number = style_numbers()[style.key] if style else NO_STYLE
-    return number, _touches(fold(text).split()), _word_codes(sorted(style_words(text)))
+    words = sorted(style_words(text))
+    return style_number(text), _touches(fold(text).split()), _word_codes(words)
 
 
 @lru_cache(maxsize=16384)
 def _codes(name: str, brewery: str, style: str) -> tuple[int, ...]:
     """Style number, touches as bits, and the keys of style words, name words and brewery."""
     number, touches, wording = _style_codes(style)
-    if number == NO_STYLE and (named := place(name)):
-        number = style_numbers()[named.key]
+    if number == NO_STYLE:
+        number = style_number(name)
     words = fold(name).split()
     telling = [word for word in dict.fromkeys(words) if len(word) > 2]
     maker = _word_code(brewery_key(brewery))
     return number, touches | _touches(words), *wording, *_word_codes(telling), maker
 
 
-def beer_design(drinks: Sequence[Drink], abv: Floats, prior: Prior) -> tuple[Ints, Design]:
-    """Each drink's style number, and the terms that do not change with time."""
+def drink_codes(drinks: Sequence[Drink]) -> Ints:
+    """What the drinks' words say, a row each. The first column is the style's number."""
     found = [_codes(d.name or "", d.brewery or "", d.style or "") for d in drinks]
-    codes = np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
+    return np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
+
+
+def beer_design(codes: Ints, abv: Floats, prior: Prior) -> Design:
+    """The terms that do not change with time."""
     style, touches, brewery = codes[:, 0], codes[:, 1:2], codes[:, -1:]
     kin, usual = lineages()[style] + 1, usual_strengths()[style, None]
     strength = _strength(np.where(np.isnan(abv[:, None]), usual, abv[:, None]))
@@ -135,17 +143,18 @@ def beer_design(drinks: Sequence[Drink], abv: Floats, prior: Prior) -> tuple[Int
         prior.affinity_table[style],
         (touches >> np.arange(len(TOUCHES))) & 1,
     ]
-    family, named = kin[:, :1], brewery != 0
+    family, named, first_word = kin[:, :1], brewery != 0, codes[:, 2 + WORDS, None]
     slots = [  # keys and values, in the order of BEER_KEYED
         (kin, kin != 0),
         (codes[:, 2:], codes[:, 2:] != 0),
         (brewery + kin[:, :2], named & (kin[:, :2] != 0)),
         (brewery, named * strength),
+        (brewery + first_word, named & (first_word != 0)),
         (family, (family != 0) * (strength - _strength(usual))),
         (family, (family != 0) & (touches & _FLAVOURINGS != 0)),
     ]
     keys, values = (np.concatenate(side, axis=1) for side in zip(*slots, strict=True))
-    return style, Design(np.concatenate(dense, axis=1), keys + _SALTS[: len(BEER_KEYED)], values)
+    return Design(np.concatenate(dense, axis=1), keys + _SALTS[: len(BEER_KEYED)], values)
 
 
 def with_time(beers: Design, extra: Sequence[Floats], days: Floats, latest: float) -> Design:

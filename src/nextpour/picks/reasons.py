@@ -50,8 +50,8 @@ class Reasoner:
         self.row, self.drink = row, self.shelf.drinks[row]
         self.parts = self.forecast.parts[row]
         self.keyed = self.parts[len(outlook.dense_terms) :].tolist()
-        self.topic = outlook.topics(self.parts)
-        self.places = self.palate.ratings.posterior.find(self.shelf.design.keys[row])
+        self.topic = {topic: float(self.parts @ of) for topic, of in outlook.topics.items()}
+        self.places = self.palate.ratings.find(self.shelf.design.keys[row])
         usual = self.tastings.mean if self.tastings.rated.any() else self.palate.level
         self.good = bool(self.forecast.mean[row] >= usual)
         found = [
@@ -118,7 +118,7 @@ class Reasoner:
         for number in np.flatnonzero(self.shelf.design.dense[self.row, TOUCH_COLUMNS]):
             column, plural = TOUCH_COLUMNS[number], TOUCHES[number].plural
             own = float(self.parts[column])
-            general = self.palate.outlook.prior.weights[column] * self.palate.full_slope
+            general = self.palate.outlook.prior.weights[column] * self.palate.general_slope
             reason = self._habit(plural, self.habits.of_touch(number), own, own)
             if reason and abs(own) >= NOTICEABLE:
                 yield reason
@@ -129,14 +129,16 @@ class Reasoner:
     def _similar_beer(self) -> Iterator[Reason]:
         """The rated beer of this family that shares most terms with it, and pulls its way."""
         tastings, side = self.tastings, 1 if self.good else -1
-        pull = self.palate.pull(bool(self.forecast.scored[self.row])) * side
+        pull = self.palate.pull * side
+        if not self.forecast.scored[self.row]:
+            pull = pull * (self.palate.crowd_pull * side >= 0)
         kin = np.flatnonzero(self.habits.places[:, 0] == self.places[0])
         kin = kin[(pull[kin] > 0) & (side * (tastings.average[kin] - tastings.mean) >= 0)]
         kin = kin[kin != self.tasting[self.row]]
         if self.places[0] < 0 or not len(kin):
             return
         shared = (self.habits.places[kin] == self.places) & (self.places >= 0)
-        closeness = shared @ self.palate.ratings.posterior.slot_variance[: len(BEER_KEYED)]
+        closeness = shared @ self.palate.ratings.slot_variance[: len(BEER_KEYED)]
         strengths = tastings.shelf.design.dense[kin, 1] - self.shelf.design.dense[self.row, 1]
         closeness *= np.exp(-4 * strengths**2)
         best = kin[np.argmax(closeness**3 * pull[kin])]
@@ -156,7 +158,9 @@ class Reasoner:
             effect = float(forecast.general[row])
             score = f"{self.drink.crowd_rating:.2f}".removesuffix(".00")
             yield Reason(effect, f"The crowd gives it {'' if effect > 0 else 'only '}{score}")
-        yield season_reason(float(forecast.season[row]), float(forecast.days[row]))
+        yield season_reason(
+            self.palate.general_slope * forecast.view.season[row], float(forecast.days[row])
+        )
 
     def _novelty(self) -> Iterator[str]:
         if self.tasting[self.row] >= 0 or not len(self.tastings):
