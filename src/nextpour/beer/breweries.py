@@ -22,7 +22,7 @@ def _compact(name: str) -> str:
 class Breweries:
     """Breweries by name. Spellings with one `brewery_key` are one brewery, known by its first."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], remembered: int) -> None:
         self._by_key: dict[str, str] = {}
         self.spelling = {name: self._by_key.setdefault(_compact(name), name) for name in names}
         self._by_key.pop("", None)
@@ -30,7 +30,8 @@ class Breweries:
             for part in _PARTS.split(name):
                 if len(key := _compact(part)) > 3 and not is_generic(key):
                     self._by_key.setdefault(key, self.spelling[name])
-        self.find = lru_cache(1024)(self._find)
+        self.find = lru_cache(remembered)(self._find)
+        self.leading = lru_cache(remembered)(self._leading)
 
     def _find(self, text: str) -> str | None:
         """The known brewery that `text` names, despite a typo or a dropped last word."""
@@ -47,7 +48,7 @@ class Breweries:
             self._by_first_word.get(key) if BREWERY_WORDS.isdisjoint(fold(text).split()) else None
         )
 
-    def leading(self, words: Sequence[str]) -> tuple[int, str] | None:
+    def _leading(self, words: tuple[str, ...]) -> tuple[int, str | None]:
         """How many of these folded words name a known brewery, at most, and which."""
         best, key = None, ""
         for count, word in enumerate(words[:_LONGEST_NAME], 1):
@@ -58,7 +59,7 @@ class Breweries:
             elif not key and (whole := "".join(words[:count])) in self._by_key:
                 best = count, self._by_key[whole]
         if best is None:
-            return None
+            return 0, None
         count, name = best
         return count + _company_words(words[count:], fold(name).split()), name
 

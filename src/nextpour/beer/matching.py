@@ -13,7 +13,7 @@ from rapidfuzz.process import extract, extractOne
 from nextpour.arrays import Floats, Ints
 from nextpour.beer.breweries import Breweries
 from nextpour.beer.drink import Drink
-from nextpour.beer.folding import fold, fold_together
+from nextpour.beer.folding import CACHED, fold, fold_together
 from nextpour.beer.identity import Likeness, likeness, split_name
 from nextpour.beer.names import brewery_key, is_generic, name_key
 from nextpour.beer.word_index import WordIndex
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from collections.abc import Mapping
 
 NO_MATCH = -1
-_COLUMNS = Drink._fields[:5]
+COLUMNS = Drink._fields[:5]
 _FEW = 8  # candidates that are quicker to compare than to narrow down
 _TOO_COMMON = 60  # beers whose names share all the words: no name like that is telling
 
 
 def drinks_of(frame: pl.DataFrame) -> list[Drink]:
     """A frame's beers as records. It needs `beer`, `name`, `brewery`, `style` and `abv`."""
-    return list(map(Drink, *(frame[column].to_list() for column in _COLUMNS)))
+    return list(map(Drink, *(frame[column].to_list() for column in COLUMNS)))
 
 
 class Matcher:
@@ -38,7 +38,9 @@ class Matcher:
     def __init__(self, known: pl.DataFrame, site: str | None = None) -> None:
         self.site = site
         self._known = known
-        self._by_name = lru_cache(max(256, min(4 * known.height, 1 << 14)))(self._find_by_name)
+        # A server keeps many histories and one catalogue, so small matchers remember less.
+        self._remembered = max(256, min(8 * known.height, CACHED))
+        self._by_name = lru_cache(self._remembered)(self._find_by_name)
 
     def __getitem__(self, row: int) -> Drink:
         return Drink(*(column[row] for column in self._columns))
@@ -84,7 +86,7 @@ class Matcher:
 
     @cached_property
     def breweries(self) -> Breweries:
-        return Breweries(filter(None, dict.fromkeys(self._columns[2])))
+        return Breweries(filter(None, dict.fromkeys(self._columns[2])), self._remembered)
 
     def _find_by_name(
         self, name: str, brewery: str | None, style: str | None, abv: float | None
@@ -92,8 +94,8 @@ class Matcher:
         asked = Drink(None, name, brewery, style, abv)
         row = self._best(asked, self.known_brewery(brewery))
         if row == NO_MATCH and not brewery:  # the name may start with it
-            words = fold(name).split()
-            count, leading = self.breweries.leading(words) or (0, None)
+            words = tuple(fold(name).split())
+            count, leading = self.breweries.leading(words)
             if leading and count < len(words):
                 return self._best(
                     asked._replace(name=" ".join(words[count:]), brewery=leading), leading
@@ -158,7 +160,7 @@ class Matcher:
 
     @cached_property
     def _columns(self) -> list[list]:  # type: ignore[type-arg]
-        return [self._known[column].to_list() for column in _COLUMNS]
+        return [self._known[column].to_list() for column in COLUMNS]
 
     @cached_property
     def _names(self) -> list[str]:

@@ -14,7 +14,7 @@ from nextpour.reading.tables import DRINK_SCHEMA
 UNTAPPD = "untappd"
 DRINK_FIELDS = (*DRINK_SCHEMA, "url")
 _UNTAPPD_URL = r"(?i)^\s*(?:https?://)?(?:www\.)?untappd\.com/(?:beer|b/[^/]+)/([0-9]+)"
-_STRONGEST = 70.0  # % ABV
+STRONGEST = 70.0  # % ABV
 
 
 def read_drinks(table: Table, raw: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
@@ -75,10 +75,10 @@ def describe(raw: pl.DataFrame, beer: pl.Series, site: str | None) -> Mapping[st
 
 def _strengths(written: pl.Series, site: str | None) -> pl.Series:
     abv = cells.numbers(written).to_numpy()
-    known = abv[(abv > 0) & (abv <= _STRONGEST)]
+    known = abv[(abv > 0) & (abv <= STRONGEST)]
     if len(known) and known.min() < known.max() < 0.25:  # a spreadsheet holds 5.5% as 0.055
         abv = (abv * 100).round(6)
-    possible = (abv > 0 if site == UNTAPPD else abv >= 0) & (abv <= _STRONGEST)
+    possible = (abv > 0 if site == UNTAPPD else abv >= 0) & (abv <= STRONGEST)
     return pl.Series("abv", np.where(possible, abv, np.nan), nan_to_null=True)
 
 

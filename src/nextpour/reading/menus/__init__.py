@@ -1,0 +1,1 @@
+"""Menus as text, tables, vendors' feeds and photos."""
