@@ -19,7 +19,7 @@ def command(
     ] = None,
     thorough: Annotated[
         bool,
-        Option("--thorough", help="Run the papers' whole grids, and test time on both splits."),
+        Option("--thorough", help="Run the papers' whole grids, and longer tests of time."),
     ] = False,
     seed: options.Seed = 0,
     beers: options.Beers = None,

@@ -96,12 +96,14 @@ def _in_order(parts: Sequence[csr_array], numbers: dict[str, int]) -> tuple[csr_
     """Join the blocks and sort the terms, whose numbers depend on which thread came first."""
     terms = sorted(numbers)
     place = np.argsort([numbers[term] for term in terms]).astype(np.int32)
-    for part in parts:
-        part.resize((part.shape[0], len(terms)))
-        part.indices = place[part.indices]
-        part.has_sorted_indices = False
-    in_parallel(csr_array.sort_indices, parts)
-    return vstack(parts, format="csr"), terms
+
+    def renumbered(part: csr_array) -> csr_array:
+        part.indices[:] = place[part.indices]
+        wide = csr_array((part.data, part.indices, part.indptr), shape=(part.shape[0], len(terms)))
+        wide.sort_indices()
+        return wide
+
+    return vstack(in_parallel(renumbered, parts), format="csr"), terms
 
 
 def _without(texts: pl.Series, names: pl.Series) -> pl.Series:
@@ -127,4 +129,5 @@ def _ones(start: Ints, columns: Ints, width: int) -> csr_array:
 def _summed(rows: csr_array, sizes: Ints) -> csr_array:
     """The sums of consecutive runs of `rows`."""
     count = rows.shape[0]
-    return _ones(np.r_[0, np.cumsum(sizes)], np.arange(count, dtype=np.int32), count) @ rows
+    runs = _ones(np.r_[0, np.cumsum(sizes)], np.arange(count, dtype=np.int32), count)
+    return csr_array(runs @ rows)

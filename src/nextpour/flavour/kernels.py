@@ -21,7 +21,7 @@ def _slot(keys: Array, key: np.uint64) -> int:
 
 
 @kernel
-def _grown(keys: Array, numbers: Ints) -> tuple[Array, Ints]:
+def _grown(keys: Array, numbers: Array) -> tuple[Array, Array]:
     wider, moved = np.zeros(4 * len(keys), np.uint64), np.empty(4 * len(keys), np.int32)
     for old in range(len(keys)):
         if keys[old] != 0:

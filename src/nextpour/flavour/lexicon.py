@@ -22,8 +22,6 @@ _DEGREES = frozenset({"too", "overly", "real", "much"})  # "not too sweet"
 
 def words_in(text: str) -> list[str]:
     """The words and stops of `text`, without case, accents or HTML."""
-    if text.isascii() and text.isalnum():
-        return [text.lower()]
     if "&" in text:
         text = html.unescape(html.unescape(text))  # some dumps were escaped twice
     if not text.isascii():
@@ -66,6 +64,8 @@ class Lexicon:
         return terms
 
     def notes_in(self, text: str) -> list[str]:
+        if text.isascii() and text.isalnum():  # as are most pieces of reviews
+            return [note] if (note := self.note(text.lower())) else []
         return [term for term in self.terms_in(text) if term in self.section]
 
     def is_taste(self, term: str) -> bool:

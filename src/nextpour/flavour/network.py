@@ -43,7 +43,7 @@ class Network:
 
     @classmethod
     def of(cls, symmetric: sparray) -> Self:
-        upper = triu(symmetric, k=1, format="csr").sorted_indices().tocoo()  # type: ignore[call-overload]
+        upper = triu(symmetric, k=1, format="csr").sorted_indices().tocoo()
         return cls(upper.shape[0], np.column_stack(upper.coords), upper.data.astype(np.float64))
 
     @cached_property

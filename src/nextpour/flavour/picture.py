@@ -42,7 +42,7 @@ def draw_map(found: Mapping[str, Any]) -> Figure:
     margin = radius[:, None] + 0.1
     low, high = (centres - margin).min(axis=0), (centres + margin).max(axis=0)
     width, height = (high - low) * _INCHES
-    figure = Figure(figsize=(width, height), layout="none")
+    figure = Figure(figsize=(width, height))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     axes.set_axis_off()
     widths = 0.6 + 5 * strength / strength.max(initial=1e-6)

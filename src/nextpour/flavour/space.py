@@ -89,7 +89,7 @@ def _recurring(counts: Counts, beers: pl.DataFrame) -> Ints:
     allowed = [term not in barred and not term.isdecimal() for term in counts.terms]
     spread = np.bincount(counts.matrix.indices, minlength=len(allowed)) * np.array(allowed, bool)
     commonest = np.argsort(-spread, kind="stable")[:_LEARNED_NOTES]
-    return commonest[spread[commonest] > 1]
+    return np.asarray(commonest[spread[commonest] > 1])
 
 
 def _forget_brewery_words(mentions: Floats, notes: list[str], breweries: pl.Series) -> None:
@@ -109,5 +109,5 @@ def _weights(mentions: Floats, reviews: Ints) -> Floats:
     rates = mentions / np.maximum(reviews, 1).astype(np.float32)[:, None]
     rates /= np.maximum(rates.sum(axis=0), np.float32(1e-9))
     entropy = -xlogy(rates, rates).sum(axis=0, dtype=np.float64)
-    weights = np.log(max(np.count_nonzero(reviews), 1)) - entropy
+    weights = np.log(np.count_nonzero(reviews) or 1) - entropy
     return np.asarray(np.maximum(weights, _LEAST_WEIGHT), np.float32)

@@ -29,7 +29,7 @@ class Words:
     @classmethod
     def of(cls, ratings: Ratings) -> Self:
         counts = count_terms(ratings.rows, ratings.beers.height, words_in)
-        return cls(counts, tf_idf(counts.matrix, np.count_nonzero(counts.reviews)))
+        return cls(counts, tf_idf(counts.matrix, int(np.count_nonzero(counts.reviews))))
 
     @cached_property
     def totals(self) -> Floats:

@@ -15,11 +15,12 @@ from nextpour.reports.blocks import Size
 from nextpour.text import printable, shortened
 
 with needs_extra("report"):
-    from matplotlib import cycler, style
+    from matplotlib import style
     from matplotlib.axes import Axes
     from matplotlib.colors import LinearSegmentedColormap
     from matplotlib.figure import Figure
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
+    from matplotlib.rcsetup import cycler
+    from matplotlib.ticker import MaxNLocator
 
 Arguments = ParamSpec("Arguments")
 Numbers = Sequence[float | None]
@@ -39,12 +40,10 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 9,
-    "figure.constrained_layout.use": True,
     "font.size": 8.5,
     "grid.color": "#efe8da",
     "legend.frameon": False,
     "lines.linewidth": 1.4,
-    "lines.markersize": 4,
     "svg.fonttype": "none",
     "svg.hashsalt": "nextpour",
     "text.parse_math": False,
@@ -70,7 +69,7 @@ def as_image(draw: Callable[Arguments, Figure]) -> Callable[Arguments, str]:
 
 
 def _axes(x_label: str, y_label: str, size: Size) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=_INCHES[size])
+    figure = Figure(figsize=_INCHES[size], layout="constrained")
     return figure, figure.add_subplot(xlabel=x_label, ylabel=y_label)
 
 
@@ -84,7 +83,7 @@ def histogram(bins: Sequence[Mapping[str, float]], x_label: str, y_label: str) -
     places, counts = (_floats(row[key] for row in bins) for key in ("value", "count"))
     step = np.diff(places).min() if len(places) > 1 else 0.5
     axes.bar(places, counts, 0.85 * step, color=_AMBER)
-    axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     axes.yaxis.set_major_formatter("{x:,.0f}")
     return figure
 
@@ -101,16 +100,22 @@ def curves(
     log_x: bool = False,
     percent: bool = False,
     level: float | None = None,
+    least_span: float = 0.0,
     size: Size = "half",
 ) -> Figure:
-    """Lines over `x`. `margins` are error bars, `ticks` names each x, `level` is a dashed line."""
+    """Lines over `x`. `margins` are error bars, `ticks` names each x, `level` is a dashed line.
+
+    The y axis covers `least_span` or more, so that a flat line looks flat.
+    """
     figure, axes = _axes(x_label, y_label, size)
     places = _floats(x)
-    for label, values in series.items():
-        (line,) = axes.plot(places, _floats(values), label=label)
+    for place, (label, values) in enumerate(series.items()):
+        # Earlier markers are larger, so that lines which coincide all show.
+        marker_size = 2.5 + 1.2 * (len(series) - place)
+        (line,) = axes.plot(places, _floats(values), label=label, markersize=marker_size)
         if margins is not None:
-            bars = {"fmt": "none", "ecolor": line.get_color(), "elinewidth": 1, "capsize": 2}
-            axes.errorbar(places, _floats(values), _floats(margins), **bars)
+            points = places, _floats(values), _floats(margins)
+            axes.errorbar(*points, fmt="none", ecolor=line.get_color(), elinewidth=1, capsize=2)
     if log_x:
         axes.set_xscale("log")
         axes.minorticks_off()
@@ -120,8 +125,11 @@ def curves(
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     if level is not None:
         axes.axhline(level, color=_GREY, linestyle="--", linewidth=0.8, marker="")
+    low, high = axes.get_ylim()
+    slack = max(least_span - (high - low), 0) / 2
+    axes.set_ylim(low - slack, high + slack)
     if percent:
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.4g}%")
     if len(series) > 1:
         figure.legend(loc="outside upper center", ncols=len(series), columnspacing=1.2)
     return figure
@@ -144,7 +152,7 @@ def heatmaps(
     rows: Sequence[str], columns: Sequence[str], x_label: str, popularity: Any, rating: Any
 ) -> Figure:
     """Styles by period, twice: how much more than usual they are rated, and how much higher."""
-    figure = Figure(figsize=(_INCHES["wide"][0], 1.5 + 0.22 * len(rows)))
+    figure = Figure(figsize=(_INCHES["wide"][0], 1.5 + 0.22 * len(rows)), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True)
     doublings, gaps = np.log2(np.maximum(_floats(popularity), 0.01)), _floats(rating)
     reach = float(np.nanquantile(np.r_[np.abs(gaps).ravel(), 0], 0.97)) or 1
@@ -162,6 +170,7 @@ def heatmaps(
             key.set_ticks(range(-2, 3), labels=["¼×", "½×", "1×", "2×", "4×"])
             key.set_label("Share of all ratings, against the style's usual share")
         else:
+            key.set_ticks(MaxNLocator(5, symmetric=True))
             key.set_label("Mean rating, less the style's usual")
     left.set_yticks(np.arange(len(rows)) + 0.5, [shortened(printable(row), 36) for row in rows])
     left.invert_yaxis()

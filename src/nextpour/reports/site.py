@@ -40,7 +40,7 @@ def report(
 ) -> dict[str, Any]:
     """Every figure of the report as plain data, and the page itself at `output`, if given.
 
-    `thorough` runs the papers' whole grids, and drops time terms on the future split too.
+    `thorough` runs the papers' whole grids, and drops time terms from full fits on both splits.
     """
     check_seed(seed)
     if output is not None:

@@ -29,10 +29,7 @@ def gather(ratings: Ratings, thorough: bool, seed: int) -> dict[str, Any]:
         "models": _Part(rated, lambda: models.compared(ratings, splits, seed)),
         "grids": _Part(rated, lambda: models.grids(ratings, thorough, seed)),
         "learned": _Part(rated, lambda: models.learned(ratings, seed)),
-        "time_terms": _Part(
-            (*rated, "times"),
-            lambda: models.time_terms(ratings, splits if thorough else splits[:1], seed),
-        ),
+        "time_terms": _Part((*rated, "times"), lambda: models.time_terms(ratings, thorough, seed)),
         "network": _Part(("review text",), lambda: _families(ratings, "threshold", seed)),
         "families": _Part(("review text",), lambda: _families(ratings, "neighbours", seed)),
     }

@@ -1,6 +1,7 @@
 """The models' figures, from the functions of `evaluate` and `tune`."""
 
 from dataclasses import asdict, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,7 @@ _FROM_PAPERS = ("temporal", "offsets", "user-knn", "item-knn")
 _MOST_K = 15
 _GRID_ITERATIONS = 30  # as in the paper
 _SHORT_GRIDS = {"beta": slice(None, None, 3), "penalty": slice(None), "factors": slice(3)}
+_SHORT_SWEEPS = 40  # bayes is fitted a dozen times
 _SAMPLED_ROWS = 200_000
 
 
@@ -77,10 +79,12 @@ def _corrections(model: Trained) -> dict[str, Any]:
     """How far each beer's mean moves when its raters' own levels are taken out."""
     data = model.data
     terms = model.scorer.terms(model.query(data.user, data.beer, np.nan))
-    moves = pl.DataFrame({"beer": data.beer, "move": terms["mean"] + terms["beer"] - data.rating})
+    gaps = terms["beer"] - data.rating
+    moves = pl.DataFrame({"beer": data.beer, "move": gaps - gaps.mean()})
     move = moves.group_by("beer", maintain_order=True).mean()["move"]
+    reach = model.scale.high / 10
     return {
-        "histogram": histogram(move, model.scale.high / 100),
+        "histogram": histogram(move.clip(-reach, reach), reach / 25),
         "median_size": move.abs().median(),
     }
 
@@ -95,18 +99,20 @@ def _spreads(model: Trained) -> dict[str, float]:
     return dict(sorted(spreads.items(), key=lambda item: -item[1]))
 
 
-def time_terms(ratings: Ratings, splits: list[str], seed: int) -> list[dict[str, Any]]:
+def time_terms(ratings: Ratings, thorough: bool, seed: int) -> list[dict[str, Any]]:
     """For each split and model, the change in RMSE without each time term, and without all."""
     ratings, found = _without_text(ratings), []
-    for split, name in ((split, name) for split in splits for name in TIMED):
-        plan, whole = SplitPlan(split), Algorithm.of(name)
-        timeless = Algorithm.of(name, without=scorer_type(name).time_terms)
+    for split, name in product(["random", "future"] if thorough else ["random"], TIMED):
+        settings: dict[str, Any] = {} if thorough or name != "bayes" else {"sweeps": _SHORT_SWEEPS}
+        plan, whole = SplitPlan(split), Algorithm.of(name, **settings)
+        timeless = Algorithm.of(name, without=scorer_type(name).time_terms, **settings)
         jobs = [Job(name, whole, seed), Job(f"{name} without time", timeless, seed)]
         full, bare = run_all(ratings, plan.for_testing, jobs)
         found.append(
             {
                 "algorithm": name,
                 "split": split,
+                "settings": settings,
                 "rmse": metrics.errors(full)["rmse"],
                 "terms": ablate(ratings, whole, plan, full).to_dicts(),
                 "all_terms": asdict(metrics.paired_difference(full, bare)),

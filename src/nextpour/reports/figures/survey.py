@@ -31,7 +31,7 @@ def counts(ratings: Ratings) -> dict[str, Any]:
         "ratings": None,
     }
     if "time" in rows and rows["time"].count():
-        found["span"] = [f"{end:%Y-%m-%d}" for end in (rows["time"].min(), rows["time"].max())]
+        found["span"] = [str(end)[:10] for end in (rows["time"].min(), rows["time"].max())]
     if "rating" in rows:
         moments = rows.select(mean=_RATING.mean(), sd=_RATING.std(ddof=0)).row(0, named=True)
         spread = _rating_histogram(rows["rating"], ratings.scale.high)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nextpour.reports import charts
-from nextpour.reports.blocks import Block, Chart, Column, Table, Tiles
+from nextpour.reports.blocks import Block, Chart, Column, Size, Table, Tiles
 from nextpour.reports.figures.survey import LEAST_RATINGS
 from nextpour.text import counted, listed
 
@@ -62,16 +62,23 @@ def by_time(found: dict[str, Any]) -> tuple[str, list[Block]]:
         finding += f" By {listed(chance)} it moves no more than chance would." if chance else ""
     else:
         finding = f"By {listed(chance)} the mean rating moves no more than chance would."
-    return finding, [_means(period, figures["means"]) for period, figures in found.items()]
+    finding += "" if "hour" in found else " The times are too coarse or too few to show hours."
+    alone = [*found][-1] if len(found) % 2 else None
+    return finding, [
+        _means(period, figures["means"], "wide" if period == alone else "half")
+        for period, figures in found.items()
+    ]
 
 
-def _means(period: str, rows: list[dict[str, Any]]) -> Chart:
+def _means(period: str, rows: list[dict[str, Any]], size: Size) -> Chart:
     x, means, margins = ([row[key] for row in rows] for key in ("period", "mean", "margin"))
     ticks = _short_names(period, x) if period in _NAMES else None
     label = "Hour, on the file's clock" if period == "hour" else period.capitalize()
-    image = charts.curves(x, {"": means}, label, "Mean rating", margins=margins, ticks=ticks)
+    image = charts.curves(
+        x, {"": means}, label, "Mean rating", margins=margins, ticks=ticks, size=size
+    )
     caption = f"The first paper's Figure {_PAPER_FIGURES[period]}. Bars are 95% intervals."
-    return Chart(f"By {period}", caption, image)
+    return Chart(f"By {period}", caption, image, size)
 
 
 def by_style(found: dict[str, Any]) -> tuple[str, list[Block]]:

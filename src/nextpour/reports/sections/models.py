@@ -1,19 +1,28 @@
 """How the models compare, how they respond to tuning, and what they learn."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
+from nextpour.models.temporal.options import PAPER
 from nextpour.reports import charts
 from nextpour.reports.blocks import Block, Chart, Column, Table
 from nextpour.text import listed
 
 _SPLITS = {"random": "a random fifth of the ratings", "future": "the latest fifth"}
 _PLOTTED = ("bayes", "temporal", "pearson", "mean")
+_FLAT = 0.001  # a grid that moves the error by a smaller share makes no difference
+
+
+class _Grid(NamedTuple):
+    name: str
+    label: str
+    caption: str
+
+
 _GRIDS = {
-    "beta": "β, the power of time in drift",
-    "penalty": "λ, the penalty",
-    "factors": "Factors",
+    "beta": _Grid("β", "β, the power of time", "Its Figure 3. Each point has 30 iterations."),
+    "penalty": _Grid("λ", "λ, the penalty", "Its Figure 4. One λ serves every term."),
+    "factors": _Grid("the factor count", "Factors", "The paper's factors all stayed at zero."),
 }
-_SYMBOLS = {"beta": "β", "penalty": "λ", "factors": "the factor count"}
 
 
 def compared(found: dict[str, Any]) -> tuple[str, list[Block]]:
@@ -109,30 +118,32 @@ def _memory(table: list[dict[str, Any]]) -> Chart:
 def grids(found: dict[str, Any]) -> tuple[str, list[Block]]:
     errors = {option: [row["rmse"] for row in rows] for option, rows in found.items()}
     reach = {option: max(values) - min(values) for option, values in errors.items()}
-    best = {
-        option: min(rows, key=lambda row: row["rmse"])["value"] for option, rows in found.items()
-    }
-    most = max(reach, key=lambda option: reach[option])
-    finding = (
-        f"The first paper's model does best here with β = {best['beta']:g}, λ = {best['penalty']:g} "
-        f"and {best['factors']} factors, where the paper chose 0.1, 10 and 20. Of the three, "
-        f"{_SYMBOLS[most]} matters most: it moves the error by {reach[most]:.3f}."
+    flat = [option for option in found if reach[option] < _FLAT * min(errors[option])]
+    clauses = [
+        f"{_GRIDS[option].name} is best at {min(rows, key=lambda row: row['rmse'])['value']:g} "
+        f"(the paper chose {PAPER[option]:g}) and moves the error by up to {reach[option]:.3f}"
+        for option, rows in found.items()
+        if option not in flat
+    ]
+    clauses += [f"{_GRIDS[option].name} makes no difference" for option in flat]
+    finding = f"With the first paper's other settings, {'; '.join(clauses)}."
+    return finding, [_grid(option, rows) for option, rows in found.items()]
+
+
+def _grid(option: str, rows: list[dict[str, Any]]) -> Chart:
+    x, errors = ([row[key] for row in rows] for key in ("value", "rmse"))
+    name, label, caption = _GRIDS[option]
+    image = charts.curves(
+        x,
+        {"": errors},
+        label,
+        "Validation RMSE",
+        ticks=[f"{value:g}" for value in x] if option != "beta" else None,
+        log_x=option != "beta",
+        least_span=10 * _FLAT * errors[0],
+        size="third",
     )
-    captions = {
-        "beta": "Its Figure 3. Each point has 30 iterations, and the paper's other settings.",
-        "penalty": "Its Figure 4. One λ serves every term.",
-        "factors": "The paper saw no change here, since its factors stayed at zero.",
-    }
-    blocks: list[Block] = []
-    for option, rows in found.items():
-        x = [row["value"] for row in rows]
-        ticks = [f"{value:g}" for value in x]
-        labels = _GRIDS[option], "Validation RMSE"
-        image = charts.curves(
-            x, {"": errors[option]}, *labels, ticks=ticks, log_x=option != "beta", size="third"
-        )
-        blocks.append(Chart(f"Error by {_SYMBOLS[option]}", captions[option], image, size="third"))
-    return finding, blocks
+    return Chart(f"Error by {name}", caption, image, "third")
 
 
 def learned(found: dict[str, Any]) -> tuple[str, list[Block]]:
@@ -145,7 +156,7 @@ def learned(found: dict[str, Any]) -> tuple[str, list[Block]]:
         terms = listed([f"{name} ({spread:.2f})" for name, spread in largest])
         finding += f" In bayes, the terms that vary most are {terms}."
     image = charts.histogram(corrections["histogram"], "Corrected mean, less plain mean", "Beers")
-    caption = "The second paper's Figure 3, from offsets with that paper's settings."
+    caption = "The second paper's Figure 3, from offsets. The end bars hold all beyond them."
     blocks: list[Block] = [Chart("Corrections to beers' means", caption, image, size="wide")]
     for name, spreads in found["spreads"].items():
         if spreads:

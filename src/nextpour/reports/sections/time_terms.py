@@ -20,8 +20,8 @@ _MEANINGS = {
     "brewery_drift": "breweries' drift",
 }
 _CAPTION = (
-    "The rise in held-out RMSE, from {rmse:.4f}, when a term is dropped. Bars are paired intervals, "
-    "which for the single terms hold together at 95%. A hollow dot may be chance."
+    "The rise in held-out RMSE, from {rmse:.4f}, when a term is dropped. Bars are paired "
+    "intervals, which for the single terms hold together at 95%. A hollow dot may be chance."
 )
 
 
@@ -66,4 +66,6 @@ def _changes(run: dict[str, Any]) -> Ranges:
         note = "no data for it" if row["verdict"] == "unused" else row["term"]
         rows.append(shown(_meaning(row["term"]).capitalize(), row, note))
     title = f"Dropped from {run['algorithm']}, on the {run['split']} split"
-    return Ranges(title, _CAPTION.format(rmse=run["rmse"]), rows, "+.4f")
+    caption = _CAPTION.format(rmse=run["rmse"])
+    caption += "".join(f" Each fit has {value} {key}." for key, value in run["settings"].items())
+    return Ranges(title, caption, rows, "+.4f")

@@ -1,0 +1,132 @@
+import base64
+import json
+import re
+import sys
+from datetime import datetime
+from xml.etree import ElementTree
+
+import polars as pl
+import pytest
+
+import nextpour
+from nextpour.reading.ratings import read_ratings
+from nextpour.reports.figures import survey
+from nextpour.reports.figures.models import time_terms
+from nextpour.reports.sections import data
+from nextpour.reports.sections.time_terms import dropped
+from nextpour.reports.site import write_report
+
+AWKWARD = "<script>alert(1)</script> $x_$ & 苦"
+
+
+@pytest.fixture(scope="module")
+def rows():
+    made = nextpour.synthesize(2500, beers=150, text=True)
+    return made.with_columns((AWKWARD + pl.col("name", "style")).name.keep())
+
+
+@pytest.fixture(scope="module")
+def made(rows, tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "report.html"
+    return nextpour.report(rows, path), path.read_text("utf-8")
+
+
+def test_every_section_opens_with_its_finding(made):
+    figures, page = made
+    assert figures["left_out"] == {}
+    findings = re.findall(r'</h2>\s*<p class="finding">(.+?)</p>', page)
+    assert len(findings) == page.count("<section") == 9
+    assert "2,500 ratings" in findings[0]
+    assert f"{figures['models']['future']['table'][0]['rmse']:.3f}" in findings[3]
+
+
+def test_the_page_stands_alone_and_names_stay_text(made):
+    page = made[1]
+    assert "<script" not in page and "&lt;script&gt;" in page
+    assert not re.search(r"""https?:|url\(|(src|href)="(?!data:|#)""", page)
+    charts = [base64.b64decode(code) for code in re.findall(r"base64,([^\"]+)", page)]
+    assert len(charts) > 15
+    drawn = [element for chart in charts for element in ElementTree.fromstring(chart).iter()]
+    assert not any(element.tag.endswith("script") for element in drawn)
+    assert any((element.text or "").startswith(AWKWARD) for element in drawn)
+
+
+def test_the_figures_are_those_of_the_other_commands(rows, made):
+    figures = made[0]
+    table = {row["algorithm"]: row["rmse"] for row in figures["models"]["future"]["table"]}
+    judged = nextpour.evaluate(rows, "bayes,offsets", split="future")
+    assert [table["bayes"], table["offsets"]] == pytest.approx(judged["rmse"].to_list())
+    tuned = nextpour.tune(rows, "temporal", {"penalty": [0.1]}, preset="paper", iterations=30)
+    assert figures["grids"]["penalty"][0]["rmse"] == pytest.approx(tuned["rmse"][0])
+    names = {family["family_name"] for family in figures["families"]["families"]}
+    assert names == set(nextpour.flavours(rows)["family_name"].drop_nulls())
+
+
+def test_the_json_redraws_the_same_page(made, tmp_path):
+    write_report(json.loads(json.dumps(made[0], allow_nan=False)), tmp_path / "again.html")
+    assert (tmp_path / "again.html").read_text("utf-8") == made[1]
+
+
+def test_a_section_without_its_columns_is_one_line(rows, cli, tmp_path):
+    rows.drop("user", "text", "style").write_csv(tmp_path / "in.csv")
+    done = cli("report", tmp_path / "in.csv", "-o", tmp_path / "r.html", "--json")
+    figures = json.loads(done.stdout)
+    assert list(figures["time"]) == ["hour", "weekday", "month", "year"]
+    assert figures["left_out"]["styles"] == "The data has no styles."
+    assert "Left out. The data has no users." in (tmp_path / "r.html").read_text("utf-8")
+
+
+def test_without_igraph_the_network_says_how_to_get_it(rows, monkeypatch):
+    monkeypatch.setitem(sys.modules, "igraph", None)
+    for name in ("families", "neighbours", "network", "results"):
+        monkeypatch.delitem(sys.modules, f"nextpour.flavour.{name}", raising=False)
+    figures = nextpour.report(rows.select("beer", "text"))
+    assert 'pip install ".[flavours]"' in figures["left_out"]["families"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda rows: rows.head(1),
+        lambda rows: rows.head(4),
+        lambda rows: rows.head(300).with_columns(rating=4.0, beer=pl.lit("one")),
+    ],
+)
+def test_next_to_no_data_still_gives_a_page(rows, tmp_path, change):
+    figures = nextpour.report(change(rows), tmp_path / "r.html")
+    assert json.dumps(figures, allow_nan=False)
+    assert not re.search(r"\b(nan|None)\b[ ,.<]", (tmp_path / "r.html").read_text("utf-8"))
+
+
+def test_bad_destinations_are_refused_first(cli):
+    assert "-o report.html" in cli("report", "absent.csv").stderr
+    assert ".html" in cli("report", "absent.csv", "-o", "report.pdf").stderr
+
+
+def test_means_by_time_worked_by_hand():
+    times = [datetime(2020, 1, 6)] * 40 + [datetime(2020, 7, 6)] * 40  # both Mondays
+    table = {"beer": ["a"] * 80, "rating": [2, 3] * 20 + [4, 5] * 20, "time": times}
+    found = survey.by_time(read_ratings(pl.DataFrame(table), need=("beer",)))
+    assert list(found) == ["month"]
+    margin = pytest.approx(1.96 * 0.5 / 39**0.5)
+    assert found["month"]["means"][0] == {"period": 1, "mean": 2.5, "margin": margin, "rows": 40}
+    assert "2.50 for January and 4.50 for July" in data.by_time(found)[0]
+
+
+def test_a_planted_season_is_named(rows):
+    autumn = (pl.col("time").dt.month() == 10) & (pl.int_range(pl.len()) % 3 > 0)
+    planted = rows.with_columns(style=pl.when(autumn).then(pl.lit("Märzen")).otherwise("style"))
+    finding = data.by_style(survey.by_style(read_ratings(planted)))[0]
+    assert re.match("Märzen is the most seasonal.* in October", finding)
+
+
+@pytest.mark.parametrize(
+    ("effect", "in_temporal", "in_bayes"),
+    [("hour", "user_hour", "user_hour"), ("beer_month", "beer_month", "beer_season")],
+)
+def test_the_ablation_finds_one_planted_effect_and_no_other(effect, in_temporal, in_bayes):
+    ratings = read_ratings(nextpour.synthesize(15_000, users=150, beers=200, effects=[effect]))
+    found = time_terms(ratings, thorough=False, seed=0)
+    helping = [[row["term"] for row in run["terms"] if row["verdict"] == "helps"] for run in found]
+    assert helping == [[in_temporal], [in_bayes]]
+    assert "nothing that can be measured" in dropped(found)[0]
