@@ -19,6 +19,9 @@ def _text(metavar: str, purpose: str, *names: str) -> Any:
 
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file from `nextpour train`.")]
+TableFile = Annotated[
+    Path | None, _text("FILE", "A .csv, .parquet or .json file to write.", "--output", "-o")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Top = Annotated[int, Option(min=1, metavar="N", help="How many to show.")]
 At = Annotated[str | None, _text("TIME", "When the beer will be drunk. Default: now.")]

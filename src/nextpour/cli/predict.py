@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from nextpour.cli import options
 from nextpour.progress import log
@@ -18,10 +18,7 @@ def command(
     pairs: Annotated[
         Path, Argument(metavar="PAIRS", help="A table of user, beer and perhaps time.")
     ],
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="A .csv, .parquet or .json file to write."),
-    ] = None,
+    output: options.TableFile = None,
     column: options.Column = None,
     dates: options.Dates = None,
     as_json: options.Json = False,

@@ -1,6 +1,7 @@
 """The beers that a model knows, and how beers from elsewhere relate to them."""
 
 from bisect import bisect_left
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -70,6 +71,11 @@ class Catalogue:
 
     def position(self, beer: str) -> int:
         return position_in(self.beers["beer"], beer)
+
+    def known_positions(self, ids: Collection[str]) -> Ints:
+        """The positions of those `ids` that are here."""
+        found = self.positions(pl.Series(list(ids), dtype=pl.String)) if ids else np.empty(0, int)
+        return found[found != UNKNOWN]
 
     def style_position(self, style: str | None) -> int:
         """The catalogue's style of this name, or else its closest kin in the vocabulary."""

@@ -15,6 +15,7 @@ from nextpour.errors import NotFoundError
 from nextpour.models.catalogue import Catalogue, position_in, positions_in
 from nextpour.models.contract import Options, Prediction, Scorer
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
+from nextpour.reading.cells import as_id
 from nextpour.reading.pairs import read_pairs
 from nextpour.reading.tables import Account, DateOrder, Hints, History, Scale, Source
 from nextpour.reading.times import to_days
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from nextpour.flavour.profiles import Profiles
 
 _FALLBACKS = [None, "unknown user", "unknown beer", "unknown user and beer"]
-_DAY_IN_MICROSECONDS = 86_400e6
+_DAY_IN_MILLISECONDS = 86_400_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -95,7 +96,13 @@ class Trained:
 
     def user_position(self, user: str | int) -> int:
         """The position of a user's id, or UNKNOWN."""
-        return position_in(self.users, str(user).strip())
+        return position_in(self.users, as_id(str(user)))
+
+    def known_user(self, user: str | int) -> int:
+        position = self.user_position(user)
+        if position == UNKNOWN:
+            raise NotFoundError(f"The model has no user '{user}'.")
+        return position
 
     def query(
         self,
@@ -146,21 +153,30 @@ class Trained:
     def clip(self, ratings: Floats) -> Floats:
         return np.clip(ratings.astype(np.float64), self.scale.low, self.scale.high)
 
+    def ratings(self, first: int = 0, last: int | None = None) -> pl.DataFrame:
+        """What the model was trained on: `user`, the beer's columns, `rating` and `time`.
+
+        `first` and `last` limit it to a range of users, by position.
+        """
+        data, start = self.data, self.data.start[first : None if last is None else last + 1]
+        span = slice(start[0], start[-1])
+        beers = data.beer[span]
+        days = np.full(len(beers), np.nan) if data.time is None else data.time[span]
+        milliseconds = pl.Series("time", (days * _DAY_IN_MILLISECONDS).round(), nan_to_null=True)
+        user = np.repeat(np.arange(first, first + len(start) - 1), np.diff(start))
+        return pl.DataFrame(
+            [
+                self.users.gather(user).alias("user"),
+                *self.catalogue.beers[beers],
+                # Rounding undoes float32, in which 4.1 is 4.0999999.
+                pl.Series("rating", data.rating[span].astype(np.float64).round(5)),
+                (milliseconds.cast(pl.Int64) * 1000).cast(pl.Datetime("us")),
+            ]
+        )
+
     def history_of(self, user: str | int) -> History:
         """The ratings by this user that the model was trained on."""
-        position = self.user_position(user)
-        if position == UNKNOWN:
-            raise NotFoundError(f"The model has no user '{user}'.")
-        span = self.data.rows_of(position)
-        beers = self.data.beer[span]
-        days = np.full(len(beers), np.nan) if self.data.time is None else self.data.time[span]
-        time = pl.Series("time", days * _DAY_IN_MICROSECONDS, nan_to_null=True)
-        rows = self.catalogue.beers[beers].with_columns(
-            ibu=pl.lit(None, pl.Float64),
-            crowd_rating=pl.lit(None, pl.Float64),
-            # Rounding undoes float32, in which 4.1 is 4.0999999.
-            rating=pl.Series(self.data.rating[span].astype(np.float64).round(5)),
-            time=time.round().cast(pl.Int64).cast(pl.Datetime("us")).dt.round("1ms"),
-        )
-        rows = rows.sort("time", maintain_order=True)
+        position, unknown = self.known_user(user), pl.lit(None, pl.Float64)
+        rows = self.ratings(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
+        rows = rows.select(*DRINK_SCHEMA, "rating", "time").sort("time", maintain_order=True)
         return History(rows, self.scale, self.catalogue.site, Account(f"user '{user}'"))
