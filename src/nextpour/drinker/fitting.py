@@ -15,6 +15,7 @@ import numpy as np
 from nextpour.arrays import Floats
 from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outlook
 from nextpour.drinker.palate import Palate
+from nextpour.drinker.recency import as_rated_today, recency_of
 from nextpour.drinker.regression import Regression, Solution
 from nextpour.drinker.tastings import Tastings
 
@@ -94,7 +95,7 @@ class Learner:
         share, known = self.outlook.noise(self.view, self.scored)
         return Problem(
             self.regression.with_dense(dense),
-            np.nan_to_num(tastings.rating - start),
+            np.nan_to_num(as_rated_today(tastings) - start),
             np.where(rated, share * repeats, np.inf),
             known * repeats,
             unscored * figures["slope"] ** 2 * self._variances(self.prior.crowd),
@@ -117,17 +118,12 @@ class Learner:
             member[slots] += variance / min(slots.sum(), 2.5)
         return stranger + outlook.belonging * (member - stranger)
 
-    def _recency(self) -> Floats:
-        """What each rating is worth beside the latest, by how many beers have come since."""
-        day = np.where(self.tastings.rated, self.tastings.day, np.nan)
-        dated = np.sort(day[np.isfinite(day)])
-        since = np.where(
-            np.isfinite(day), len(dated) - dated.searchsorted(day, "right"), len(dated)
-        )
-        return self.tastings.rated / (1 + since / self.figures["patience"])
-
     def palate(self) -> Palate:
-        problem, own, recency = self.rating_problem(), self._own_variances(), self._recency()
+        problem, own, recency = (
+            self.rating_problem(),
+            self._own_variances(),
+            recency_of(self.tastings, self.figures["patience"]),
+        )
         solution, pull, scale = self._solve(problem, own + problem.known_variances, recency)
         # Playing down the odd ratings, which are mostly low ones, would leave the level too high.
         shift = recency @ (problem.target - solution.fitted) / (recency.sum() + 1)
@@ -144,7 +140,8 @@ class Learner:
             slope=slope + learned[SCORE_COLUMN],
             standing_slope=standing_slope + learned[STANDING_COLUMN],
             own_share=own / (own + problem.known_variances),
-            scale=scale,
+            scale=scale
+            * (1 + self.figures["caution"] / (recency.sum() + self.figures["scale doubt"])),
             fitted=start + shift + solution.fitted,
             pull=pull,
             crowd_pull=(self.crowd_problem().target - crowd.fitted) * self.scored
@@ -182,5 +179,6 @@ class Learner:
         for group in _BOOSTED:
             slots = np.array([term in group for term in self.outlook.terms])
             squares = (solution.squares[slots] / variances[slots]).sum() / scale
-            boosted[slots] *= (doubt + squares) / (doubt + solution.determined[slots].sum())
+            ratio = (doubt + squares) / (doubt + solution.determined[slots].sum())
+            boosted[slots] *= max(ratio / self.figures["boost bar"], 1)
         return boosted

@@ -12,7 +12,7 @@ import numpy as np
 
 from nextpour.arrays import Flags, Floats
 from nextpour.drinker.community import Opinion, opinion_of
-from nextpour.drinker.prior import Prior
+from nextpour.drinker.prior import AFFINITIES, Prior
 from nextpour.drinker.regression import Design
 from nextpour.drinker.shelf import Shelf, style_shelf
 from nextpour.drinker.tastings import Tastings
@@ -80,7 +80,8 @@ class Outlook:
         loadings, flavours = self.widths
         # The model's first loading is a person's general level.
         kinship = ["generosity", *["kinship"] * (loadings - 1)] if loadings else []
-        return (*BEER_DENSE, "score", "standing", *kinship, *["flavour"] * flavours)
+        affinities = ["affinity"] * AFFINITIES
+        return (*BEER_DENSE, "score", "standing", *affinities, *kinship, *["flavour"] * flavours)
 
     @cached_property
     def terms(self) -> tuple[str, ...]:
@@ -100,7 +101,11 @@ class Outlook:
     def view(self, shelf: Shelf, days: Floats) -> View:
         season = (self.prior.season_table[shelf.style] * time_of_year(days)).sum(axis=1)
         standing = _standing(self.prior, shelf) + season
-        opinion, particular, extra = None, np.zeros(len(shelf)), []
+        opinion, particular, extra = (
+            None,
+            np.zeros(len(shelf)),
+            [self.prior.affinity_table[shelf.style]],
+        )
         if self.model:
             opinion = opinion_of(self.model, shelf, days)
             own = self.belonging
@@ -109,7 +114,7 @@ class Outlook:
             plain = opinion.mean - opinion.particular - CENTRE + standing * (1 - opinion.known)
             standing = (1 - own) * standing + own * plain + particular
             season = season * (1 - own * opinion.known)
-            extra = [opinion.loadings, opinion.flavours]
+            extra += [opinion.loadings, opinion.flavours]
         design = with_time(
             shelf.design, [np.zeros(len(shelf)), standing, *extra], days, self.latest
         )

@@ -12,7 +12,6 @@ from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.drinker.flavours import place_by_flavour
-from nextpour.drinker.prior import built_in
 from nextpour.drinker.regression import Design
 from nextpour.drinker.terms import beer_design, drink_codes, styles
 from nextpour.models.data import UNKNOWN, Query, Traits
@@ -73,7 +72,7 @@ def shelve(
     if model:
         traits = model.traits_of(beer, drinks)
         guessed = place_by_flavour(model, traits, codes[:, 0], beer)
-    design = beer_design(codes, abv, built_in())
+    design = beer_design(codes, abv)
     return Shelf(drinks, site, codes[:, 0], guessed, abv, crowd, design, beer, traits, given)
 
 

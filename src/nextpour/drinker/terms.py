@@ -10,7 +10,6 @@ from nextpour.arrays import Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import brewery_key, fold
 from nextpour.beer.styles import Style, place, style_words, vocabulary
-from nextpour.drinker.prior import AFFINITIES, Prior
 from nextpour.drinker.regression import Design
 from nextpour.drinker.touches import TOUCH_OF, TOUCHES
 
@@ -28,7 +27,6 @@ SEASONS = ("winter", "spring", "summer", "autumn")
 BEER_DENSE = (
     *("level", "strength"),
     *["strength band"] * len(_BANDS),
-    *["affinity"] * AFFINITIES,
     *["touch"] * len(TOUCHES),
 )
 BEER_KEYED = (
@@ -108,17 +106,18 @@ def _touches(words: Sequence[str]) -> int:
 
 
 @lru_cache(maxsize=4096)
-def _style_codes(text: str) -> tuple[int, int, list[int]]:
-    words = sorted(style_words(text))
-    return style_number(text), _touches(fold(text).split()), _word_codes(words)
+def _style_codes(number: int, text: str) -> tuple[int, list[int]]:
+    """The style's own words come first, so that every spelling of it shares them."""
+    own = frozenset() if number == NO_STYLE else styles()[number].words
+    words = [*sorted(own), *sorted(style_words(text) - own)]
+    return _touches(fold(text).split()), _word_codes(words)
 
 
 @lru_cache(maxsize=16384)
 def _codes(name: str, brewery: str, style: str) -> tuple[int, ...]:
     """Style number, touches as bits, and the keys of style words, name words and brewery."""
-    number, touches, wording = _style_codes(style)
-    if number == NO_STYLE:
-        number = style_number(name)
+    number = style_number(style if place(style) else name)
+    touches, wording = _style_codes(number, style)
     words = fold(name).split()
     telling = [word for word in dict.fromkeys(words) if len(word) > 2]
     maker = _word_code(brewery_key(brewery))
@@ -131,7 +130,7 @@ def drink_codes(drinks: Sequence[Drink]) -> Ints:
     return np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
 
 
-def beer_design(codes: Ints, abv: Floats, prior: Prior) -> Design:
+def beer_design(codes: Ints, abv: Floats) -> Design:
     """The terms that do not change with time."""
     style, touches, brewery = codes[:, 0], codes[:, 1:2], codes[:, -1:]
     kin, usual = lineages()[style] + 1, usual_strengths()[style, None]
@@ -140,7 +139,6 @@ def beer_design(codes: Ints, abv: Floats, prior: Prior) -> Design:
         np.ones_like(strength),
         strength,
         np.exp(-(((strength - _BANDS) / 0.25) ** 2)),
-        prior.affinity_table[style],
         (touches >> np.arange(len(TOUCHES))) & 1,
     ]
     family, named, first_word = kin[:, :1], brewery != 0, codes[:, 2 + WORDS, None]

@@ -1,0 +1,1 @@
+"""Fit the built-in prior from the review sets and the histories."""

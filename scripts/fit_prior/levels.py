@@ -1,0 +1,66 @@
+"""The crowd score to expect of a beer, from the histories' crowd scores and the reviews."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nextpour.drinker.outlook import CENTRE
+from nextpour.drinker.prior import Prior
+from nextpour.drinker.regression import Design, Regression
+from nextpour.drinker.shelf import Shelf, style_shelf
+from nextpour.drinker.terms import BEER_DENSE, BEER_KEYED, DEPTH, styles
+from scripts.fit_prior.reviews import Reviews
+
+_NOISE = 0.14
+_REVIEW_SPREAD, _HISTORY_SPREAD = 0.5, 0.1
+# Terms with no lasting part in the prior are still fitted, so that they do not colour the rest.
+_SPREADS = {
+    "level": 0.5,
+    "strength": 0.5,
+    "strength band": 0.1,
+    "touch": 0.06,
+    "family": 0.08,
+    "style": 0.06,
+    "substyle": 0.05,
+    "style word": 1e-4,
+    "name word": 0.02,
+    "brewery": 0.14,
+    "brewery by family": 0.05,
+    "brewery by style": 0.04,
+    "brewery by strength": 0.2,
+    "series": 0.01,
+    "family by strength": 0.15,
+    "family by flavouring": 0.03,
+}
+
+
+def with_levels(prior: Prior, shelves: list[Shelf], reviews: Reviews) -> Prior:
+    """`prior`, with its styles' levels and its weights fitted on these histories' beers."""
+    scored = [s.take(rows) for s in shelves if len(rows := np.flatnonzero(np.isfinite(s.crowd)))]
+    style, crowd = (np.concatenate([getattr(s, n) for s in scored]) for n in ("style", "crowd"))
+    dense, keys, values = (
+        np.concatenate([getattr(s.design, name) for s in scored])
+        for name in ("dense", "keys", "values")
+    )
+    reviewed = np.vstack([reviews.levels, np.zeros(reviews.levels.shape[1])])
+    whose = np.eye(len(scored)).repeat([len(shelf) for shelf in scored], axis=0)
+    design = Design(np.column_stack([dense, reviewed[style], whose]), keys, values)
+    spreads = [
+        *(_SPREADS[term] for term in BEER_DENSE),
+        *[_REVIEW_SPREAD] * reviewed.shape[1],
+        *[_HISTORY_SPREAD] * len(scored),
+        *(_SPREADS[term] for term in BEER_KEYED),
+    ]
+    noise = np.full(len(crowd), _NOISE**2)
+    posterior = Regression(design).solve(crowd - CENTRE, noise, np.square(spreads)).posterior
+    weights, of_reviews, _ = np.split(
+        posterior.dense_mean, np.cumsum([dense.shape[1], reviewed.shape[1]])
+    )
+    typical = style_shelf().design
+    nodes = posterior.key_mean[posterior.find(typical.keys[:, :DEPTH])] * typical.values[:, :DEPTH]
+    levels = CENTRE + nodes.sum(axis=1) + reviews.levels @ of_reviews
+    return replace(
+        prior,
+        levels={style.key: float(level) for style, level in zip(styles(), levels, strict=True)},
+        weights=weights.tolist(),
+    )
