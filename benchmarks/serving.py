@@ -1,0 +1,47 @@
+"""A real server on a free loopback port, for the HTTP benchmark and the tests."""
+
+import os
+import re
+import subprocess
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+
+from benchmarks.harness import NEXTPOUR
+
+KEY = "a-key-for-this-run-only"
+OPERATOR = {"Authorization": f"Bearer {KEY}"}
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    process: subprocess.Popen[bytes]
+    log: Path
+
+    def client(self) -> httpx2.Client:
+        return httpx2.Client(base_url=self.url, headers=OPERATOR, timeout=120, trust_env=False)
+
+
+@contextmanager
+def serving(folder: Path, model: Path | None = None) -> Iterator[Server]:
+    """Keeps its database and its log in `folder`."""
+    log = folder / "server.log"
+    command = [*NEXTPOUR, "serve", "--port", "0", "--db", str(folder / "nextpour.db")]
+    command += ["--model", str(model)] if model else []
+    with log.open("wb") as output:
+        environment = os.environ | {"NEXTPOUR_API_KEY": KEY}
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment)
+    try:
+        while not (opened := re.search(r"Open (http://\S+)\n", log.read_text())):
+            if process.poll() is not None:
+                raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+            time.sleep(0.05)
+        yield Server(opened[1], process, log)
+    finally:
+        process.terminate()
+        process.wait()

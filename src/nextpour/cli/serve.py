@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from nextpour.errors import needs_extra
+
+
+def command(
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="A trained model. Default: the built-in prior.")
+    ] = None,
+    db: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="The database. Default: one in your data folder."),
+    ] = None,
+    host: Annotated[
+        str, Option(metavar="H", help="The address to listen on. 0.0.0.0 lets phones in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, Option(min=0, max=65535, metavar="N", help="The port. 0 takes any free one.")
+    ] = 8000,
+    allow_host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="A domain name to answer to, as behind a proxy."),
+    ] = None,
+) -> None:
+    """Start the phone app and the HTTP API.
+
+    The routes for a site's users are closed until NEXTPOUR_API_KEY holds a key.
+    """
+    with needs_extra("web"):
+        from nextpour.web.server import serve
+
+    serve(model=model, db=db, host=host, port=port, allow_host=allow_host or [])

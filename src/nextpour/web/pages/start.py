@@ -1,0 +1,126 @@
+"""The three ways in: an export, a few styles, or the example."""
+
+from importlib.resources import files
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi.concurrency import run_in_threadpool
+
+from nextpour.errors import NextpourError
+from nextpour.reading.history import read_history
+from nextpour.reading.menus.read import read_menu
+from nextpour.reading.tables import DateOrder, Hints, Upload
+from nextpour.text import counted
+from nextpour.web.api.bodies import TopOfScale, Words
+from nextpour.web.failures import status_of
+from nextpour.web.notices import collecting_notices
+from nextpour.web.pages.backup import read_tastes
+from nextpour.web.pages.menu import menu_page, received
+from nextpour.web.pages.rendering import go_to, page
+from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, ensure_profile, remember
+from nextpour.web.service import Served, Service
+from nextpour.web.store.checkins import checkins_of
+
+router = APIRouter()
+
+_STYLES = {
+    "IPA": "Hoppy and bitter",
+    "Hazy IPA": "Juicy and soft",
+    "Pale ale": "Easy, with some hops",
+    "Lager": "Clean and crisp",
+    "Wheat beer": "Cloudy: banana, clove",
+    "Amber ale": "Toffee and toast",
+    "Porter": "Dark and chocolatey",
+    "Stout": "Roasty and rich",
+    "Belgian ale": "Fruity, spicy, strong",
+    "Saison": "Dry and peppery",
+    "Sour": "Tart, often with fruit",
+    "Barleywine": "Sweet and warming",
+    "Cider": "Apples, dry to sweet",
+}
+
+
+@router.get("/")
+def home(request: Request, service: Served, profile: MaybeVisitor) -> Response:
+    if profile is None:
+        return start(request, profile)
+    onward = go_to("/picks" if service.profiles.menu(profile.id) else "/menu")
+    return remember(request, request.cookies[COOKIE], onward)  # so that the cookie outlives use
+
+
+@router.get("/start")
+def start(request: Request, profile: MaybeVisitor, deleted: bool = False) -> Response:
+    return page(request, "start", offer_example=profile is None, deleted=deleted)
+
+
+@router.post("/example")
+def try_example(request: Request, service: Served, profile: MaybeVisitor) -> Response:
+    if profile:  # which the example must never overwrite
+        return go_to("/")
+    history, menu = (
+        Upload(name, files("nextpour_examples").joinpath(name).read_bytes())
+        for name in ("checkins.csv", "taplist.txt")
+    )
+    profiles = service.profiles
+    made, token = profiles.create(example=True)
+    profiles.import_checkins(made.id, checkins_of(read_history(history)))
+    profiles.set_menu(made.id, read_menu(menu, known=service.site.visitor(profiles, made).matchers))
+    return remember(request, token, go_to("/picks"))
+
+
+@router.post("/history")
+async def upload_history(
+    request: Request,
+    service: Served,
+    file: UploadFile,
+    dates: Annotated[DateOrder | None, Form()] = None,
+    scale: Annotated[TopOfScale | None, Form()] = None,
+    name_column: Annotated[Words, Form()] = "",
+    rating_column: Annotated[Words, Form()] = "",
+) -> Response:
+    named = {"name": name_column.strip(), "rating": rating_column.strip()}
+    hints = Hints({ours: theirs for ours, theirs in named.items() if theirs}, scale, dates)
+    upload = await received(file)
+    return await service.long_job(lambda: _import(request, service, upload, hints))
+
+
+def _import(request: Request, service: Service, upload: Upload, hints: Hints) -> Response:
+    try:
+        with collecting_notices() as notices:
+            tastes = read_tastes(upload, hints)
+    except NextpourError as error:
+        return page(request, "start", status_of(error), problem=str(error), offer_example=False)
+    profile, token = ensure_profile(request, own_taste=True)
+    new = service.profiles.import_checkins(profile.id, tastes.checkins)
+    if tastes.likes or tastes.dislikes:
+        service.profiles.set_styles(profile.id, tastes.likes, tastes.dislikes)
+    said = f"Added {counted(new, 'check-in')} from {upload.name}."
+    if known := len(tastes.checkins) - new:
+        said += f" Already here: {known:,}."
+    return remember(request, token, menu_page(request, profile, imported=said, notices=notices))
+
+
+@router.get("/styles")
+def styles(request: Request, profile: MaybeVisitor) -> Response:
+    leanings: dict[str, str] = {}
+    if profile:
+        leanings |= dict.fromkeys(profile.likes.split(", "), "love")
+        leanings |= dict.fromkeys(profile.dislikes.split(", "), "hate")
+    rows = [(style, gist, leanings.get(style, "")) for style, gist in _STYLES.items()]
+    return page(request, "styles", styles=rows)
+
+
+@router.post("/styles")
+async def save_styles(request: Request, service: Served) -> Response:
+    async with request.form() as form:
+        likes, dislikes = (
+            ", ".join(style for style in _STYLES if form.get(style) == leaning)
+            for leaning in ("love", "hate")
+        )
+
+    def save() -> Response:
+        profile, token = ensure_profile(request, own_taste=True)
+        service.profiles.set_styles(profile.id, likes, dislikes)
+        return remember(request, token, go_to("/"))
+
+    return await run_in_threadpool(save)

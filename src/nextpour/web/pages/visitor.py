@@ -1,0 +1,42 @@
+"""Who is at the browser. The cookie holds a profile's token, and is its only credential."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Request, Response
+
+from nextpour.web.service import service_of
+from nextpour.web.store.profiles import Profile
+
+COOKIE = "nextpour"
+_LIFETIME = 400 * 86_400  # the longest that browsers allow
+
+
+def find_profile(request: Request) -> Profile | None:
+    token = request.cookies.get(COOKIE)
+    return service_of(request).profiles.find(token) if token else None
+
+
+def _required(request: Request) -> Profile:
+    if (profile := find_profile(request)) is None:
+        raise HTTPException(303, "There is no profile on this device yet.", {"Location": "/start"})
+    return profile
+
+
+Visitor = Annotated[Profile, Depends(_required)]
+MaybeVisitor = Annotated[Profile | None, Depends(find_profile)]
+
+
+def ensure_profile(request: Request, *, own_taste: bool) -> tuple[Profile, str]:
+    """The visitor's profile and token, new if need be. Their own taste replaces the example's."""
+    profiles, profile = service_of(request).profiles, find_profile(request)
+    if profile and not (own_taste and profile.example):
+        return profile, request.cookies[COOKIE]
+    if profile:
+        profiles.delete(profile.id)
+    return profiles.create()
+
+
+def remember(request: Request, token: str, response: Response) -> Response:
+    secure = request.url.scheme == "https"
+    response.set_cookie(COOKIE, token, _LIFETIME, secure=secure, httponly=True, samesite="lax")
+    return response

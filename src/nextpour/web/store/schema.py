@@ -1,0 +1,52 @@
+"""The database's layout, as the steps that build it.
+
+A database's version is the number of steps that it has had. People's files depend on every
+released step, so never edit one: append another.
+"""
+
+APPLICATION_ID = int.from_bytes(b"pour")
+
+_FIRST = """
+-- The app's profiles. AUTOINCREMENT keeps a deleted profile's id from passing to a new one.
+CREATE TABLE drinkers (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    token_hash BLOB NOT NULL UNIQUE,
+    likes TEXT NOT NULL DEFAULT '',
+    dislikes TEXT NOT NULL DEFAULT '',
+    example INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0
+);
+-- A rating is kept as given, beside the top of its scale. A null rating is had but not rated.
+-- `beer` is an id on `site`. Times are ISO 8601, with no zone.
+CREATE TABLE checkins (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    drinker INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
+    site TEXT, beer TEXT, name TEXT, brewery TEXT, style TEXT,
+    abv REAL, ibu REAL, crowd_rating REAL,
+    rating REAL, time TEXT, scale REAL NOT NULL
+);
+CREATE INDEX checkins_by_drinker ON checkins (drinker);
+-- The tap list in front of each drinker, as JSON.
+CREATE TABLE menus (
+    drinker INTEGER PRIMARY KEY REFERENCES drinkers ON DELETE CASCADE,
+    menu TEXT NOT NULL
+);
+
+-- What a site has changed since its model was trained. A null rating is a deleted one.
+CREATE TABLE users (user TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE ratings (
+    user TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    beer TEXT NOT NULL,
+    rating REAL, scale REAL, time TEXT,
+    PRIMARY KEY (user, beer)
+) WITHOUT ROWID;
+CREATE TABLE deleted_users (user_hash BLOB PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE beers (
+    beer TEXT PRIMARY KEY, name TEXT, brewery TEXT, style TEXT, abv REAL
+) WITHOUT ROWID;
+CREATE TABLE out_of_stock (beer TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE beers_revision (revision INTEGER NOT NULL);
+INSERT INTO beers_revision VALUES (0);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST,)
