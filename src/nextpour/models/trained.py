@@ -17,7 +17,7 @@ from nextpour.models.contract import Options, Prediction, Scorer
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.reading.cells import as_id
 from nextpour.reading.pairs import read_pairs
-from nextpour.reading.tables import Account, DateOrder, Hints, History, Scale, Source
+from nextpour.reading.tables import DRINK_SCHEMA, Account, DateOrder, Hints, History, Scale, Source
 from nextpour.reading.times import to_days
 from nextpour.text import counted
 

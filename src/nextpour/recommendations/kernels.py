@@ -18,7 +18,7 @@ def best_unrated(
     best_columns: Ints,
     best_scores: Floats,
 ) -> None:
-    """Fill each row of `best_*` with that user's top scores, highest first; -inf where none is left.
+    """Fill each row of `best_*` with a user's top scores, highest first, and then with -inf.
 
     `column_of` maps a beer to its column of `scores`, or to -1. Of equals, the earlier wins.
     """
