@@ -10,10 +10,10 @@ from nextpour.cli.show import console, plain
 from nextpour.drinker.stars import figure
 from nextpour.picks.results import Pick, Picks
 from nextpour.reading.tables import Scale
-from nextpour.text import counted
+from nextpour.text import counted, shortened
 
 WIDEST = 80
-_SKIPPED_SHOWN = 4
+_SKIPPED_SHOWN = 3
 
 
 def print_picks(picks: Picks, cards: int) -> None:
@@ -22,9 +22,12 @@ def print_picks(picks: Picks, cards: int) -> None:
     screen = console()
     width = page_width(screen)
     margin = len(str(len(picks.rows))) + 3
-    shown = min(cards, len(picks.rows))
+    shown = len(picks.rows)
     title = "Best pick" if shown == 1 else f"Best {shown}"
-    heading = plain(f"{title} of {counted(picks.offered, 'drink')}", "bold")
+    offered = counted(picks.offered, "drink")
+    heading = plain(
+        f"{title} of {offered}" if shown < picks.offered else f"{offered}, best first", "bold"
+    )
     lines = [Text(), spread(heading, plain(f"out of {picks.scale.high:g}", "dim"), width), Text()]
     for place, pick in enumerate(picks.rows, 1):
         number = plain(f"{place:>{margin - 2}}  ", "bold yellow" if place <= cards else "dim")
@@ -86,6 +89,10 @@ def _line(pick: Pick, scale: Scale, width: int) -> Text:
 
 
 def _skipped(picks: Picks) -> Text:
-    quoted = [f"“{item.line[:30].strip()}”" for item in picks.skipped[:_SKIPPED_SHOWN]]
-    more = " and more (--json lists them)" if len(picks.skipped) > _SKIPPED_SHOWN else ""
-    return plain(f"Skipped {counted(len(picks.skipped), 'line')}: {', '.join(quoted)}{more}", "dim")
+    """A few lines are quoted. A pasted web page has hundreds, which are only counted."""
+    if len(picks.skipped) <= _SKIPPED_SHOWN:
+        told = ", ".join(f"“{shortened(item.line, 32)}” ({item.reason})" for item in picks.skipped)
+        return plain(f"Skipped {told}.", "dim")
+    return plain(
+        f"Skipped {len(picks.skipped):,} lines with no drink on offer; --json lists them.", "dim"
+    )

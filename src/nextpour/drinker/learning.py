@@ -18,7 +18,7 @@ from nextpour.drinker.shelf import Shelf
 from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars
 from nextpour.drinker.tastings import Tastings, tastings_of
 from nextpour.drinker.wishes import Wish, read_wishes
-from nextpour.errors import InputError, NotFoundError
+from nextpour.errors import InputError
 from nextpour.models.data import UNKNOWN
 from nextpour.reading.tables import History, Scale
 
@@ -106,14 +106,9 @@ def learn(
     if user is not None:
         if model is None:
             raise InputError(f"--user {user} names a user of a trained model. Give --model too.")
-        position = model.user_position(user)
-        if position == UNKNOWN and history is None:
-            raise NotFoundError(
-                f"The model has no user '{user}'. For someone new, give --history or --likes."
-            )
         if history is None:
-            return Drinker(None, model, position, wishes)
-        if position != UNKNOWN:
+            return Drinker(None, model, model.known_user(user), wishes)
+        if model.user_position(user) != UNKNOWN:
             history = _joined(model.history_of(user), history)
     drinker = Drinker(history, model, UNKNOWN, wishes)
     _ = drinker.palate

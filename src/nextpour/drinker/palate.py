@@ -9,10 +9,19 @@ from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outl
 from nextpour.drinker.regression import Posterior
 from nextpour.drinker.shelf import Shelf
 
+_SOFTNESS = 0.2  # stars
+
+
+def _within_scale(stars: Floats) -> Floats:
+    """Bend sums near the ends: a rating can miss the top of the scale, but never pass it."""
+    above, below = np.logaddexp(0, [(stars - 5) / _SOFTNESS, -stars / _SOFTNESS])
+    bent: Floats = stars + _SOFTNESS * (below - above)
+    return bent
+
 
 @dataclass(frozen=True)
 class Forecast:
-    """Expected ratings in stars. For a new beer, `mean` is the level plus `general` and `parts`."""
+    """Expected ratings in stars. A new beer's is the level plus `general` and `parts`."""
 
     mean: Floats
     general: Floats  # from the crowd score, as stated or as expected of any such beer
@@ -62,7 +71,7 @@ class Palate:
         general = self.slope * score + parts[:, STANDING_COLUMN]
         general += (self.standing_slope - self.ratings.dense_mean[STANDING_COLUMN]) * view.standing
         parts[:, [SCORE_COLUMN, STANDING_COLUMN]] = 0
-        mean, memory = self.level + general + parts.sum(axis=1), self.memory[tasting]
+        mean, memory = _within_scale(self.level + general + parts.sum(axis=1)), self.memory[tasting]
         mean += memory * (self.remembered[tasting] - mean)
         return Forecast(mean, general, parts, memory, view, days, scored)
 

@@ -53,6 +53,11 @@ class Tastings:
         return float(np.fmax.reduce(self.day[self.rated], initial=np.nan))
 
     @cached_property
+    def crowd(self) -> Floats:
+        """Each beer's crowd score, and last NaN for any other."""
+        return np.append(self.shelf.crowd, np.nan)
+
+    @cached_property
     def has_breweries(self) -> bool:
         return any(drink.brewery for drink in self.shelf.drinks)
 

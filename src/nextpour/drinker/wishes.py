@@ -6,76 +6,93 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Flags, Floats
 from nextpour.beer.names import fold
-from nextpour.beer.styles import styles_in
+from nextpour.beer.styles import place, styles_in
 from nextpour.drinker.shelf import Shelf
 from nextpour.drinker.terms import DEPTH, TOUCH_COLUMNS, lineages, style_numbers
 from nextpour.drinker.touches import TOUCH_OF
 from nextpour.errors import InputError
+from nextpour.flavour.lexicon import lexicon
 from nextpour.progress import log
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
 
-NO_WISH = -1
 # A wish pulls the rating most of the way to these, so that a lager lover is not given the
 # imperial stout that most people prefer.
-_LIKED, _DISLIKED, _PULL, _LEAST_MOVE = 4.6, 2.2, 0.7, 0.15
+_LIKED, _DISLIKED, _PULL = 4.6, 2.2, 0.7
+_LEAST_MOVE, _FURTHER_WISH = 0.1, 0.08
+_FLAVOUR_DEPTH = 1.5  # a flavour is narrower than a family, and broader than a style
+_CLOSE = 0.5  # of the best fit in a catalogue's reviews
 _BREAK = re.compile(r"[,;]|\s(?:or|and)\s(?!tan)", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Wish:
     words: str
     liked: bool
-    styles: tuple[int, ...]
-    flavour: frozenset[str]  # words to look for in names and descriptions
+    styles: list[int]
+    touches: list[int]  # as columns of a shelf's design
+    notes: frozenset[str]  # tasting notes, to look for in descriptions
+    reviewed: Flags | None  # the catalogue's beers whose reviews fit, and last any other
 
-    def fit(self, shelf: Shelf) -> Ints:
-        """How closely each drink answers: 0 if not at all, and more for a narrower style."""
+    @property
+    def of_style(self) -> bool:
+        return not (self.touches or self.notes or self.reviewed is not None)
+
+    def narrowness(self, shelf: Shelf) -> Floats:
+        """For each drink, 0 if it is not meant, and more the more narrowly it is."""
         named = np.isin(lineages()[shelf.style], self.styles)
-        closeness: Ints = (named * np.arange(1, DEPTH + 1)).max(axis=1)
-        if self.flavour:
-            touches = [TOUCH_COLUMNS[TOUCH_OF[word]] for word in self.flavour if word in TOUCH_OF]
-            texts = (fold(f"{d.name} {d.description or ''}").split() for d in shelf.drinks)
-            worded = [not self.flavour.isdisjoint(text) for text in texts]
-            closeness[shelf.design.dense[:, touches].any(axis=1) | worded] = DEPTH
-        return closeness
+        flavoured = shelf.design.dense[:, self.touches].any(axis=1)
+        if self.notes:
+            texts = (drink.description for drink in shelf.drinks)
+            flavoured |= [bool(text and self.notes & {*lexicon().notes_in(text)}) for text in texts]
+        if self.reviewed is not None:
+            flavoured |= self.reviewed[shelf.beer]
+        depths: Floats = (named * np.arange(1.0, DEPTH + 1)).max(axis=1)
+        return np.maximum(depths, flavoured * _FLAVOUR_DEPTH)
 
 
 def read_wishes(
     likes: str | None, dislikes: str | None, model: "Trained | None"
 ) -> tuple[Wish, ...]:
-    return (*_read(dislikes, "--dislikes"), *_read(likes, "--likes"))
+    return (*_read(dislikes, False, model), *_read(likes, True, model))
 
 
-def _read(text: str | None, option: str) -> list[Wish]:
-    phrases = [phrase.strip() for phrase in _BREAK.split(text or "") if phrase.strip()]
-    wishes = [_wish(phrase, option == "--likes") for phrase in phrases]
-    understood = [wish for wish in wishes if wish.styles or wish.flavour]
+def _read(text: str | None, liked: bool, model: "Trained | None") -> list[Wish]:
+    phrases = dict.fromkeys(phrase.strip() for phrase in _BREAK.split(text or ""))
+    wishes = [_wish(phrase, liked, model) for phrase in phrases if phrase]
+    understood = [wish for wish in wishes if wish.styles or not wish.of_style]
     if unknown := ", ".join(f"'{wish.words}'" for wish in wishes if wish not in understood):
-        problem = f"{option}: {unknown} is no style or flavour that I know"
+        problem = f"{'--likes' if liked else '--dislikes'}: {unknown} is no known style or flavour"
         if not understood:
             raise InputError(f"{problem}. Try words such as 'stout', 'hazy IPA' or 'smoky'.")
         log.warning("%s, and was left out.", problem)
     return understood
 
 
-def _wish(phrase: str, liked: bool) -> Wish:
-    styles = tuple(style_numbers()[style.key] for style in styles_in(phrase))
+def _wish(phrase: str, liked: bool, model: "Trained | None") -> Wish:
+    styles = [style_numbers()[style.key] for style in styles_in(phrase)]
     words = fold(phrase).split()
-    flavour = [word for word in words if word in TOUCH_OF] if not styles or len(words) == 1 else []
-    return Wish(phrase, liked, styles, frozenset(flavour))
+    touches = [int(TOUCH_COLUMNS[TOUCH_OF[word]]) for word in words if word in TOUCH_OF]
+    # "Coffee" is a flavour, but "coffee stout" and "sour" are styles.
+    if place(phrase) and not (touches and len(words) == 1):
+        return Wish(phrase, liked, styles, [], frozenset(), None)
+    fit = model.flavours.search(phrase) if model and model.flavours else None
+    reviewed = None if fit is None else np.append(fit > _CLOSE * fit.max(), False)
+    return Wish(phrase, liked, styles, touches, frozenset(lexicon().notes_in(phrase)), reviewed)
 
 
-def grant(wishes: tuple[Wish, ...], shelf: Shelf, stars: Floats) -> tuple[Floats, Ints]:
-    """The ratings after the wishes, and which wish moved each. The narrowest one decides."""
-    if not wishes:
-        return stars, np.full(len(shelf), NO_WISH)
-    fits = np.array([wish.fit(shelf) for wish in wishes])
-    chosen = np.where(fits.any(axis=0), fits.argmax(axis=0), NO_WISH)
-    raised = stars + np.maximum(_PULL * (_LIKED - stars), _LEAST_MOVE)
-    lowered = stars + np.minimum(_PULL * (_DISLIKED - stars), -_LEAST_MOVE)
-    moved = np.where(np.array([wish.liked for wish in wishes])[chosen], raised, lowered)
-    return np.where(chosen == NO_WISH, stars, moved), chosen
+def grant(wishes: tuple[Wish, ...], shelf: Shelf, stars: Floats) -> tuple[Floats, Flags]:
+    """The ratings after the wishes, and for each wish the drinks that it moved.
+
+    Where a like and a dislike both fit, the narrower one decides.
+    """
+    narrowness = np.array([wish.narrowness(shelf) for wish in wishes])
+    liked = np.array([wish.liked for wish in wishes])
+    raises = liked[narrowness.argmax(axis=0)]
+    granted = (narrowness > 0) & (liked[:, None] == raises)
+    side, count = np.where(raises, 1, -1), granted.sum(axis=0)
+    move = np.maximum(side * _PULL * (np.where(raises, _LIKED, _DISLIKED) - stars), _LEAST_MOVE)
+    return stars + side * (count > 0) * (move + _FURTHER_WISH * (count - 1)), granted

@@ -11,15 +11,14 @@ from nextpour.beer.styles import place
 from nextpour.drinker.shelf import Shelf
 from nextpour.drinker.stars import star_size
 from nextpour.models.data import UNKNOWN
-from nextpour.picks.wording import (
-    NOTICEABLE,
-    Reason,
-    gap_text,
+from nextpour.picks.shared_reasons import (
+    SEASON_TERMS,
+    flavour_aside,
+    flavour_notes,
     kinship_reason,
-    rating_text,
     season_reason,
-    strongest,
 )
+from nextpour.picks.wording import NOTICEABLE, Kind, Reason, gap_text, rating_text
 from nextpour.text import counted, listed
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ _CITED = 3
 # The algorithms' terms that tell one beer from another, by what they speak of.
 _TOPICS = {
     "standing": ("beer", "beer_drift", "beer_bin", "style_drift", "brewery_drift"),
-    "season": ("beer_month", "beer_season", "style_season"),
+    "season": SEASON_TERMS,
     "kinship": ("factors", "taste"),
     "style": ("user_style",),
     "brewery": ("user_brewery",),
@@ -37,7 +36,7 @@ _TOPICS = {
 }
 
 
-def model_reasons(model: "Trained", user: int, shelf: Shelf, day: float) -> list[list[str]]:
+def model_reasons(model: "Trained", user: int, shelf: Shelf, day: float) -> list[list[Reason]]:
     """The reasons for each drink of `shelf`."""
     if not len(shelf):
         return []
@@ -52,9 +51,8 @@ def model_reasons(model: "Trained", user: int, shelf: Shelf, day: float) -> list
         found = [*_standing(model, beer, topic["standing"]), *_from_terms(drink, topic, day)]
         if beer != UNKNOWN:
             found += [*_from_beers(model, user, beer), *_from_users(model, user, beer)]
-        good = sum(reason.effect for reason in found) >= 0
-        reasons = [*_had(model, user, beer), *strongest(found, good)]
-        told.append(reasons or ["The model rates it like an average beer"])
+        notes = flavour_aside(flavour_notes(model, shelf, row), shelf, row)
+        told.append([*_had(model, user, beer), *found, *notes])
     return told
 
 
@@ -63,10 +61,10 @@ def _ratings(model: "Trained", user: int, beers: Ints) -> list[float]:
     return list(model.data.rating[rows][model.data.beer[rows].searchsorted(beers)].tolist())
 
 
-def _had(model: "Trained", user: int, beer: int) -> Iterator[str]:
+def _had(model: "Trained", user: int, beer: int) -> Iterator[Reason]:
     rows = model.data.rows_of(user)
     for rating in model.data.rating[rows][model.data.beer[rows] == beer].tolist():
-        yield f"You gave it {rating_text(rating)}"
+        yield Reason(f"You gave it {rating_text(rating)}", kind=Kind.STATED)
 
 
 def _standing(model: "Trained", beer: int, effect: float) -> Iterator[Reason]:
@@ -75,9 +73,13 @@ def _standing(model: "Trained", beer: int, effect: float) -> Iterator[Reason]:
     if abs(effect) < 0.05:
         return
     if count:
-        yield Reason(effect, f"People rate it {gap} the average ({counted(count, 'rating')})")
+        yield Reason(
+            f"People rate it {gap} the average ({counted(count, 'rating')})", effect, Kind.GENERAL
+        )
     else:
-        yield Reason(effect, f"Not rated here yet; beers like it are rated {gap} the average")
+        yield Reason(
+            f"Not rated here yet; beers like it are rated {gap} the average", effect, Kind.GENERAL
+        )
 
 
 def _from_terms(drink: Drink, topic: Mapping[str, float], day: float) -> Iterator[Reason]:
@@ -90,9 +92,9 @@ def _from_terms(drink: Drink, topic: Mapping[str, float], day: float) -> Iterato
     liked = {"style": style.plural if style else "this style", "brewery": drink.brewery}
     for name, what in liked.items():
         text = f"You like {what or 'this brewery'} {more(topic[name])} than most people do"
-        yield Reason(topic[name], text)
+        yield Reason(text, topic[name])
     text = f"You like beers of this strength {more(topic['strength'])} than most people do"
-    yield Reason(topic["strength"], text)
+    yield Reason(text, topic["strength"])
 
 
 def _from_beers(model: "Trained", user: int, beer: int) -> Iterator[Reason]:
@@ -125,6 +127,5 @@ def _from_users(model: "Trained", user: int, beer: int) -> Iterator[Reason]:
 
 def _notable(model: "Trained", effect: float, text: str) -> Reason:
     """Neighbours are all that these algorithms have to show, so they are always told."""
-    return Reason(
-        float(np.copysign(max(abs(effect) / star_size(model.scale), NOTICEABLE), effect)), text
-    )
+    size = max(abs(effect) / star_size(model.scale), NOTICEABLE)
+    return Reason(text, float(np.copysign(size, effect)))

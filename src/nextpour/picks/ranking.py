@@ -13,6 +13,7 @@ from nextpour.models.data import UNKNOWN
 from nextpour.picks.filters import USUAL_TOP, Filters
 from nextpour.picks.results import Pick, Picks
 from nextpour.picks.verdicts import Verdict, judge
+from nextpour.picks.wording import tell
 from nextpour.reading.tables import Menu
 from nextpour.reading.times import parse_moment, to_days
 from nextpour.text import counted
@@ -100,7 +101,8 @@ def _picks(
     scale = drinker.scale
     figures = np.array([verdict.mean[rows], *(verdict.interval(rows) or ())])
     figures = figures.clip(scale.low, scale.high)
-    reasons = verdict.reasons(rows[:explain])
+    good = (verdict.mean[rows] >= verdict.usual).tolist()
+    reasons = list(map(tell, verdict.reasons(rows[:explain]), good))
     ids = drinker.model.catalogue.beers["beer"] if drinker.model else None
     picks = []
     for place, (row, (mean, *bounds)) in enumerate(

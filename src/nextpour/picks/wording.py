@@ -1,25 +1,38 @@
 """How reasons and tables write ratings, and which of a drink's reasons are told."""
 
-from collections.abc import Iterable
+from enum import IntEnum
 from typing import NamedTuple
 
-from nextpour.drinker.terms import SEASONS, season_of
 from nextpour.reading.tables import Scale
 
 MOST_REASONS = 3
 NOTICEABLE = 0.03  # stars
 
 
+class Kind(IntEnum):
+    """In the order of telling."""
+
+    STATED = 0  # what the drinker said of this drink or its like; always told
+    PERSONAL = 1
+    GENERAL = 2  # what other people think
+    ASIDE = 3  # a fact that neither raises nor lowers the rating; always told
+
+
 class Reason(NamedTuple):
-    effect: float  # on the prediction, in stars
     text: str
+    effect: float = 0  # on the prediction, in stars
+    kind: Kind = Kind.PERSONAL
 
 
-def strongest(reasons: Iterable[Reason], good: bool) -> list[str]:
+def tell(reasons: list[Reason], good: bool) -> list[str]:
     """The largest effects, first those that agree with whether the drink is a good pick."""
-    noticeable = (reason for reason in reasons if abs(reason.effect) >= NOTICEABLE)
-    ranked = sorted(noticeable, key=lambda r: ((r.effect > 0) != good, -abs(r.effect)))
-    return [reason.text for reason in ranked[:MOST_REASONS]]
+    stated, asides = ([r for r in reasons if r.kind == kind] for kind in (Kind.STATED, Kind.ASIDE))
+    weighed = sorted(
+        (r for r in reasons if abs(r.effect) >= NOTICEABLE),
+        key=lambda r: ((r.effect > 0) != good, r.kind, -abs(r.effect)),
+    )
+    told = [*stated, *weighed[: max(MOST_REASONS - len(stated), 1)], *asides]
+    return [reason.text for reason in told] or ["Nothing known of it stands out"]
 
 
 def rating_text(rating: float) -> str:
@@ -33,12 +46,3 @@ def gap_text(gap: float, scale: Scale) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def season_reason(effect: float, day: float) -> Reason:
-    season = SEASONS[season_of(day)]
-    return Reason(effect, f"Best in {season}" if effect > 0 else f"Less liked in {season}")
-
-
-def kinship_reason(effect: float) -> Reason:
-    return Reason(effect, f"People with your taste rate it {'highly' if effect > 0 else 'low'}")
