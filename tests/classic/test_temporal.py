@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
 from nextpour.models.registry import make_options
+from nextpour.models.temporal import tiles
 from nextpour.models.temporal.clock import CELL_TERMS, Clock
 from nextpour.models.temporal.lbfgs import descend
 from nextpour.models.temporal.objective import Objective
@@ -46,9 +47,9 @@ def data(dataset, grid, days):
 
 
 @pytest.fixture
-def objective(data):
-    options = make_options("temporal", "paper", {"factors": 2})
-    found = Objective(data, data.rating, Clock.of(data, 60, 0.1), options)
+def objective(data, monkeypatch):
+    monkeypatch.setattr(tiles, "_ROWS_PER_TILE", 30)
+    found = Objective(tiles.Tiles(data, 1, Clock.of(data, 60, 0.1), ()), factors=2)
     found.penalties[1:] = 10
     return found
 
@@ -59,7 +60,7 @@ def point(objective):
 
 
 def test_loss_is_half_of_equation_7(data, objective, point):
-    keys = {f"{term}_keys": cells.keys for term, cells in objective.cells.items()}
+    keys = {f"{term}_keys": cells.keys for term, cells in objective.tiles.cells.items()}
     predicted = np.array(list(by_the_paper(objective.named(point) | keys, data, 60, 0.1)))
     expected = np.sum((data.rating - predicted) ** 2) + 10 * np.sum(point[1:] ** 2)
     assert objective(point, np.empty_like(point)) == pytest.approx(expected / 2, rel=1e-5)
@@ -88,7 +89,7 @@ def test_fit_reaches_scipys_optimum(data, objective, point):
     objective.penalties[1:] = 2
     theirs = minimize(for_scipy, point, jac=True, method="L-BFGS-B", options={"ftol": 1e-12})
     values = fitted(data, "paper", factors=2, penalty=2, tolerance=0).values
-    ours = np.concatenate([values[name].ravel() for name in objective.parts])
+    ours = np.concatenate([values[name].ravel() for name in objective.named(point)])
     assert for_scipy(ours)[0] == pytest.approx(theirs.fun, rel=1e-4)
 
 

@@ -7,11 +7,13 @@ import polars as pl
 
 from nextpour.errors import InputError
 from nextpour.evaluation.contenders import Algorithm
-from nextpour.evaluation.metrics import Difference, paired_difference
+from nextpour.evaluation.metrics import Difference, errors, paired_difference
 from nextpour.evaluation.runs import Job, Run, run_all
 from nextpour.evaluation.splits import SplitPlan
 from nextpour.models.registry import scorer_type
 from nextpour.reading.tables import Ratings
+
+_NEGLIGIBLE = 2e-4  # of the RMSE. Where a fit happens to stop can change it by as much.
 
 
 def ablate(
@@ -36,16 +38,17 @@ def ablate(
     for term in terms:
         fewer = options | {"without": (*options["without"], term)}
         jobs.append(Job(term, Algorithm.of(algorithm.name, None, **fewer), full.seed))
-    rows = []
+    rows, least = [], _NEGLIGIBLE * errors(full)["rmse"]
     for run in run_all(ratings, plan.for_testing, jobs, cluster):
         difference = paired_difference(full, run, 1 - (1 - confidence) / len(terms))
-        rows.append({"term": run.label, **asdict(difference), "verdict": _verdict(difference)})
+        verdict = _verdict(difference, least)
+        rows.append({"term": run.label, **asdict(difference), "verdict": verdict})
     return pl.DataFrame(rows)
 
 
-def _verdict(without_it: Difference) -> str:
-    if without_it.low > 0:
-        return "helps"
-    if without_it.high < 0:
-        return "harms"
-    return "unused" if without_it.low == without_it.high else "no clear effect"
+def _verdict(without_it: Difference, least: float) -> str:
+    if without_it.low == without_it.high == 0:
+        return "unused"
+    if without_it.low <= 0 <= without_it.high or abs(without_it.change) < least:
+        return "no clear effect"
+    return "helps" if without_it.change > 0 else "harms"

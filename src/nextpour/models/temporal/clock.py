@@ -43,14 +43,11 @@ class Clock:
     def width(self, term: str) -> int:
         return {"month": 12, "hour": 24, "bin": self.bins}[term.partition("_")[2]]
 
-    def keys(self, term: str, owner: Ints, time: Floats) -> Ints:
-        """A number for each user or beer and cell, or UNKNOWN if either is."""
-        timed = ~np.isnan(time)
+    def cell(self, term: str, time: Floats) -> Ints:
+        """The month, hour or bin that `term` goes by, or UNKNOWN."""
+        untimed = np.isnan(time)
         read = {"month": _month, "hour": _hour, "bin": self._bin}[term.partition("_")[2]]
-        cell = read(np.where(timed, time, 0))
-        keys = owner * np.int64(self.width(term)) + cell
-        keys[~timed | (owner == UNKNOWN) | (cell == UNKNOWN)] = UNKNOWN
-        return keys
+        return np.where(untimed, UNKNOWN, read(np.where(untimed, 0, time)))
 
     def _bin(self, time: Floats) -> Ints:
         share = (time - self.first) / (self.last - self.first or 1)

@@ -1,21 +1,34 @@
-"""Half of equation 7, and its gradient, in three passes: penalties, users, beers.
+"""Half of equation 7 and its gradient, and the counting that prepares for it.
 
-`slots` say where in the parameters each rating's month, hour and bin values are, or are UNKNOWN.
 Indices are made unsigned, which spares Numba's check for negative ones.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from nextpour.arrays import Floats, Ints
-from nextpour.compute import Span
 from nextpour.jit import kernel
 
-# Views of one long vector: all of it, then the users' offsets, drifts and factors, then the beers'.
-Views = tuple[Floats, Floats, Floats, Floats, Floats, Floats]
+_BATCH = np.uint64(256)
+
+
+class Side(NamedTuple):
+    """The users' or the beers' part of the rows, of the parameters and of the gradient."""
+
+    owner: Ints
+    cells: tuple[Ints, Ints]  # for each row, its place in each of two terms, or UNKNOWN
+    offset: Floats
+    factors: Floats
+    in_cells: tuple[Floats, Floats]
+    d_offset: Floats
+    d_factors: Floats
+    d_in_cells: tuple[Floats, Floats]
 
 
 @kernel
 def penalise(values: Floats, penalties: Floats, gradient: Floats) -> float:
+    """Start the gradient from the penalties. Returns their part of the loss."""
     loss = 0.0
     for j in range(len(values)):
         gradient[j] = penalties[j] * values[j]
@@ -24,89 +37,124 @@ def penalise(values: Floats, penalties: Floats, gradient: Floats) -> float:
 
 
 @kernel
-def by_user(
-    users: Span,
-    start: Ints,
-    beer: Ints,
-    rating: Floats,
+def start_errors(
+    tiles: Ints,
+    users: Side,
     deviation: Floats,
-    user_slots: Ints,
-    beer_slots: Ints,
-    values: Views,
-    gradient: Views,
+    drift: Floats,
+    level: np.float32,
+    rating: Floats,
     errors: Floats,
-) -> tuple[float, float]:
-    """Fill in `errors` and add to the users' gradients. Returns the loss and the errors' sum."""
-    flat, user_offset, drift, p, beer_offset, q = values
-    flat_gradient, offset_gradient, drift_gradient, p_gradient, _, _ = gradient
+) -> None:
+    """The first pass, over a block of users: the errors, were there no beer terms."""
+    for tile in range(len(tiles)):
+        first, last = np.uint64(tiles[tile, 0]), np.uint64(tiles[tile, 1])
+        for row in range(first, last):
+            errors[row] = level + drift[np.uint32(users.owner[row])] * deviation[row] - rating[row]
+        _add_terms(first, last, users, errors)
+
+
+@kernel
+def finish_beers(tiles: Ints, beers: Side, users: Side, errors: Floats) -> tuple[float, float]:
+    """The second pass, over a block of beers. Returns its loss, and the sum of its errors."""
+    user, beer, p, q = users.owner, beers.owner, users.factors, beers.factors
     loss = total = 0.0
-    for user in range(*users):
-        u, rows = np.uint32(user), range(np.uint64(start[user]), np.uint64(start[user + 1]))
-        # Loads that may miss the cache get a short loop of their own, in which many overlap.
-        for row in rows:
-            error = flat[0] + user_offset[u] + drift[u] * deviation[row] - rating[row]
-            error += _sum_at(flat, user_slots, row) + _sum_at(flat, beer_slots, row)
-            errors[row] = error + beer_offset[np.uint32(beer[row])]
-        for row in rows:
-            b, error = np.uint32(beer[row]), errors[row]
+    for tile in range(len(tiles)):
+        first, last = np.uint64(tiles[tile, 0]), np.uint64(tiles[tile, 1])
+        _add_terms(first, last, beers, errors)
+        for row in range(first, last):
+            u, b, error = np.uint32(user[row]), np.uint32(beer[row]), errors[row]
             for f in range(p.shape[1]):
                 error += p[u, f] * q[b, f]
             errors[row] = error
-        along = along_drift = 0.0
-        for row in rows:
-            b, error = np.uint32(beer[row]), errors[row]
-            for f in range(p.shape[1]):
-                p_gradient[u, f] += error * q[b, f]
-            _add_at(flat_gradient, user_slots, row, error)
-            along += error
-            along_drift += error * deviation[row]
-            loss += np.float64(error) * error
-        offset_gradient[u] += along
-        drift_gradient[u] += along_drift
-        total += along
+        for row in range(first, last):
+            loss += np.float64(errors[row]) * errors[row]
+            total += errors[row]
+        _add_gradient(first, last, beers, users, errors)
     return loss / 2, total
 
 
 @kernel
-def by_beer(
-    beers: Span,
-    start: Ints,
-    user: Ints,
-    row: Ints,
-    slots: Ints,
-    values: Views,
-    gradient: Views,
-    errors: Floats,
+def finish_users(
+    tiles: Ints, users: Side, beers: Side, deviation: Floats, d_drift: Floats, errors: Floats
 ) -> None:
-    """Add to the beers' gradients. `start`, `user`, `row` and `slots` are in the beers' order."""
-    p, flat_gradient, offset_gradient, q_gradient = values[3], gradient[0], gradient[4], gradient[5]
-    first, last = beers
-    base = np.uint64(start[first])
-    gathered = np.empty(start[last] - start[first], errors.dtype)
-    for place in range(base, np.uint64(start[last])):
-        gathered[place - base] = errors[np.uint32(row[place])]
-    for beer in range(first, last):
-        b, along = np.uint32(beer), 0.0
-        for place in range(np.uint64(start[beer]), np.uint64(start[beer + 1])):
-            u, error = np.uint32(user[place]), gathered[place - base]
-            for f in range(p.shape[1]):
-                q_gradient[b, f] += error * p[u, f]
-            _add_at(flat_gradient, slots, place, error)
-            along += error
-        offset_gradient[b] += along
+    """The third pass, over a block of users."""
+    for tile in range(len(tiles)):
+        first, last = np.uint64(tiles[tile, 0]), np.uint64(tiles[tile, 1])
+        for row in range(first, last):
+            d_drift[np.uint32(users.owner[row])] += errors[row] * deviation[row]
+        _add_gradient(first, last, users, beers, errors)
 
 
 @kernel
-def _sum_at(flat: Floats, slots: Ints, row: int) -> np.float32:
-    total = np.float32(0)
-    for term in range(2):
-        if slots[row, term] >= 0:
-            total += flat[np.uint32(slots[row, term])]
-    return total
+def _add_terms(first: np.uint64, last: np.uint64, side: Side, errors: Floats) -> None:
+    (one, two), (in_one, in_two) = side.cells, side.in_cells
+    for row in range(first, last):
+        error = errors[row] + side.offset[np.uint32(side.owner[row])]
+        if one[row] >= 0:
+            error += in_one[np.uint32(one[row])]
+        if two[row] >= 0:
+            error += in_two[np.uint32(two[row])]
+        errors[row] = error
 
 
 @kernel
-def _add_at(flat: Floats, slots: Ints, row: int, amount: np.float32) -> None:
-    for term in range(2):
-        if slots[row, term] >= 0:
-            flat[np.uint32(slots[row, term])] += amount
+def _add_gradient(
+    first: np.uint64, last: np.uint64, side: Side, other: Side, errors: Floats
+) -> None:
+    owner, d_offset, (one, two), (d_one, d_two) = (
+        side.owner,
+        side.d_offset,
+        side.cells,
+        side.d_in_cells,
+    )
+    for row in range(first, last):
+        d_offset[np.uint32(owner[row])] += errors[row]
+        if one[row] >= 0:
+            d_one[np.uint32(one[row])] += errors[row]
+        if two[row] >= 0:
+            d_two[np.uint32(two[row])] += errors[row]
+    partner, factors, d_factors = other.owner, other.factors, side.d_factors
+    fetched = np.empty(_BATCH, factors.dtype)
+    for low in range(first, last if factors.shape[1] else first, _BATCH):
+        batch = range(low, min(low + _BATCH, last))
+        # Only a loop this short lets many loads that miss the cache overlap. The next then hits.
+        for row in batch:
+            fetched[row - low] = factors[np.uint32(partner[row]), 0]
+        for row in batch:
+            own, theirs, error = np.uint32(owner[row]), np.uint32(partner[row]), errors[row]
+            for f in range(factors.shape[1]):
+                d_factors[own, f] += error * factors[theirs, f]
+
+
+@kernel
+def number_cells(owner: Ints, cell: Ints, width: int, table: Ints) -> tuple[Ints, Ints]:
+    """Replace each `cell` of the calendar by a number for that owner's cell, among those in use.
+
+    `table` holds a zero for every owner and cell. Returns the keys in use, and their counts.
+    """
+    used = 0
+    for row in range(len(owner)):
+        if cell[row] >= 0:
+            key = owner[row] * width + cell[row]
+            used += table[key] == 0
+            table[key] += 1
+    keys, counts = np.empty(used + 1, np.int64), np.empty(used + 1, np.int32)
+    used = 0
+    for key in range(len(table)):
+        keys[used], counts[used], table[key] = key, table[key], used
+        used += counts[used] > 0
+    for row in range(len(owner)):
+        if cell[row] >= 0:
+            cell[row] = table[owner[row] * width + cell[row]]
+    return keys[:used], counts[:used]
+
+
+@kernel
+def add_up(group: Ints, values: Floats, size: int, power: int) -> Floats:
+    """Each group's sum of the values or their squares. `bincount` would copy both arrays."""
+    sums = np.zeros(size)
+    for row in range(len(group)):
+        if group[row] >= 0:
+            sums[group[row]] += values[row] if power == 1 else values[row] ** 2
+    return sums

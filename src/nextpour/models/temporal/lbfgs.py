@@ -15,7 +15,7 @@ from nextpour.jit import kernel
 Objective = Callable[[Floats, Floats], float]  # gives the loss, and fills in the gradient
 
 _MEMORY = 4
-_JOB, _BLOCK = 1 << 16, 1 << 11  # parameters; a block stays in the fastest cache
+_JOB, _BLOCK = 1 << 17, 1 << 11  # parameters; a block stays in the fastest cache
 _ENOUGH_DESCENT = 1e-4
 _MOST_HALVINGS = 12
 

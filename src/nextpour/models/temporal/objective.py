@@ -1,120 +1,83 @@
 """Equation 7 over one dataset, as a function of one long vector of parameters."""
 
-from dataclasses import dataclass
-from functools import partial
 from itertools import accumulate, pairwise
-from operator import call
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from nextpour.arrays import Floats, Ints
-from nextpour.compute import Span, balanced_spans, in_parallel, spans
-from nextpour.models.data import UNKNOWN, Dataset
+from nextpour.compute import Span, in_parallel, spans
 from nextpour.models.temporal import kernels
-from nextpour.models.temporal.clock import CELL_TERMS, Clock
-from nextpour.models.temporal.options import TIME_TERMS, TemporalOptions
+from nextpour.models.temporal.clock import CELL_TERMS
+from nextpour.models.temporal.tiles import Tiles
 
-_ROWS_PER_JOB, _PARAMETERS_PER_JOB = 25_000, 1 << 17
-
-
-@dataclass(frozen=True)
-class Cells:
-    """The cells of one term that hold a rating. The optimum of any other is 0."""
-
-    keys: Ints  # sorted
-    owners: Ints
-    counts: Ints
+_PARAMETERS_PER_JOB = 1 << 18
 
 
 class Objective:
-    """Call it with the parameters and a gradient to fill, for the loss.
+    """Call it with the parameters and a gradient to fill, for half the loss.
 
-    `parts` says where each term lies among the parameters. `penalties` is for the caller to set.
+    `penalties` has a λ for each parameter, for the caller to set.
     """
 
-    def __init__(self, data: Dataset, rating: Floats, clock: Clock, options: TemporalOptions):
-        self.data, self.rating = data, rating
-        self.factors = options.factors_in_use
-        self.errors, self.deviation = np.zeros((2, len(data)), np.float32)
-        self.user_slots, self.beer_slots = np.full((2, len(data), 2), UNKNOWN, np.int32)
-        self.cells = dict.fromkeys(CELL_TERMS, Cells(*np.zeros((3, 0), np.int64)))
-        timed = [term for term in TIME_TERMS if term not in options.without]
-        steps = [partial(self._read_times, clock, term) for term in timed]
-        in_parallel(call, [self._sort_by_beer, *steps])
+    def __init__(self, tiles: Tiles, factors: int):
+        self.tiles, self.factors = tiles, factors
+        users, beers = tiles.data.user_count, tiles.data.beer_count
         sizes = {
             "mean": 1,
-            "user": data.user_count,
-            "user_drift": data.user_count,
-            "beer": data.beer_count,
-            **{term: len(cells.keys) for term, cells in self.cells.items()},
-            "user_factors": data.user_count * self.factors,
-            "beer_factors": data.beer_count * self.factors,
+            "user": users,
+            "user_drift": users,
+            "beer": beers,
+            **{term: len(cells.keys) for term, cells in tiles.cells.items()},
+            "user_factors": users * factors,
+            "beer_factors": beers * factors,
         }
         edges = list(accumulate(sizes.values(), initial=0))
-        self.parts = {name: slice(*ends) for name, ends in zip(sizes, pairwise(edges), strict=True)}
+        self._parts = {
+            name: slice(*ends) for name, ends in zip(sizes, pairwise(edges), strict=True)
+        }
+        self._errors = np.empty_like(tiles.rating)
         self.penalties = np.zeros(edges[-1], np.float32)
-        in_parallel(self._shift_slots, CELL_TERMS)
-        self._slots_by_beer = self.beer_slots.take(self._by_beer[2], axis=0)
-        jobs = 2 * (len(data) // (2 * _ROWS_PER_JOB)) or 1
-        self._user_jobs = balanced_spans(data.start, jobs)
-        self._beer_jobs = balanced_spans(self._by_beer[0], jobs)
-
-    def slots(self, term: str) -> Ints:
-        place = CELL_TERMS.index(term)
-        return (self.user_slots, self.beer_slots)[place // 2][:, place % 2]
-
-    def _sort_by_beer(self) -> None:
-        data, rows = self.data, np.arange(len(self.data), dtype=np.int32)
-        shape = data.user_count, data.beer_count
-        turned = csr_array((rows, data.beer, data.start.astype(np.int32)), shape).tocsc()
-        self._by_beer: tuple[Ints, Ints, Ints] = turned.indptr, turned.indices, turned.data
-
-    def _read_times(self, clock: Clock, term: str) -> None:
-        """Fill in what `term` takes from each rating's time."""
-        data = self.data
-        if data.time is None:
-            return
-        if term == "user_drift":
-            self.deviation = clock.deviation(data.user, data.time)
-            return
-        keys = clock.keys(term, data.user if term.startswith("user") else data.beer, data.time)
-        counts = np.bincount(keys + 1)[1:]
-        held = np.flatnonzero(counts)
-        place = np.full(len(counts) + 1, UNKNOWN, np.int32)  # UNKNOWN finds the spare last one
-        place[held] = np.arange(len(held))
-        self.slots(term)[:] = place[keys]
-        self.cells[term] = Cells(held, held // clock.width(term), counts[held])
-
-    def _shift_slots(self, term: str) -> None:
-        """From places among the term's cells to places among all parameters."""
-        slots = self.slots(term)
-        np.add(slots, self.parts[term].start, out=slots, where=slots != UNKNOWN)
 
     def __call__(self, parameters: Floats, gradient: Floats) -> float:
+        tiles, errors = self.tiles, self._errors
+        values, slopes = self.named(parameters), self.named(gradient)
+        users, beers = (self._side(side, values, slopes) for side in ("user", "beer"))
+
         def penalise(job: Span) -> float:
             part = slice(*job)
             return kernels.penalise(parameters[part], self.penalties[part], gradient[part])
 
+        def start_errors(block: Ints) -> None:
+            drift, level = values["user_drift"], values["mean"][0]
+            kernels.start_errors(block, users, tiles.deviation, drift, level, tiles.rating, errors)
+
+        def finish_beers(block: Ints) -> tuple[float, float]:
+            return kernels.finish_beers(block, beers, users, errors)
+
+        def finish_users(block: Ints) -> None:
+            kernels.finish_users(block, users, beers, tiles.deviation, slopes["user_drift"], errors)
+
         penalty = sum(in_parallel(penalise, spans(len(parameters), _PARAMETERS_PER_JOB)))
-        state = self._views(parameters), self._views(gradient), self.errors
-        rows = self.data.start, self.data.beer, self.rating, self.deviation
-        by_user = *rows, self.user_slots, self.beer_slots, *state
-        by_beer = *self._by_beer, self._slots_by_beer, *state
-        sums = in_parallel(lambda job: kernels.by_user(job, *by_user), self._user_jobs)
-        in_parallel(lambda job: kernels.by_beer(job, *by_beer), self._beer_jobs)
-        loss, gradient[0] = np.sum(sums, axis=0)
+        in_parallel(start_errors, tiles.by_user)
+        loss, slopes["mean"][0] = np.sum(in_parallel(finish_beers, tiles.by_beer), axis=0)
+        in_parallel(finish_users, tiles.by_user)
         return float(loss + penalty)
 
     def named(self, flat: Floats) -> dict[str, Floats]:
         """A view of each term's part of a long vector."""
-        views = {name: flat[part] for name, part in self.parts.items()}
+        views = {name: flat[part] for name, part in self._parts.items()}
         for side in "user", "beer":
             name = f"{side}_factors"
             views[name] = views[name].reshape(len(views[side]), self.factors)
         return views
 
-    def _views(self, flat: Floats) -> kernels.Views:
-        part = self.named(flat)
-        of_users = part["user"], part["user_drift"], part["user_factors"]
-        return flat, *of_users, part["beer"], part["beer_factors"]
+    def _side(
+        self, side: str, values: dict[str, Floats], slopes: dict[str, Floats]
+    ) -> kernels.Side:
+        one, two = (term for term in CELL_TERMS if term.startswith(side))
+
+        def parts(of: dict[str, Floats]) -> tuple[Floats, Floats, tuple[Floats, Floats]]:
+            return of[side], of[f"{side}_factors"], (of[one], of[two])
+
+        cells = self.tiles.cells[one].of_row, self.tiles.cells[two].of_row
+        return kernels.Side._make([self.tiles.owners(side), cells, *parts(values), *parts(slopes)])

@@ -9,89 +9,86 @@ from typing import Self
 
 import numpy as np
 
-from nextpour.arrays import Array, Floats, Ints
+from nextpour.arrays import Floats, Ints
 from nextpour.compute import in_parallel
-from nextpour.models.data import Dataset
-from nextpour.models.temporal.objective import Objective
+from nextpour.models.temporal.kernels import add_up
+from nextpour.models.temporal.tiles import Tiles
 
 # What review sites show. Data outweighs it from about `_TRUST` pairs of ratings that share a cell.
-_USUAL = {"user_drift": 50, "user_month": 50, "user_hour": 60, "beer_month": 250, "beer_bin": 30}
+_USUAL = {"beer_month": 250, "beer_bin": 30, "user_month": 50, "user_hour": 60, "user_drift": 50}
 _TRUST = 10_000
 _MOST = 1000
 _SHARE_OF_NOISE = 0.8
 _TINY = 1e-9
 
 
-def default_penalties(objective: Objective, residual: Floats) -> dict[str, float]:
-    data, spread = objective.data, float(residual.std())
-    found = {"user": 8.0, "beer": 2.0, "factors": _factors_penalty(data, spread)}
-    if data.time is None:
-        return found | _USUAL
-    standard = residual / (spread + _TINY)
-    users, beers = in_parallel(partial(_Owners.of, standard), [data.user, data.beer])
-
-    def estimate(term: str) -> float:
-        if term == "user_drift":
-            return _drift_penalty(users, data, objective.deviation)
-        return _cells_penalty(users if term.startswith("user") else beers, objective, term)
-
-    return found | dict(zip(_USUAL, in_parallel(estimate, _USUAL), strict=True))
-
-
-def _cells_penalty(owners: "_Owners", objective: Objective, term: str) -> float:
-    cells, slots = objective.cells[term], objective.slots(term)
-    place = (slots - (objective.parts[term].start - 1)).clip(0)  # 0 for a rating in no cell
-    sums: Array = np.bincount(place, owners.residual)[1:]
-    weight = cells.counts * (1 - cells.counts / owners.count[cells.owners])
-    return owners.noise_over_signal(cells.owners, sums, weight, _USUAL[term])
-
-
-def _factors_penalty(data: Dataset, spread: float) -> float:
-    """A factor survives if it is stronger than λ, so λ is set near the strongest that noise has."""
-    sides = np.diff(data.start), data.ratings_per_beer
-    crowding = sum(np.sqrt(np.sum(counts**2) / len(data)) for counts in sides)
-    return max(float(_SHARE_OF_NOISE * spread * crowding), 0.1)
-
-
-def _drift_penalty(users: "_Owners", data: Dataset, deviation: Floats) -> float:
-    typical = float(np.mean(deviation**2)) or 1.0  # so that λ follows β and the span of time
-    sums, squares, totals = (
-        np.add.reduceat(deviation * by, data.start[:-1]) for by in (users.residual, deviation, 1)
-    )
-    weight = squares - totals**2 / users.count
-    everyone = np.arange(len(sums))
-    found = users.noise_over_signal(
-        everyone, sums / typical**0.5, weight.clip(0) / typical, _USUAL["user_drift"]
-    )
-    return typical * found
-
-
 @dataclass(frozen=True)
 class _Owners:
-    """Users or beers, with the standardised residuals taken about each one's own mean."""
+    """The residuals of each user, or of each beer."""
 
-    residual: Floats
     count: Ints
+    mean: Floats
     variance: Floats
+    noise: float  # the variance of all residuals
 
     @classmethod
-    def of(cls, residual: Floats, owner: Ints) -> Self:
-        count = np.bincount(owner).clip(1)
-        centred = residual - (np.bincount(owner, residual) / count)[owner]
-        return cls(centred, count, np.bincount(owner, centred**2) / (count - 1).clip(1))
+    def of(cls, tiles: Tiles, residual: Floats, side: str) -> Self:
+        count = tiles.counts[side].clip(1)
+        owner = tiles.owners(side)
+        total, squares = (add_up(owner, residual, len(count), power) for power in (1, 2))
+        variance = (squares - total**2 / count) / (count - 1).clip(1)
+        return cls(count, total / count, variance, float(squares.sum()) / len(residual) + _TINY)
 
     def noise_over_signal(self, owner: Ints, sums: Floats, weight: Floats, usual: float) -> float:
-        """Estimate λ by the method of moments, from each cell's sum of residuals.
+        """Estimate λ by the method of moments, from each cell's sum of centred residuals.
 
         Noise alone gives a squared sum of `weight` times the owner's variance. What exceeds that
         grows with the term's variance.
         """
-        excess = sums**2 - weight * self.variance[owner]
+        excess = (sums**2 - weight * self.variance[owner]) / self.noise
         in_variance = np.bincount(owner, weight, len(self.count)) / (self.count - 1).clip(1)
-        growth = (weight * (weight - in_variance[owner])).clip(0)
+        growth = weight * (weight - in_variance[owner])
+        telling = growth > _TINY
+        excess, growth, weight = excess[telling], growth[telling], weight[telling]
         signal = 1 / usual
         for _ in range(3):  # each cell's precision depends on the answer
-            precision = growth / (weight * (1 + signal * weight) + _TINY) ** 2
-            evidence = np.sum(precision * growth) + _TRUST
-            signal = max(float((np.sum(precision * excess) + _TRUST / usual) / evidence), 1 / _MOST)
+            precision = growth / (weight * (1 + signal * weight)) ** 2
+            evidence = np.sum(precision * excess) + _TRUST / usual
+            signal = max(float(evidence / (np.sum(precision * growth) + _TRUST)), 1 / _MOST)
         return 1 / signal
+
+
+def default_penalties(tiles: Tiles, residual: Floats) -> dict[str, float]:
+    users, beers = in_parallel(partial(_Owners.of, tiles, residual), ["user", "beer"])
+
+    def estimate(term: str) -> float:
+        if term == "user_drift":
+            return _drift_penalty(users, tiles, residual)
+        return _cells_penalty(users if term.startswith("user") else beers, tiles, residual, term)
+
+    timed = dict(zip(_USUAL, in_parallel(estimate, _USUAL), strict=True))
+    return timed | {"user": 8.0, "beer": 2.0, "factors": _factors_penalty(tiles, users.noise)}
+
+
+def _cells_penalty(owners: _Owners, tiles: Tiles, residual: Floats, term: str) -> float:
+    cells = tiles.cells[term]
+    owner = cells.keys // tiles.clock.width(term)
+    sums = add_up(cells.of_row, residual, len(owner), 1) - cells.counts * owners.mean[owner]
+    weight = cells.counts * (1 - cells.counts / owners.count[owner])
+    return owners.noise_over_signal(owner, sums, weight, _USUAL[term])
+
+
+def _drift_penalty(users: _Owners, tiles: Tiles, residual: Floats) -> float:
+    size = len(users.count)
+    total, squares = (add_up(tiles.user, tiles.deviation, size, power) for power in (1, 2))
+    sums = add_up(tiles.user, tiles.deviation * residual, size, 1) - total * users.mean
+    typical = float(squares.sum()) / len(residual) or 1.0  # so that λ follows β and the time span
+    weight = (squares - total**2 / users.count).clip(0) / typical
+    usual = _USUAL["user_drift"]
+    return typical * users.noise_over_signal(np.arange(size), sums / typical**0.5, weight, usual)
+
+
+def _factors_penalty(tiles: Tiles, noise: float) -> float:
+    """A factor survives if it is stronger than λ, so λ is set near the strongest that noise has."""
+    crowding = sum(np.sqrt(np.sum(n**2) / np.sum(n)) for n in tiles.counts.values())
+    return max(float(_SHARE_OF_NOISE * noise**0.5 * crowding), 0.1)

@@ -9,7 +9,7 @@ import numpy as np
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import spans
 from nextpour.models.contract import Options, Prediction, Scorer, known
-from nextpour.models.data import Dataset, Query
+from nextpour.models.data import UNKNOWN, Dataset, Query
 from nextpour.models.temporal.clock import CELL_TERMS, Clock
 from nextpour.models.temporal.options import PAPER, TIME_TERMS, TemporalOptions
 from nextpour.storage import Stored
@@ -20,7 +20,10 @@ _ROWS_AT_ONCE = 8192  # whose factors are gathered
 
 @dataclass(frozen=True, eq=False)
 class Temporal(Scorer):
-    """`values` has an array for each term, and for each of CELL_TERMS its sorted keys too."""
+    """`values` has an array for each term, and for each of CELL_TERMS its sorted keys too.
+
+    A key is the user or beer times the number of cells, plus the cell. No unknown one is held.
+    """
 
     clock: Clock
     values: Mapping[str, Array]
@@ -91,7 +94,8 @@ class Temporal(Scorer):
         held = self.values[f"{term}_keys"]
         if not len(held):
             return np.zeros(len(owner), np.float32)
-        keys = self.clock.keys(term, owner, time)
+        cell = self.clock.cell(term, time)
+        keys = np.where(cell == UNKNOWN, UNKNOWN, owner * np.int64(self.clock.width(term)) + cell)
         place = np.searchsorted(held, keys).clip(max=len(held) - 1)
         return np.where(held[place] == keys, self.values[term][place], np.float32(0))
 
