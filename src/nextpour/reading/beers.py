@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
+from nextpour.compute import spans
 from nextpour.errors import InputError
 from nextpour.progress import log
 from nextpour.reading import cells
 from nextpour.reading.columns import key, name_columns
 from nextpour.reading.drinks import describe
-from nextpour.reading.sources import Table, open_table
+from nextpour.reading.numbering import Numbering
+from nextpour.reading.sources import Table, joined, open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Source
 from nextpour.text import counted
 
@@ -37,22 +40,48 @@ def open_beers(source: Source, hints: Hints) -> Table:
     return table
 
 
+class Descriptions:
+    """Collects the few rows of a ratings table that say something new about their beer."""
+
+    def __init__(self) -> None:
+        self._seen = np.zeros(0, dtype=np.bool_)  # for each beer and set of missing attributes
+        self._parts: list[pl.DataFrame] = []
+
+    def add(self, rows: pl.DataFrame, beer_count: int) -> None:
+        """Take a batch of `beer` codes with their attributes."""
+        rows = rows.drop_nulls("beer") if rows["beer"].has_nulls() else rows
+        keys = rows["beer"].to_numpy().astype(np.intp) << len(ATTRIBUTES)
+        for bit, name in enumerate(ATTRIBUTES):
+            if name in rows and rows[name].has_nulls():
+                keys |= rows[name].is_null().to_numpy().view(np.uint8) << bit
+        self._seen = np.pad(self._seen, (0, (beer_count << len(ATTRIBUTES)) - len(self._seen)))
+        new = []
+        for first, last in spans(len(keys), 2**16):  # short runs leave few repeats to sift
+            unseen = first + np.flatnonzero(~self._seen[keys[first:last]])
+            new.append(unseen[pl.Series(keys[unseen]).is_first_distinct().to_numpy()])
+            self._seen[keys[new[-1]]] = True
+        self._parts.append(rows[np.concatenate(new)] if new else rows)
+
+    def rows(self) -> pl.DataFrame:
+        return joined(self._parts)
+
+
 def first_known(beers: pl.DataFrame) -> pl.DataFrame:
-    """A row for each beer, with the first value that its rows give for each column."""
-    return beers.group_by("beer", maintain_order=True).agg(pl.all().first(ignore_nulls=True))
+    """A row for each beer, in order, with the first value that its rows give for each column."""
+    return beers.group_by("beer").agg(pl.all().first(ignore_nulls=True)).sort("beer")
 
 
 def catalogue_of(ids: pl.Series, described: pl.DataFrame, site: str | None) -> pl.DataFrame:
-    """BEER_SCHEMA for each of `ids`, from any number of untouched rows about each."""
-    raw = ids.to_frame("beer").join(first_known(described), "beer", "left", maintain_order="left")
-    return pl.DataFrame(describe(raw, raw["beer"], site))
+    """BEER_SCHEMA for `ids`, from untouched rows whose `beer` is a position among them."""
+    raw = first_known(described.drop_nulls("beer"))
+    return pl.DataFrame(describe(raw, ids, site))
 
 
 def _listing(table: Table, site: str | None) -> pl.DataFrame:
     raw = table.read(BEER_SCHEMA)
-    raw = raw.with_columns(beer=cells.ids(raw["beer" if "beer" in raw else "name"]))
+    ids, positions = Numbering(cells.ids(raw["beer" if "beer" in raw else "name"])).in_order()
     table.tally.report(table.label)
-    return catalogue_of(raw["beer"].drop_nulls().unique().sort(), raw, site)
+    return catalogue_of(ids, raw.with_columns(beer=positions), site)
 
 
 def with_beers(ratings: Ratings, table: Table) -> Ratings:
@@ -73,7 +102,7 @@ def with_beers(ratings: Ratings, table: Table) -> Ratings:
         listing = listing.with_columns(
             name=pl.when(~pl.col("beer").is_in(rated["beer"].implode())).then("name")
         )
-    beers = first_known(pl.concat([listing, rated])).sort("beer")
+    beers = first_known(pl.concat([listing, rated]))
     positions = beers["beer"].search_sorted(rated["beer"]).cast(pl.Int32)
     rows = ratings.rows.with_columns(beer=positions.gather(ratings.rows["beer"]))
     return replace(ratings, rows=rows, beers=beers)

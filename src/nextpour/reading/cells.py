@@ -5,18 +5,19 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import polars as pl
 
+from nextpour.reading.limits import NAME_LENGTH
 from nextpour.text import printable
 
 # How spreadsheets, R, pandas and people write "nothing here".
-NOTHING = (
-    r"(?i)^\s*(?:n/?a|nan|null|none|unknown|unrated|tb[ad]|<na>|\\N|#[A-Z/0]+[!?]?|[-–—?:]*)\s*$"
-)
+NOTHING = r"(?i)^\s*(?:n/?a|nan|null|none|unknown|unrated|tb[ad]|<na>|\\N|#(?:n/a|div/0!|\w+[!?])|[-–—?:]*)\s*$"
 _GUARDED = r"^'[=+\-@]"  # the apostrophe that keeps a spreadsheet from running a cell
-_WHOLE = r"^-?[0-9]+\.0+$"
+# A whole number as a spreadsheet, pandas or R may rewrite it: 1200.0, 1,200 or 1.2e+03.
+_WHOLE = r"^-?(?:[0-9]{1,20}\.0+|[1-9][0-9]{0,2}(?:[,\xa0][0-9]{3}){1,6}|[1-9](?:\.[0-9]+)?[eE]\+0?[0-9])$"
 _ENTITY = r"&#?[a-zA-Z0-9]{2,8};"
 _MARKS = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
 _ODD_ID = rf"^$|^\s|\s$|{_MARKS}|{_GUARDED}|{_WHOLE}"
@@ -62,7 +63,7 @@ def as_strings(cells: pl.Series) -> pl.Series:
 def distinct_texts(cells: pl.Series) -> tuple[list[str], pl.Series]:
     """Each text once, and each cell's place among them."""
     coded = cells.cast(pl.Categorical(categories := pl.Categories.random()))
-    return categories.to_series().to_list(), coded.to_physical()
+    return list(categories), coded.to_physical()
 
 
 def each_distinct(cells: pl.Series, read: Callable[[str], Any], dtype: Any) -> pl.Series:
@@ -72,6 +73,8 @@ def each_distinct(cells: pl.Series, read: Callable[[str], Any], dtype: Any) -> p
 
 
 def _mended(cells: pl.Series, pattern: str, mend: Callable[[str], str | None]) -> pl.Series:
+    if not cells.count():
+        return cells
     odd = cells.str.contains(pattern)
     if not odd.any():
         return cells
@@ -86,7 +89,10 @@ def _unguarded(text: str) -> str:
 def as_id(text: str) -> str | None:
     """An id in its one spelling: " 7" and "7.0" are "7", while "007" and "NA" stay as they are."""
     text = _unguarded(unicodedata.normalize("NFC", text.strip()))
-    return (text.partition(".")[0] if re.match(_WHOLE, text) else text) or None
+    if re.match(_WHOLE, text):
+        number = Decimal(re.sub("[,\xa0]", "", text))
+        return str(int(number)) if number == int(number) else text
+    return text or None
 
 
 def ids(cells: pl.Series) -> pl.Series:
@@ -103,14 +109,19 @@ def tidy(text: str) -> str | None:
     return _unguarded(unicodedata.normalize("NFC", " ".join(plain.split()))) or None
 
 
+def _short(cells: pl.Series) -> pl.Series:
+    text = as_strings(cells)
+    return text.str.head(NAME_LENGTH) if text.count() else text
+
+
 def names(cells: pl.Series) -> pl.Series:
-    return _mended(as_strings(cells), _ODD_TEXT, tidy)
+    return _mended(_short(cells), _ODD_TEXT, tidy)
 
 
 def labels(cells: pl.Series) -> pl.Series:
     """As `names`, for a brewery or style, where "NA" or "-" means that it is not known."""
     return _mended(
-        as_strings(cells),
+        _short(cells),
         f"{_ODD_TEXT}|{NOTHING}",
         lambda text: None if re.match(NOTHING, text) else tidy(text),
     )
@@ -125,7 +136,7 @@ def parse_number(text: str) -> float | None:
     """The one number in a cell such as "5,5 % ABV", or None if it has none or several."""
     plain = _THOUSANDS.sub("", unicodedata.normalize("NFKC", text[:100]).replace("−", "-"))
     found = _NUMBER.findall(plain)
-    if len(found) != 1 or len(re.findall("[.,]", found[0])) > 1:
+    if len(found) != 1 or re.match(NOTHING, text) or len(re.findall("[.,]", found[0])) > 1:
         return None
     value = float(found[0].replace(",", "."))
     return value if math.isfinite(value) else None

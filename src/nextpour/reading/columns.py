@@ -15,15 +15,16 @@ _SPELLINGS = {
     "user": "user userid uid username reviewprofilename userprofilename profilename reviewer "
     "reviewerid reviewername customer customerid member memberid drinker taster rater person",
     "beer": "bid untappdid beerid beerbeerid itemid iid productid movieid beer item bier biere "
-    "cerveza birra product drink",
-    "name": "beername name nameofbeer itemname productname drinkname biername title naam nom nombre",
+    "cerveza birra product drink title",
+    "name": "beername name nameofbeer itemname productname drinkname biername naam nom nombre",
     "brewery": "brewery breweryname brewer brewername beerbrewery brewedby producer brewingcompany "
     "brauerei brouwerij brasserie cerveceria birrificio brand breweryid brewerid beerbrewerid",
     "style": "style beerstyle beertype stylename substyle type stil bierstil sorte stijl estilo "
     "stile kind category",
     "abv": "abv beerabv alcohol alcoholbyvolume alcoholcontent alc alcvol strength alkohol alcool",
     "ibu": "ibu beeribu ibus",
-    "rating": "myrating myscore yourrating rating ratingscore reviewoverall userrating score stars "
+    "rating": "myrating myscore yourrating rating ratingscore reviewoverall userrating overallrating "
+    "overallscore totalscore score stars "
     "overall ratings bewertung punkte beoordeling cijfer puntuacion voto grade points",
     "crowd_rating": "crowdrating globalratingscore globalrating crowdscore untappdrating "
     "untappdscore ratinguntappd communityrating averagerating avgrating averagescore avgscore "

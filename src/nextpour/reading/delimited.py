@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from io import StringIO
 from itertools import islice
 
-import numpy as np
 import polars as pl
 
 from nextpour.errors import InputError
+from nextpour.reading.blocks import blocks, map_blocks, occurrences
 from nextpour.reading.columns import HEADER_ROWS, distinct, find_header
 from nextpour.reading.files import HEAD_BYTES, File, decode
-from nextpour.reading.grid import Grid, Tally
+from nextpour.reading.grid import Grid, Tally, without_blank_rows
 
 _FORMS = {",": "CSV", ";": "CSV separated by ';'", "\t": "TSV", "|": "text separated by '|'"}
 # A number past the last column means that a separator inside a cell has shifted the row.
@@ -83,14 +83,14 @@ def _unwrapped(row: list[str], separator: str) -> list[str]:
     return _loosely(row[0], separator) if len(row) == 1 and separator in row[0] else row
 
 
-def _last_row_end(block: bytes) -> int:
+def _last_row_end(block: bytearray, size: int) -> int:
     """The end of the last line that does not end inside quotes."""
-    end = block.rfind(b"\n") + 1
-    quotes = np.count_nonzero(np.frombuffer(block, np.uint8, end) == ord('"'))
+    end = block.rfind(b"\n", 0, size) + 1
+    quotes = occurrences(b'"', block, end)
     for _ in range(1000):
         if quotes % 2 == 0:
             return end
-        previous = block.rfind(b"\n", 0, end - 1) + 1
+        previous = block.rfind(b"\n", 0, max(end - 1, 0)) + 1
         quotes, end = quotes - block.count(b'"', previous, end), previous
     return 0
 
@@ -107,10 +107,12 @@ class _Reader:
         width = len(self.header)
         chosen = {str(self.header.index(heading)): heading for heading in wanted}
         places = sorted({0, 1, width, *map(int, chosen)})
-        for block in self.file.blocks(_last_row_end, self.skip):
+
+        def read(block: bytes) -> pl.DataFrame:
             cells = None if self.padded else self._regular(block, places)
-            if cells is None:
-                cells = self._irregular(block, places)
+            return without_blank_rows(self._irregular(block, places) if cells is None else cells)
+
+        for cells in map_blocks(read, blocks(self.file, _last_row_end, self.skip)):
             if cells[str(width)].null_count() < cells.height:
                 shifted = cells[str(width)].str.contains(_SHIFTED).fill_null(False)
                 tally.left_out["more cells than the header has"] += int(shifted.sum())

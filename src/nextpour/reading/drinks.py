@@ -31,7 +31,9 @@ def read_drinks(table: Table, raw: pl.DataFrame) -> tuple[pl.DataFrame, str | No
     drinks = describe(raw, beer, site)
     if "name" not in raw and are_names(beer):
         beer = beer.clear(len(beer))
-    if site and not _ids_are_bids(table):
+    if site and _ids_are_bids(table):
+        beer = beer.str.replace_all("[^0-9]", "").replace("", None)
+    elif site:
         beer = beer.clear(len(beer))  # someone's own numbering, not Untappd's
     if has_links:
         beer = beer.zip_with(beer.is_not_null(), linked)

@@ -3,6 +3,7 @@
 import gzip
 import os
 import re
+import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -11,18 +12,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from nextpour.errors import InputError
-from nextpour.progress import task
 from nextpour.reading import limits
 from nextpour.reading.tables import Upload
 from nextpour.text import listed
 
-BLOCK_BYTES = 8 * limits.MEGABYTE
 HEAD_BYTES = 2**16
-_UTF8_MARK = b"\xef\xbb\xbf"
+UTF8_MARK = b"\xef\xbb\xbf"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
+PREAMBLE = rb"(?:\s*+(?://|```)[^\n]*+)*+\s*+"  # comments or a code fence before JSON
+_BAD_ARCHIVE = (EOFError, NotImplementedError, UnicodeDecodeError, OverflowError, struct.error)
 # The first pattern that matches the start of a file gives its kind.
 _KINDS = {
     "gzip": rb"\x1f\x8b",
@@ -30,11 +31,12 @@ _KINDS = {
     "parquet": rb"PAR1[\x00-\x1f]",
     "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0|\0...ftyp",
     "model": rb"....\0\0\0\0\{",
-    "wide": rb"\xff\xfe|\xfe\xff|[^\n\0]*\r[^\n\0]+\Z",  # text whose lines end in no lone \n
+    "wide": rb"\xff\xfe|\xfe\xff|[^\r\n\0]*\r[^\n\0]",  # UTF-16, or lines that end in \r alone
     "binary": rb"%PDF|(?:[^\0]{0,8}+\0){8}|.{0,256}\0{8}",
     "snap": rb"(?:[^\n]*\n){0,5}?(?:(?:beer|review|user)/\w+:[^\n]*\n){2}",
     "literals": rb"\s*\{\s*u?'",
-    "json": rb'\s*(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*\Z))',
+    "lines": PREAMBLE + rb"\{[^\n]*\}\s*\n\s*\{",
+    "json": PREAMBLE + rb'(?:\{\s*["}]|\[\s*(?:[\[{]|\]\s*\Z))',
 }
 
 
@@ -62,12 +64,12 @@ class File:
     @cached_property
     def head(self) -> bytes:
         """The first bytes, after any UTF-8 mark."""
-        with self._opened() as (stream, _):
-            return stream.read(HEAD_BYTES).removeprefix(_UTF8_MARK)
+        with self.opened() as (stream, _):
+            return stream.read(HEAD_BYTES).removeprefix(UTF8_MARK)
 
     @cached_property
     def kind(self) -> str:
-        """parquet, workbook, image, model, binary, snap, literals, json or text."""
+        """parquet, workbook, image, model, binary, snap, literals, lines (of JSON), json or text."""
         kind = next((k for k, mark in _KINDS.items() if re.match(mark, self.head, re.S)), "text")
         return "workbook" if kind == "zip" and self.packing.endswith("workbook") else kind
 
@@ -79,37 +81,15 @@ class File:
     def data(self) -> bytes:
         """The whole content."""
         parts: list[bytes] = []
-        with self._opened() as (stream, _):
-            while part := stream.read(BLOCK_BYTES):
+        with self.opened() as (stream, _):
+            while part := stream.read(8 * limits.MEGABYTE):
                 parts.append(part)
                 self.check_size(stream.tell())
-        return b"".join(parts).removeprefix(_UTF8_MARK)
+        return b"".join(parts).removeprefix(UTF8_MARK)
 
     def text(self) -> str:
         """The whole content, decoded."""
         return decode(self.data(), self.label)
-
-    def blocks(self, cut: Callable[[bytes], int], skip: int = 0) -> Iterator[bytes]:
-        """The content after `skip` lines, in blocks. `cut` finds the end of a block's last record."""
-        size = self.size
-        with self._opened() as (stream, stored), self._progress(size) as advance:
-            if stream.read(len(_UTF8_MARK)) != _UTF8_MARK:
-                stream.seek(0)
-            for _ in range(skip):
-                stream.readline(HEAD_BYTES)
-            rest, done = b"", 0
-            while fresh := stream.read(BLOCK_BYTES):
-                self.check_size(stream.tell())
-                block = rest + fresh
-                self._check_lines(block)
-                full = len(fresh) == BLOCK_BYTES
-                end = (cut(block) or block.rfind(b"\n") + 1) if full else len(block)
-                yield block[:end]
-                rest = block[end:]
-                advance(stored.tell() - done)
-                done = stored.tell()
-            if rest:
-                yield rest
 
     def check_size(self, unpacked: int) -> None:
         limits.check(
@@ -120,25 +100,13 @@ class File:
             "Check that it is the right file, or cut it down.",
         )
 
-    def _check_lines(self, block: bytes) -> None:
-        start = 0
-        while len(block) - start > limits.LINE_BYTES:
-            end = block.rfind(b"\n", start, start + limits.LINE_BYTES + 1)
-            longest = len(block) - start if end < 0 else 0
-            remedy = "Put each row on a line of its own."
-            limits.check(longest, limits.LINE_BYTES, self.label, "bytes in a line", remedy)
-            start = end + 1
+    def check_count(self, count: int, what: str, remedy: str) -> None:
+        """Refuse more small things, such as lines, than a real file within the limit would hold."""
+        limits.check(count, self.limit // limits.BYTES_PER_ITEM, self.label, what, remedy)
 
     @contextmanager
-    def _progress(self, size: int) -> Iterator[Callable[[float], None]]:
-        if size < limits.MEGABYTE * 4:
-            yield lambda _: None
-        else:
-            with task(f"Reading {Path(self.label).name}", size) as advance:
-                yield advance
-
-    @contextmanager
-    def _opened(self) -> Iterator[tuple[IO[bytes] | gzip.GzipFile, IO[bytes]]]:
+    def opened(self) -> Iterator[tuple[Any, IO[bytes]]]:
+        """The content as a stream, and the stored bytes that it is unpacked from."""
         content = self.content
         with (
             explained(self.label),
@@ -156,7 +124,7 @@ def explained(label: str) -> Iterator[None]:
         raise InputError(f"{label} does not exist. Check its name and folder.") from error
     except IsADirectoryError as error:
         raise InputError(f"{label} is a folder. Name a file in it.") from error
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, EOFError) as error:
+    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, *_BAD_ARCHIVE) as error:
         raise InputError(f"{label} is damaged or cut short. Copy or download it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {label}: {error.strerror or error}.") from error
@@ -177,7 +145,7 @@ def open_file(source: str | os.PathLike[str] | Upload, large: bool = False) -> F
         file = _from_zip(replace(file, content=file.data(), unpack=None))
     if file.kind == "wide":
         file = replace(file, content=re.sub("\r\n?", "\n", file.text()).encode(), unpack=None)
-    if len(file.head) < HEAD_BYTES - len(_UTF8_MARK) and not file.head.strip():
+    if len(file.head) < HEAD_BYTES - len(UTF8_MARK) and not file.head.strip():
         raise InputError(f"{file.label} is empty. Save or export it again.")
     return file
 
@@ -192,10 +160,13 @@ def _from_disk(label: str, large: bool) -> File:
             return File(label, pipe.read(limits.SMALL_FILE_BYTES + 1), limits.SMALL_FILE_BYTES)
 
 
-def zip_members(file: File) -> list[zipfile.ZipInfo]:
+def _zip_members(file: File) -> list[zipfile.ZipInfo]:
     """The files in a zip archive, which must fit the limit once unpacked."""
     with explained(file.label):
         content = file.content
+        if isinstance(content, bytes):  # listing a great many is slow
+            entries = content.count(b"PK\x01\x02")
+            limits.check(entries, limits.ARCHIVE_FILES, file.label, "files", "Zip the one table.")
         with zipfile.ZipFile(
             BytesIO(content) if isinstance(content, bytes) else content
         ) as archive:
@@ -208,7 +179,7 @@ def zip_members(file: File) -> list[zipfile.ZipInfo]:
 
 
 def _from_zip(file: File) -> File:
-    names = [member.filename for member in zip_members(file)]
+    names = [member.filename for member in _zip_members(file)]
     if "xl/workbook.xml" in names:
         return replace(file, packing=f"{file.packing} workbook".strip())
     shown = [name for name in names if not PurePosixPath(name).name.startswith(".")]

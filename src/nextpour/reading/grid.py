@@ -32,6 +32,13 @@ def exemplified(reason: str, cells: pl.Series) -> Counter[str]:
     return Counter({f"{reason}, such as {example}": len(cells)})
 
 
+def without_blank_rows(cells: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet may save a million empty rows below its table."""
+    if not all(cells.null_count().row(0)):
+        return cells
+    return cells.filter(pl.any_horizontal(pl.all().is_not_null()))
+
+
 @dataclass(frozen=True)
 class Grid:
     """A table whose header is known, and whose rows are read on request."""

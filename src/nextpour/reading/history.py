@@ -1,12 +1,15 @@
 """One drinker's check-ins, from an Untappd export or a sheet of their own."""
 
+from dataclasses import replace
+
+import numpy as np
 import polars as pl
 
 from nextpour.errors import InputError
 from nextpour.reading import cells, limits
-from nextpour.reading.columns import is_untappd, stated_top
+from nextpour.reading.columns import is_untappd, key
 from nextpour.reading.drinks import DRINK_FIELDS, UNTAPPD, column, read_drinks
-from nextpour.reading.scales import read_scores
+from nextpour.reading.scales import Scored, read_scores
 from nextpour.reading.sources import Table, open_table
 from nextpour.reading.tables import DRINK_SCHEMA, NO_HINTS, Account, Hints, History, Scale, Source
 from nextpour.reading.times import TIME, read_times, without_strays
@@ -37,22 +40,19 @@ def history_of(table: Table, hints: Hints) -> History:
         table.require("rating", advice=_WISH_LIST if is_untappd(table.grid.header) else _MENU)
     table.require("beer")
     raw = table.read((*_FIELDS, "user"), most=limits.HISTORY_ROWS)
+    if _name_is_the_drinkers(table, raw):
+        columns = {"user" if ours == "name" else ours: v for ours, v in table.columns.items()}
+        table, raw = replace(table, columns=columns), raw.rename({"name": "user"})
     drinks, site = read_drinks(table, raw)
     if not (wanted := _check_ins(table, drinks, raw["rating"])).all():
         raw, drinks = raw.filter(wanted), drinks.filter(wanted)
     _require_one_drinker(raw, table)
 
-    top = hints.scale if hints.scale is not None else stated_top(table.columns["rating"])
-    scored = read_scores(raw["rating"], top, table.label)
+    scored = read_scores(raw["rating"], table.top(hints), table.label)
     ratings = scored.values.cast(pl.Float64)
     if site == UNTAPPD:
         ratings = ratings.set(ratings == 0, None)
-    if ratings.null_count() == len(ratings):
-        cause = f" ({next(iter(scored.faults))})" if scored.faults else ""
-        advice = _WISH_LIST if site else "Give each beer a number, such as 4.5. "
-        raise InputError(
-            f"{table.label} has no ratings{cause}. {advice}With none, use --likes and --dislikes."
-        )
+    _require_own_ratings(ratings, table, scored, site)
     times, unreadable = read_times(column(raw, "time"), hints.dates, table.label)
     times, strays = without_strays(times)
     table.tally.ignored.update(scored.faults + unreadable + strays)
@@ -63,10 +63,19 @@ def history_of(table: Table, hints: Hints) -> History:
     return History(rows, Scale(0.0, scored.top), site, table.account(_FIELDS))
 
 
+def _name_is_the_drinkers(table: Table, raw: pl.DataFrame) -> bool:
+    """A form has "Name, Beer, Rating", where a site's table has an id and the beer's name."""
+    headings = [key(table.columns.get(field, "")) for field in ("name", "beer", "user")]
+    if headings != ["name", "beer", ""]:
+        return False
+    worded = cells.as_strings(raw["beer"]).str.contains(r"\w \w").any()
+    return worded and 2 * raw["name"].n_unique() <= raw["beer"].n_unique()
+
+
 def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Series:
     """Which rows are check-ins. The others are counted, unless they are blank."""
     name, rating = pl.col("name"), pl.col("rating")
-    bare = pl.all_horizontal(pl.col("beer", "brewery", "style").is_null())
+    bare = pl.all_horizontal(pl.col("brewery", "style").is_null())
     nameless = name.is_null() & pl.col("beer").is_null()
     reason = (
         pl.when(nameless & bare & rating.str.contains(cells.NOTHING).fill_null(True))
@@ -84,6 +93,22 @@ def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Ser
     if reasons.null_count() < len(reasons):
         table.tally.left_out.update(filter(None, reasons.drop_nulls().to_list()))
     return reasons.is_null()
+
+
+def _require_own_ratings(
+    ratings: pl.Series, table: Table, scored: Scored, site: str | None
+) -> None:
+    if not ratings.count():
+        cause = f" ({next(iter(scored.faults))})" if scored.faults else ""
+        advice = _WISH_LIST if site else "Give each beer a number, such as 4.5. "
+        raise InputError(
+            f"{table.label} has no ratings{cause}. {advice if len(ratings) else ''}"
+            "If you have none, use --likes and --dislikes in place of a history."
+        )
+    if site == UNTAPPD and "time" not in table.columns:
+        steps = ratings.drop_nulls().to_numpy() * 20  # its drinkers rate in tenths and quarters
+        if np.mean(np.abs(steps - steps.round()) > 0.01) > 0.5:
+            raise InputError(f"{table.label} has the crowd's ratings, not yours. {_MENU}".strip())
 
 
 def _require_one_drinker(raw: pl.DataFrame, table: Table) -> None:

@@ -1,4 +1,4 @@
-"""Every limit on input. Each is far above real use, and is checked before the work that it bounds."""
+"""Every limit on input. Each is far above real use, and is checked before the work it bounds."""
 
 from nextpour.errors import LimitError
 
@@ -13,8 +13,9 @@ LINE_BYTES = MEGABYTE  # a line of a table or dump
 JSON_DEPTH = 64
 SMALL_FILE_BYTES = 64 * MEGABYTE  # a history, a menu or any upload, unpacked
 UNPACKING_RATIO = 200  # how far a larger file may grow when unpacked
-BYTES_PER_VALUE = 16  # JSON values and workbook cells are limited to the byte limit over this
-WORKBOOK_CELLS = 20_000_000
+BYTES_PER_ITEM = 16  # lines, JSON values and workbook cells are limited to the bytes over this
+ARCHIVE_FILES = 1_000
+NAME_LENGTH = 300  # characters; a longer name, brewery or style is cut
 
 
 def check(amount: int, limit: int, label: str, what: str, remedy: str) -> None:

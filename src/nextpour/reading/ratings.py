@@ -9,10 +9,10 @@ import polars as pl
 
 from nextpour.errors import InputError
 from nextpour.reading import cells
-from nextpour.reading.beers import ATTRIBUTES, catalogue_of, first_known, open_beers, with_beers
-from nextpour.reading.columns import find, is_untappd, stated_top
+from nextpour.reading.beers import ATTRIBUTES, Descriptions, catalogue_of, open_beers, with_beers
+from nextpour.reading.columns import find, is_untappd
 from nextpour.reading.drinks import UNTAPPD, has_untappd_ids
-from nextpour.reading.numbering import Numbering
+from nextpour.reading.numbering import Coder, Numbering
 from nextpour.reading.scales import read_scores
 from nextpour.reading.sources import Table, joined, open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Scale, Source
@@ -67,8 +67,9 @@ def ratings_of(
     fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS
     kept = {name: find(table.grid.header, name, table.label) for name in keep}
     site = site or (UNTAPPD if has_untappd_ids(table) else None)
-    numberings = {name: Numbering() for name in ("user", "beer")}
-    rows, described = _compact(table, fields, list(kept.values()), numberings)
+    coder = Coder(["user", "beer"] if "user" in table.columns else ["beer"])
+    rows, described = _compact(table, fields, list(kept.values()), coder)
+    numberings = {name: coder.numbering(name) for name in coder.counts}
     for name in {"user", "rating"}.intersection(rows.columns).difference(need):
         rows = rows if rows[name].count() else rows.drop(name)
     required = [n for n in ("user", "beer", "rating") if n in need or "text" not in need]
@@ -88,29 +89,33 @@ def ratings_of(
         table.tally.ignored.update(unreadable + strays)
         rows = rows.with_columns(time=times) if times.count() else rows.drop("time")
 
-    ids = {"user": pl.Series("user", dtype=pl.String)}
-    for name in filter(rows.columns.__contains__, numberings):
-        ids[name], positions = numberings[name].in_order(rows[name], bool(+table.tally.left_out))
-        rows = rows.with_columns(positions)
-    described = described.with_columns(numberings["beer"].ids_of(described["beer"]))
-    catalogue = catalogue_of(ids["beer"], described, site)
+    users = pl.Series("user", dtype=pl.String)
+    if +table.tally.left_out:
+        numberings = {n: ids.among(rows[n]) for n, ids in numberings.items() if n in rows}
+    if "user" in rows:
+        users, positions = numberings["user"].in_order()
+        rows = rows.with_columns(positions.gather(rows["user"]))
+    beers, positions = numberings["beer"].in_order()
+    rows = rows.with_columns(positions.gather(rows["beer"]))
+    catalogue = catalogue_of(
+        beers, described.with_columns(positions.gather(described["beer"])), site
+    )
     rows = rows.select(
         *(name for name in fields if name in rows),
         **{name: rows[f"kept {heading}"] for name, heading in kept.items() if name not in rows},
     )
-    return Ratings(rows, ids["user"], catalogue, scale, site, table.account(fields))
+    return Ratings(rows, users, catalogue, scale, site, table.account(fields))
 
 
 def _compact(
-    table: Table, fields: Sequence[str], keep: Sequence[str], numberings: dict[str, Numbering]
+    table: Table, fields: Sequence[str], keep: Sequence[str], coder: Coder
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows with ids as codes, and apart from them what the first rows say of each beer."""
-    parts, described = [], []
+    parts, descriptions = [], Descriptions()
     for batch in table.batches(fields, keep):
         found = batch.to_dict()
         found.setdefault("beer", found.get("name", pl.Series()))
-        for name in found.keys() & numberings.keys():
-            found[name] = numberings[name].codes(found[name])
+        found |= coder.codes(found)
         if "rating" in found:
             found["rating"] = cells.plain_numbers(found["rating"], pl.Float32)
         if "time" in found and (times := plain_times(found["time"])) is not None:
@@ -118,9 +123,9 @@ def _compact(
         if "text" in found:
             found["text"] = cells.prose(found["text"])
         attributes = {name: found.pop(name) for name in ATTRIBUTES if name in found}
-        described.append(first_known(pl.DataFrame({"beer": found["beer"], **attributes})))
+        descriptions.add(pl.DataFrame({"beer": found["beer"], **attributes}), coder.counts["beer"])
         parts.append(pl.DataFrame(found))
-    return joined(parts), joined(described)
+    return joined(parts), descriptions.rows()
 
 
 def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numbering]) -> pl.DataFrame:
@@ -142,8 +147,7 @@ def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numberin
 def _rated(
     rows: pl.DataFrame, table: Table, hints: Hints, site: str | None, required: bool
 ) -> tuple[pl.DataFrame, Scale]:
-    top = hints.scale if hints.scale is not None else stated_top(table.columns["rating"])
-    scored = read_scores(rows["rating"], top, table.label, fractions_of=5.0)
+    scored = read_scores(rows["rating"], table.top(hints), table.label, fractions_of=5.0)
     ratings = scored.values.cast(pl.Float32)
     if site == UNTAPPD or is_untappd(table.grid.header):
         ratings = ratings.set(ratings == 0, None)

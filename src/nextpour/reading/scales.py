@@ -17,7 +17,7 @@ from nextpour.reading.grid import exemplified
 USUAL_TOPS = (5.0, 10.0, 20.0, 100.0)
 _NUMBER = r"\d+(?:[.,]\d+)?|[.,]\d+"
 _WRITTEN = re.compile(
-    rf"~? ?(?P<value>-?(?:{_NUMBER}))?(?: ?(?P<part>[¼½¾]|(?<= )(?:1/2|[13]/4)))?"
+    rf"(?:~|about)? ?(?P<value>-?(?:{_NUMBER}))?(?: ?(?P<part>[¼½¾]|(?<= )(?:1/2|[13]/4)))?"
     rf"(?: ?(?:/|out of|of) ?(?P<top>{_NUMBER}))?"
     r" ?(?:%|stars?|caps?|points?|pts?|[★⭐*+!?.]+)?(?: \(.*\))?"
 )
@@ -91,6 +91,11 @@ def read_scores(
             "best possible rating with --scale, or the right column with --column rating=HEADING."
         )
     outside = (values < 0) | (values > top)
+    if outside.any() and 2 * outside.sum() > np.count_nonzero(~np.isnan(values)):
+        raise InputError(
+            f"{label} has most of its ratings outside 0 to {top:g}, such as {values[outside][0]:g}. "
+            "Give the best possible rating with --scale, or name the right column with --column."
+        )
     if outside.any():
         faults += exemplified(f"rating outside 0 to {top:g}", pl.Series(values[outside]))
         values = np.where(outside, np.nan, values)

@@ -10,12 +10,13 @@ import polars as pl
 from nextpour.errors import InputError
 from nextpour.reading import limits
 from nextpour.reading.cells import as_strings, column_of
-from nextpour.reading.columns import candidates, name_columns, shown
+from nextpour.reading.columns import candidates, name_columns, shown, stated_top
 from nextpour.reading.delimited import open_delimited
 from nextpour.reading.files import File, open_file
 from nextpour.reading.frames import open_folder, open_frame, open_parquet
 from nextpour.reading.grid import Grid, Tally
-from nextpour.reading.records import open_json, open_literals, records_grid
+from nextpour.reading.lines import open_lines
+from nextpour.reading.records import open_json, records_grid
 from nextpour.reading.snap import open_snap
 from nextpour.reading.tables import NO_HINTS, Account, Hints, Source, Upload
 from nextpour.text import listed
@@ -41,7 +42,7 @@ class Table:
         """Refuse a table that lacks one of `fields`. A `name` will do for `beer`."""
         has = {*self.columns, "beer"} if "name" in self.columns else set(self.columns)
         missing = [name for name in fields if name not in has]
-        if "rating" in missing and (rivals := candidates("rating", self.grid.header))[1:]:
+        if "rating" in missing and (rivals := self.rival_ratings()):
             raise InputError(
                 f"{self.label} has several columns that could be the rating: {shown(rivals)}. "
                 f'Choose one, as in --column "rating={rivals[0]}".'
@@ -53,6 +54,15 @@ class Table:
                 f"there, head it '{missing[0]}' or name it with --column {missing[0]}=HEADING."
             )
 
+    def rival_ratings(self) -> list[str]:
+        """The headings that could each be the rating, if there are several."""
+        found = candidates("rating", self.grid.header)
+        return found if len(found) > 1 else []
+
+    def top(self, hints: Hints) -> float | None:
+        """The best possible rating, if the user or the rating's heading says."""
+        return stated_top(self.columns["rating"]) if hints.scale is None else hints.scale
+
     def batches(self, fields: Iterable[str], keep: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         """Those of `fields` that the table has, under our names, then `keep` under the file's."""
         chosen = {name: self.columns[name] for name in fields if name in self.columns}
@@ -60,7 +70,7 @@ class Table:
         chosen |= {f"kept {heading}": heading for heading in keep}
         wanted = list(dict.fromkeys([*chosen.values(), *([day] if day else [])]))
         empty = True
-        for batch in self.grid.batches(wanted, self.tally):
+        for batch in _gathered(self.grid.batches(wanted, self.tally)):
             cells = {name: batch[heading] for name, heading in chosen.items()}
             if day:
                 cells["time"] = _dated(cells["time"], batch[day])
@@ -83,18 +93,32 @@ class Table:
     def account(self, fields: Iterable[str]) -> Account:
         """How the table was read. Whatever was passed over is also logged."""
         self.tally.report(self.label)
+        used = {name: self.columns[name] for name in fields if name in self.columns}
         return Account(
             self.label,
             ", ".join(filter(None, [self.packing, self.grid.form])),
-            {name: self.columns[name] for name in fields if name in self.columns},
+            used,
             dict(+self.tally.left_out),
             dict(+self.tally.ignored),
+            [heading for heading in self.grid.header if heading not in used.values()],
         )
 
 
 def joined(parts: Sequence[pl.DataFrame]) -> pl.DataFrame:
     """Batches as one frame. A column that is text in any of them becomes text."""
     return parts[0] if len(parts) == 1 else pl.concat(parts, how="vertical_relaxed", rechunk=False)
+
+
+def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Small batches joined, since each costs some milliseconds whatever its size."""
+    waiting: list[pl.DataFrame] = []
+    for batch in batches:
+        waiting.append(batch)
+        if sum(map(len, waiting)) > limits.HISTORY_ROWS:
+            yield joined(waiting)
+            waiting = []
+    if waiting:
+        yield joined(waiting)
 
 
 def _dated(times: pl.Series, days: pl.Series) -> pl.Series:
@@ -115,6 +139,9 @@ def open_table(
         label, packing, grid = os.fspath(source), "", open_folder(Path(source))
     elif isinstance(source, str | os.PathLike | Upload | File):
         file = source if isinstance(source, File) else open_file(source, large)
+        if file.kind == "parquet" and isinstance(file.content, bytes) and not large:
+            # Nothing bounds how far its pages grow when they are unpacked.
+            raise InputError(f"{file.label} is Parquet, which cannot be uploaded. Save it as CSV.")
         label, packing, grid = file.label, file.packing, _file_grid(file, hints)
     else:
         label, packing, grid = f"The {what}", "", _memory_grid(source, f"The {what}")
@@ -128,8 +155,8 @@ def _file_grid(file: File, hints: Hints) -> Grid:
             return open_delimited(file, hints.column)
         case "json":
             return open_json(file, hints.column)
-        case "literals":
-            return open_literals(file)
+        case "lines" | "literals":
+            return open_lines(file)
         case "snap":
             return open_snap(file)
         case "parquet":

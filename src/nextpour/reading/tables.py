@@ -58,6 +58,7 @@ class Account:
     columns: Mapping[str, str] = field(default_factory=dict)  # our name -> the file's
     left_out: Mapping[str, int] = field(default_factory=dict)  # reason -> rows
     ignored: Mapping[str, int] = field(default_factory=dict)  # reason -> cells, in rows kept
+    unused: Sequence[str] = ()  # the file's other columns
 
 
 BEER_SCHEMA = {

@@ -30,7 +30,9 @@ _RANGE = tuple((day - _EPOCH).days * _DAY for day in (datetime(1000, 1, 1), date
 _EXCEL_EPOCH = 25_569  # 1970, in a spreadsheet's count of days
 _STRAY_YEARS = 15  # a gap of this length parts stray dates from the rest
 _NUMERIC = r"^\s*-?(?:[0-9]+|[0-9]{1,3}(?:[, \xa0][0-9]{3})+)(?:[.,][0-9]+)?(?:[eE]\+?[0-9]+)?\s*$"
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z)?)?", re.ASCII)
+_ISO = re.compile(
+    r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?", re.ASCII
+)
 
 
 @overload
@@ -53,7 +55,7 @@ def parse_moment(
     if isinstance(moment, datetime):
         return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
     found: datetime | None = read_times(pl.Series([str(moment)]), dates, "The time")[0][0]
-    if found is None:
+    if found is None or re.fullmatch(r"\d{1,3}", str(moment)):  # an hour, more likely than 1970
         raise InputError(f"Cannot read '{moment}' as a time. Write it as 2025-06-30 19:00.")
     return found
 
@@ -66,11 +68,11 @@ def plain_times(cells: pl.Series) -> pl.Series | None:
         return _from_numbers(cells)
     text = as_strings(cells)
     if text.null_count() == len(text):
-        return text.clear(len(text)).cast(pl.Int64).cast(TIME)
+        return pl.Series(text.name, dtype=TIME).clear(len(text))
     if iso := _ISO.fullmatch(text[0] or text.drop_nulls()[0]):
         between, seconds, fraction, zone = iso.groups()
-        clock = f"{between}%H:%M{':%S' if seconds else ''}{'%.f' if fraction else ''}{zone or ''}"
-        layout = "%Y-%m-%d" + (clock if between else "")
+        clock = f"{between}%H:%M{':%S' if seconds else ''}{'%.f' if fraction else ''}"
+        layout = "%Y-%m-%d" + (clock if between else "") + {None: "", "Z": "Z"}.get(zone, "%z")
         read = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False).cast(TIME)
         # Polars would take the 03-04-20 of a spreadsheet for the year 3.
         whole = read.null_count() == text.null_count()
@@ -144,7 +146,7 @@ def _order(text: pl.Series, day_first: pl.Series, month_first: pl.Series, label:
         cause = "the other dates go both ways" if more else "no day is over 12"
         raise InputError(
             f"{label}: '{doubtful[0][:40]}' could be day first or month first, and {cause}. "
-            "Say which with --dates day-first or --dates month-first, or write it as year-month-day."
+            "Say which with --dates day-first or --dates month-first, or write the year first."
         )
     return "month-first" if for_month > for_day else "day-first"
 

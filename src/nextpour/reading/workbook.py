@@ -10,10 +10,9 @@ import fastexcel
 import polars as pl
 
 from nextpour.errors import InputError
-from nextpour.reading import limits
 from nextpour.reading.columns import HEADER_ROWS, distinct, find_header
 from nextpour.reading.files import File, explained
-from nextpour.reading.grid import Grid
+from nextpour.reading.grid import Grid, without_blank_rows
 
 _SHEETS = 20  # how many are looked at
 _FILLED = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)["'][^<>/]{0,200}>""")
@@ -38,14 +37,14 @@ def open_workbook(file: File, given: Mapping[str, str] | None) -> Grid:
     if best is None:
         raise InputError(f"{file.label} is empty. Save or export it again.")
     (_, place), name, cells = best
-    rows = cells.slice(place + 1)
+    rows = without_blank_rows(cells.slice(place + 1))
     rows.columns = distinct(cells.row(place))
     return Grid(f"sheet '{name}'", rows.columns, lambda wanted, _: iter([rows[list(wanted)]]))
 
 
 def _checked(file: File) -> bytes:
     """The workbook packed afresh, so that no part is larger than it claimed or spans too much."""
-    packed = BytesIO()
+    packed, cells = BytesIO(), 0
     with (
         explained(file.label),
         zipfile.ZipFile(BytesIO(file.data())) as archive,
@@ -56,7 +55,7 @@ def _checked(file: File) -> bytes:
                 part = member.read(archive.getinfo(name).file_size)
             if b"sheetData" in part:
                 remedy = "Delete the cells far from the table, or save it as CSV."
-                limits.check(_span(part), limits.WORKBOOK_CELLS, file.label, "cells", remedy)
+                file.check_count(cells := cells + _span(part), "cells", remedy)
             copy.writestr(name, part)
     return packed.getvalue()
 
