@@ -13,10 +13,10 @@ import polars as pl
 from sklearn.metrics import adjusted_mutual_info_score
 
 from benchmarks.harness import NEXTPOUR, peer_python, print_table, real_data, run_process
+from nextpour.flavour.families import read_reviews
 from nextpour.flavour.nearest import nearest
 from nextpour.flavour.space import learn_space
 from nextpour.output import write_table
-from nextpour.reading.ratings import read_ratings
 from nextpour.synthetic import synthesize_parts
 
 FULL_SIZE = (1_600_000, 33_000, 66_000)  # reviews, users, beers
@@ -50,7 +50,7 @@ def beside_peer(name: str, folder: Path, repeats: int) -> Iterator[list[object]]
     ]
 
     ours = run_process([*NEXTPOUR, "flavours", reviews, "-o", found], repeats)
-    vectors = learn_space(read_ratings(reviews, text=True, need=("beer",))).vectors
+    vectors = learn_space(read_reviews(reviews)).vectors
     family = pl.read_csv(found)["family"].fill_null(0).to_numpy()
     scores = agreement(style, family, nearest(vectors, 10)[0])
     cost = [f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", f"{peer.seconds / ours.seconds:.1f}×"]

@@ -10,12 +10,11 @@ import pytest
 
 import nextpour
 from nextpour.errors import InputError
-from nextpour.flavour.families import find_families
+from nextpour.flavour.families import find_families, read_reviews
 from nextpour.flavour.lexicon import lexicon
 from nextpour.flavour.nearest import nearest
 from nextpour.flavour.picture import draw_map
 from nextpour.flavour.space import learn_space
-from nextpour.reading.ratings import read_ratings
 
 
 def assert_recovered(rows, **options):
@@ -53,7 +52,7 @@ def test_names_make_no_family(plant):
     rows = rows.with_columns(
         name=(number % 2).replace_strict([0, 1], names), brewery=pl.lit("Banana Clove Brewing")
     )
-    space = learn_space(read_ratings(rows, text=True))
+    space = learn_space(read_reviews(rows))
     assert not {"cherry", "peach", "banana"} & {*np.array(space.notes)[space.mentions.any(axis=0)]}
     assert_recovered(rows)
 
@@ -73,9 +72,9 @@ def test_a_language_with_no_listed_word(plant):
 
 def test_one_seed_gives_one_result_on_any_threads(monkeypatch):
     rows = nextpour.synthesize(3000, beers=900, text=True)
-    first = find_families(rows, seed=3)
+    first = find_families(read_reviews(rows), seed=3)
     monkeypatch.setenv("NEXTPOUR_THREADS", "1")
-    second = find_families(rows.reverse(), seed=3)
+    second = find_families(read_reviews(rows.reverse()), seed=3)
     assert first.frame().equals(second.frame())
     assert first.as_json() == second.as_json()
 
@@ -92,7 +91,7 @@ def test_every_beer_with_text_has_a_family(planted):
 @pytest.mark.parametrize("texts", [["coffee"], ["hm"], ["coffee", "coffee"], ["black", "hm"]])
 def test_next_to_nothing(texts, graph):
     rows = pl.DataFrame({"beer": ["a", "b"][: len(texts)], "text": texts})
-    found = find_families(rows, graph)
+    found = find_families(read_reviews(rows), graph)
     assert found.frame()["family"].count() == (len(texts) if graph == "neighbours" else 0)
     assert json.dumps(found.as_json(), allow_nan=False)
 
@@ -100,7 +99,7 @@ def test_next_to_nothing(texts, graph):
 def test_at_most_sixty_families_with_distinct_names(plant):
     notes = [n for n, section in lexicon().section.items() if section == "taste" and n.isalpha()]
     tastes = {note: note for note in notes[:80]}
-    found = find_families(plant(tastes, each=12, reviews=1, chatter=lambda _: ""))
+    found = find_families(read_reviews(plant(tastes, each=12, reviews=1, chatter=lambda _: "")))
     assert 1 < found.summary["family_name"].n_unique() == found.summary.height <= 60
 
 
@@ -149,7 +148,7 @@ def test_real_families_agree_with_withheld_styles(real_data, name, least_informa
     metrics = pytest.importorskip("sklearn.metrics")
     rows = pl.read_parquet(real_data / "reviews" / f"{name}.parquet")
     style = rows.unique("beer").sort("beer")["style"].rank("dense").to_numpy()
-    ratings = read_ratings(rows.drop("style"), text=True, need=("beer",))
+    ratings = read_reviews(rows.drop("style"))
     family = nextpour.flavours(ratings)["family"].fill_null(0)
     assert family.max() <= 60
     assert metrics.adjusted_mutual_info_score(style, family) >= least_information

@@ -8,9 +8,8 @@ import pytest
 
 import nextpour
 from nextpour.errors import InputError, LimitError
-from nextpour.flavour.families import find_families
+from nextpour.flavour.families import find_families, read_reviews
 from nextpour.flavour.threshold import Words
-from nextpour.reading.ratings import read_ratings
 
 WORKED = pl.DataFrame(
     {
@@ -22,7 +21,7 @@ WORKED = pl.DataFrame(
 
 
 def test_weights_agree_with_a_case_worked_by_hand():
-    words = Words.of(read_ratings(WORKED, text=True, need=("beer",)))
+    words = Words.of(read_reviews(WORKED))
     coal, oak = (1 + log(2)) * log(4 / 2), log(4 / 1)
     first = dict(zip(words.counts.terms, words.weights.toarray()[0], strict=True))
     length = hypot(coal, oak)
@@ -36,7 +35,7 @@ def test_weights_agree_with_a_case_worked_by_hand():
 
 
 def test_the_tables_of_that_case():
-    paper = find_families(WORKED, "threshold").paper
+    paper = find_families(read_reviews(WORKED), "threshold").paper
     assert paper.communities.row(0) == ("Styles, all", pytest.approx(0.5), 2, 2.0)
     assert paper.communities["communities"].to_list() == [2, 2, 2, 2]
     assert paper.style_words.rows() == [("Dark", "coal", 3 / 4), ("Pale", "lime", 4 / 5)]
@@ -59,7 +58,7 @@ def test_style_modularity_is_newmans_sum_over_the_style_matrix(planted):
     styles = np.random.default_rng(1).choice(14, 120, p=np.arange(14, 0, -1) / 105)
     by_beer = {f"b{beer:03}": f"s{style:02}" for beer, style in enumerate(styles)}
     rows = planted.with_columns(style=pl.col("beer").replace_strict(by_beer))
-    found = find_families(rows, "threshold")
+    found = find_families(read_reviews(rows), "threshold")
     top = np.argsort(-np.bincount(styles), kind="stable")[:10]
     for row, chosen in enumerate([np.unique(styles), top]):
         matrix = np.zeros((14, 14))
@@ -78,10 +77,12 @@ def test_a_graph_too_large_is_refused():
 
 
 def test_no_link_at_all(caplog):
-    found = find_families(pl.DataFrame({"beer": ["a", "b"], "text": ["x", "y"]}), "threshold")
+    found = find_families(
+        read_reviews(pl.DataFrame({"beer": ["a", "b"], "text": ["x", "y"]})), "threshold"
+    )
     assert found.frame()["family"].to_list() == [None, None]
     assert found.as_json()["modularity"] is None
-    assert "lower --threshold" in caplog.text
+    assert "threshold of 0.35" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -42,15 +42,13 @@ def command(
 ) -> None:
     """Find families of beers that reviewers describe alike."""
     from nextpour.cli.show import print_json
-    from nextpour.flavour.families import find_families
+    from nextpour.flavour.families import find_families, read_reviews
     from nextpour.flavour.results import Files
 
     files = Files(output, picture, graphml)
     files.check(sparing=[reviews, beers])
-    named = options.assignments(column, "--column")
-    found = find_families(
-        reviews, graph, method, threshold=threshold, seed=seed, beers=beers, column=named
-    )
+    ratings = read_reviews(reviews, beers, options.assignments(column, "--column"))
+    found = find_families(ratings, graph, method, threshold=threshold, seed=seed)
     found.write(files)
     if as_json:
         print_json(found.as_json())

@@ -42,27 +42,29 @@ def flavours(
     """
     files = Files(output, map, graphml)
     files.check(sparing=[given for given in (reviews, beers) if isinstance(given, str | PathLike)])
-    found = find_families(
-        reviews, graph, method, threshold=threshold, seed=seed, beers=beers, column=column
-    )
+    ratings = read_reviews(reviews, beers, column)
+    found = find_families(ratings, graph, method, threshold=threshold, seed=seed)
     found.write(files)
     return found.frame()
 
 
+def read_reviews(
+    reviews: Source | Ratings, beers: Source | None = None, column: Mapping[str, str] | None = None
+) -> Ratings:
+    """Every row that names a beer, with or without a user or a rating."""
+    return read_ratings(reviews, Hints(column), beers=beers, text=True, need=("beer", "text"))
+
+
 def find_families(
-    reviews: Source | Ratings,
+    ratings: Ratings,
     graph: str = "neighbours",
     method: str | None = None,
     *,
     threshold: float | None = None,
     seed: int = 0,
-    beers: Source | None = None,
-    column: Mapping[str, str] | None = None,
 ) -> Families:
-    """As `flavours`, but with the network, a summary of each family, and the paper's tables."""
+    """The network, its families with a summary of each, and for its graph the paper's tables."""
     method = _checked(graph, method, threshold)
-    hints = Hints(column)
-    ratings = read_ratings(reviews, hints, beers=beers, text=True, need=("beer", "text"))
     if not has_text(ratings):
         raise InputError(
             f"{ratings.account.label} has no review text, and flavours are found in text. "
@@ -101,7 +103,7 @@ def _by_threshold(ratings: Ratings, method: str, seed: int, threshold: float) ->
     words = Words.of(ratings)
     grouping = words.grouping(threshold, method, seed)
     if not grouping.names:
-        log.warning("No two beers share a word of weight %g. Try a lower --threshold.", threshold)
+        log.warning("No two beers share a word heavy enough for a threshold of %g.", threshold)
     tables = paper_tables(words, grouping.network, ratings.beers["style"], seed)
     typical = words.counts.reviews
     return Families(ratings.beers, grouping, method, typical, threshold=threshold, paper=tables)

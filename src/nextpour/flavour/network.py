@@ -1,10 +1,11 @@
 """A weighted network of beers, and its communities, which igraph finds."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from threading import Lock
 from typing import Any, Self
 
@@ -79,6 +80,15 @@ class Network:
             return None
         numbers = np.unique(groups, return_inverse=True)[1].tolist()
         return float(self.graph.modularity(numbers, "weight" if weighted else None))
+
+    def write_graphml(self, path: Path, labels: Mapping[str, Sequence[Any]]) -> None:
+        graph = self.graph.copy()
+        for name, values in labels.items():
+            graph.vs[name] = values
+        try:
+            graph.write_graphml(str(path))
+        except igraph.InternalError as error:  # how it reports a full disk
+            raise OSError("the disk refused it") from error
 
 
 @dataclass(frozen=True)

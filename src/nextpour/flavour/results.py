@@ -103,7 +103,7 @@ class Families:
             write_table(self.frame(), files.output)
         if files.graphml is not None:
             with replacing(files.graphml) as draft:
-                self._labelled_graph().write_graphml(str(draft))
+                self.grouping.network.write_graphml(draft, self._labels())
         if files.map is not None:
             from nextpour.flavour.picture import draw_map, save
 
@@ -130,10 +130,8 @@ class Families:
         place = pl.col("strength").rank("ordinal", descending=True).over("of")
         return both.filter(place <= _TIES).drop("of").unique().sort("a", "b").to_dicts()
 
-    def _labelled_graph(self) -> Any:
-        graph = self.grouping.network.graph.copy()
+    def _labels(self) -> dict[str, list[Any]]:
         members = self._members.with_columns(label=pl.coalesce("name", "beer"))
-        for name in ("beer", "label", "brewery", "style", "family_name"):
-            graph.vs[name] = [printable(text) for text in members[name].fill_null("")]
-        graph.vs["family"] = members["family"].fill_null(0).to_list()
-        return graph
+        names = ("beer", "label", "brewery", "style", "family_name")
+        texts = {name: [*map(printable, members[name].fill_null(""))] for name in names}
+        return {**texts, "family": members["family"].fill_null(0).to_list()}

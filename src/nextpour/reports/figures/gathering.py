@@ -9,6 +9,7 @@ from nextpour.flavour.space import has_text
 from nextpour.progress import task
 from nextpour.reading.tables import Ratings
 from nextpour.reports.figures import models, survey
+from nextpour.text import listed
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def gather(ratings: Ratings, thorough: bool, seed: int) -> dict[str, Any]:
 
 def _measured(part: _Part, has: set[str]) -> Any:
     if missing := [need for need in part.needs if need not in has]:
-        raise InputError(f"The data has no {' and no '.join(missing)}.")
+        raise InputError(f"The data has no {listed(missing, 'or')}.")
     if not (found := part.measure()):
         raise InputError("The data has too few ratings for this.")
     return found

@@ -35,8 +35,8 @@ def compared(found: dict[str, Any]) -> tuple[str, list[Block]]:
 
 def _winner(split: str, table: list[dict[str, Any]]) -> str:
     best, plain = table[0], next(row for row in table if row["algorithm"] == "mean")
-    if best["rmse"] >= plain["rmse"]:
-        return f"On {_SPLITS[split]}, no model beats guessing the mean."
+    if best["rmse"] + 2 * (best["rmse_se"] or 0) >= plain["rmse"]:
+        return f"On {_SPLITS[split]}, no model clearly beats guessing the mean."
     return (
         f"On {_SPLITS[split]}, {best['algorithm']} predicts best: its RMSE is {best['rmse']:.3f}, "
         f"{1 - best['rmse'] / plain['rmse']:.0%} below that of guessing the mean."

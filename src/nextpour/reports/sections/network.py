@@ -74,8 +74,8 @@ def families(found: dict[str, Any]) -> tuple[str, list[Block]]:
         f"“{rows[0]['family_name']}”, with {counted(rows[0]['beers'], 'beer')}."
     )
     caption = (
-        "A glass for each family, in the colour that its reviewers saw, with its count of beers. "
-        "Lines join the families with most links between them."
+        "A glass for each family, in the colour that its reviewers saw (grey if none), with its "
+        "count of beers. Lines join the families with most links between them."
     )
     columns = [
         Column("family_name", "Family"),

@@ -43,10 +43,13 @@ def _verdict(run: dict[str, Any]) -> str:
         return [_meaning(row["term"]) for row in _ranked(run) if row["verdict"] == verdict]
 
     helps, harms, idle = those("helps"), those("harms"), those("no clear effect")
-    clauses = [
-        f"{listed(helps)} {_verb(helps, 'lower')} the error" if helps else "no time term helps"
-    ]
-    clauses += [f"{listed(harms)} {_verb(harms, 'raise')} it"] if harms else []
+    clauses = [f"{listed(helps)} {_verb(helps, 'lower')} the error"] if helps else []
+    if not helps:
+        clauses.append("no one term can be shown to help")
+        if (together := run["all_terms"])["low"] > 0:
+            clauses.append(f"together they lower the error by {together['change']:.4f}")
+    if harms:
+        clauses.append(f"{listed(harms)} {_verb(harms, 'raise')} the error")
     if idle and helps:
         few = listed(idle) if len(idle) < 4 else f"the other {len(idle)} terms"
         clauses.append(f"{few} {'does' if len(idle) == 1 else 'do'} nothing that can be measured")
