@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from itertools import pairwise
+from threading import current_thread
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ from nextpour.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Span = tuple[int, int]
+_THREAD_NAME = "nextpour-kernel"
 
 
 def thread_count() -> int:
@@ -30,7 +32,7 @@ def thread_count() -> int:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix="nextpour")
+    return ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
 
 
 if hasattr(os, "register_at_fork"):
@@ -38,10 +40,10 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work(item)` for each item, on all cores, in order. `work` must not call this again."""
+    """`work(item)` for each item, on all cores, in order. Called from `work`, it is serial."""
     jobs = list(items)
     threads = thread_count()
-    if threads == 1 or len(jobs) < 2:
+    if threads == 1 or len(jobs) < 2 or current_thread().name.startswith(_THREAD_NAME):
         return [work(job) for job in jobs]
     return list(_pool(threads).map(work, jobs))
 

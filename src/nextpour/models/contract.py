@@ -102,7 +102,7 @@ class Scorer(ABC):
     def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
         """A function from known users to their predictions for `beers`, a row for each user.
 
-        It is called from one thread, on blocks of users, and the caller may change its result.
+        It is called on blocks of users, from several threads, and the caller may change its result.
         Override it where a whole block is cheaper than its pairs.
         """
 

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Floats, Ints
-from nextpour.compute import in_parallel, spans, thread_count
+from nextpour.compute import Span, in_parallel, spans
 from nextpour.drinker.shelf import catalogue_shelf
 from nextpour.models.trained import Trained
 from nextpour.picks.filters import Filters
 from nextpour.progress import task
 from nextpour.recommendations.candidates import Stock, in_tiers
 
-_SCORES_A_BLOCK = 4_000_000
+_SCORES_A_BLOCK = 2_000_000
 _ROWS_A_BATCH = 100_000
 _CHOICES_A_PLACE = 10  # from which `varied` chooses
 
@@ -36,23 +37,28 @@ class _Tier:
 
     def best(self, users: Ints, top: int) -> tuple[Ints, Floats]:
         """Each user's best beers and their scores, which are -inf where too few are left."""
-        columns = np.zeros((len(users), min(top, len(self.beers))), np.int32)
-        scores = np.empty(columns.shape, np.float32)
-        for first, last in spans(len(users), max(_SCORES_A_BLOCK // len(self.beers), 16)):
-            self._fill(users[first:last], columns[first:last], scores[first:last])
-        return self.beers[columns], scores
-
-    def _fill(self, users: Ints, columns: Ints, best: Floats) -> None:
         from nextpour.recommendations.kernels import best_unrated
 
-        data, scores = self.model.data, np.ascontiguousarray(self.score(users), np.float32)
-        in_parallel(
-            lambda rows: best_unrated(
-                scores[rows], users[rows], data.start, data.beer, self.column_of,
-                columns[rows], best[rows],
-            ),
-            (slice(*span) for span in spans(len(users), -(-len(users) // thread_count()))),
-        )  # fmt: skip
+        data = self.model.data
+        columns = np.zeros((len(users), min(top, len(self.beers))), np.int32)
+        best = np.empty(columns.shape, np.float32)
+
+        def fill(span: Span) -> None:
+            rows = slice(*span)
+            scores = np.ascontiguousarray(self.score(users[rows]), np.float32)
+            best_unrated(
+                scores,
+                users[rows],
+                data.start,
+                data.beer,
+                self.column_of,
+                columns[rows],
+                best[rows],
+            )
+
+        with threadpool_limits(1, "blas"):  # each of our threads has a block of its own
+            in_parallel(fill, spans(len(users), max(_SCORES_A_BLOCK // len(self.beers), 16)))
+        return self.beers[columns], best
 
 
 def recommend_to_everyone(

@@ -1,0 +1,48 @@
+"""The top ten for every user, beside LensKit and implicit: python -m benchmarks.top_ten"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+import nextpour
+from benchmarks.harness import best_of, peer_python, print_table, real_data, run_process
+from nextpour.compute import thread_count
+from nextpour.models.bayes.options import BayesOptions
+from nextpour.recommendations.candidates import ENOUGH_RATINGS
+
+PEER_SCRIPT = Path(__file__).parent / "peers" / "run_top_ten.py"
+
+
+def compare(name: str, ratings: pl.DataFrame, peers: list[str]) -> Iterator[list[object]]:
+    # We rank thinly rated beers only if need be, so they are kept from the peers too.
+    ratings = ratings.filter(pl.len().over("beer") >= ENOUGH_RATINGS)
+    factors = BayesOptions().rank
+    model = nextpour.train(ratings, factors=factors, sweeps=10)
+    ours = best_of(3, lambda: model.recommend(everyone=True))
+
+    size = f"{name}: {len(model.users):,} users, {len(model.catalogue):,} beers"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "ratings.parquet")
+        ratings.select(pl.col("user", "beer").rank("dense").cast(int) - 1, "rating").write_parquet(
+            path
+        )
+        for peer in peers:
+            command = [peer_python(), PEER_SCRIPT, peer, path, factors, thread_count()]
+            # implicit asks for one BLAS thread, as it runs threads of its own.
+            theirs = min(
+                float(run_process(command, OPENBLAS_NUM_THREADS=blas).output.split()[-1])
+                for blas in (["1", str(thread_count())] if peer == "implicit" else ["1"])
+            )
+            yield [size, peer, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}"]
+
+
+def rows() -> Iterator[list[object]]:
+    snap = pl.read_parquet(real_data() / "reviews" / "snap-1m.parquet")
+    yield from compare("snap-1m", snap, ["implicit", "lenskit"])
+    yield from compare("synthetic", nextpour.synthesize(1_600_000, seed=77), ["implicit"])
+
+
+if __name__ == "__main__":
+    print_table(["Data", "Peer", "Peer, s", "nextpour, s", "Times faster"], rows())
