@@ -1,0 +1,150 @@
+"""Every feature, through the command line and through Python, at three sizes.
+
+    python -m benchmarks.doors [small] [full] [tenfold] [--only WORD ...]
+
+The command line's figures are for the whole process. Python's are for the call alone, with the
+model loaded, in a process that has done the same on a small input before.
+"""
+
+import argparse
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from pathlib import Path
+
+import polars as pl
+
+import nextpour
+from benchmarks.harness import NEXTPOUR, best_of, print_table, run_process
+from nextpour.models.registry import ALGORITHMS
+from nextpour.output import write_table
+from nextpour.synthetic import synthesize_parts
+
+SIZES = {"small": 20_000, "full": 1_600_000, "tenfold": 16_000_000}
+REVIEWS = {"small": 2_000, "full": 160_000, "tenfold": 1_600_000}
+CHECK_INS = {"small": 30, "full": 3_000, "tenfold": 30_000}
+LINEAR = ("bayes", "temporal", "offsets", "mean")
+SEED, PAIRS = 77, 100_000
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: str
+    words: list[object] | None  # of the command
+    call: Callable[[], object]
+    needs: Callable[[], object] = lambda: None  # done beforehand, and not timed
+
+
+def model_features(folder: Path, algorithm: str, user: str, beer: str) -> Iterator[Feature]:
+    ratings, pairs, path = folder / "ratings.parquet", folder / "pairs.parquet", folder / algorithm
+    menu, history, out = folder / "menu.txt", folder / "history.csv", folder / "out.parquet"
+
+    def train() -> None:
+        nextpour.train(ratings, algorithm).save(path)
+
+    @cache
+    def model() -> nextpour.Model:
+        if not path.exists():
+            train()
+        return nextpour.load(path)
+
+    def feature(name: str, words: list[object] | None, call: Callable[[], object]) -> Feature:
+        return Feature(f"{algorithm}: {name}", words, call, model)
+
+    yield Feature(
+        f"{algorithm}: train", ["train", ratings, "-o", path, "--algorithm", algorithm], train
+    )
+    yield feature("load", None, lambda: nextpour.load(path))
+    yield feature("predict", ["predict", path, pairs, "-o", out], lambda: model().predict(pairs))
+    yield feature("recommend", ["recommend", path, "--user", user], lambda: model().recommend(user))
+    yield feature(
+        "recommend to everyone",
+        ["recommend", path, "--everyone", "-o", out],
+        lambda: model().recommend(everyone=True),
+    )
+    yield feature("similar beers", ["similar", path, "--beer", beer], lambda: model().similar(beer))
+    if algorithm == "bayes":
+        yield feature(
+            "similar users", ["similar", path, "--user", user], lambda: model().similar(user=user)
+        )
+        yield feature(
+            "pick with it",
+            ["pick", menu, "--history", history, "--model", path],
+            lambda: nextpour.pick(menu, history, model()),
+        )
+
+
+def features(folder: Path, size: str) -> Iterator[Feature]:
+    ratings, reviews = folder / "ratings.parquet", folder / "reviews.parquet"
+    menu, history, page = folder / "menu.txt", folder / "history.csv", folder / "report.html"
+    write_table(synthesize_parts(SIZES[size], seed=SEED), ratings)
+    sample = pl.scan_parquet(ratings).gather_every(max(SIZES[size] // PAIRS, 1)).collect()
+    sample.select("user", "beer", "time").write_parquet(folder / "pairs.parquet")
+    drinks = sample.select("name", "brewery", "style", "abv", "rating", "time")
+    drinks.head(CHECK_INS[size]).write_csv(history)
+    lines = (
+        f"{by} - {name} - {style} {abv}%" for name, by, style, abv, *_ in drinks.tail(100).rows()
+    )
+    menu.write_text("\n".join(lines))
+
+    yield Feature(
+        "pick", ["pick", menu, "--history", history], partial(nextpour.pick, menu, history)
+    )
+    yield Feature("taste", ["taste", history], partial(nextpour.taste, history))
+    yield Feature("inspect", ["inspect", ratings], partial(nextpour.inspect, ratings))
+    for algorithm in LINEAR if size == "tenfold" else ALGORITHMS:
+        yield from model_features(folder, algorithm, sample["user"][0], sample["beer"][0])
+    yield Feature(
+        "evaluate offsets",
+        ["evaluate", ratings, "--algorithm", "offsets"],
+        partial(nextpour.evaluate, ratings, algorithm="offsets"),
+    )
+    yield Feature(
+        "tune offsets",
+        ["tune", ratings, "--algorithm", "offsets", "--grid", "user_damping=2,10"],
+        partial(nextpour.tune, ratings, algorithm="offsets", grid={"user_damping": [2, 10]}),
+    )
+    yield Feature(
+        "flavours",
+        ["flavours", reviews],
+        partial(nextpour.flavours, reviews),
+        lambda: write_table(synthesize_parts(REVIEWS[size], seed=SEED, text=True), reviews),
+    )
+    yield Feature(
+        "report", ["report", ratings, "-o", page], partial(nextpour.report, ratings, page)
+    )
+
+
+def chosen(size: str, only: list[str]) -> Iterator[Feature]:
+    with tempfile.TemporaryDirectory() as folder:
+        for feature in features(Path(folder), size):
+            if not only or any(word in feature.name for word in only):
+                feature.needs()
+                yield feature
+
+
+def measure(feature: Feature) -> list[str]:
+    run = run_process([*NEXTPOUR, *feature.words]) if feature.words else None
+    command = [f"{run.seconds:.2f}", f"{run.megabytes:,.0f}"] if run else ["", ""]
+    seconds = best_of(1, feature.call)
+    if seconds < 1:
+        seconds = best_of(2, feature.call)
+    return [feature.name, *command, f"{seconds:.3f}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sizes", nargs="*", default=list(SIZES), help=", ".join(SIZES))
+    parser.add_argument("--only", nargs="+", default=[], help="features whose names hold these")
+    asked = parser.parse_args()
+    for feature in chosen("small", asked.only):  # compiles the kernels
+        feature.call()
+    print(f"--help: {run_process([*NEXTPOUR, '--help'], repeats=5).seconds:.2f} s")
+    for size in asked.sizes:
+        header = [f"{size}: {SIZES[size]:,} ratings", "Command, s", "Peak, MB", "Python, s"]
+        print_table(header, map(measure, chosen(size, asked.only)))
+
+
+if __name__ == "__main__":
+    main()
