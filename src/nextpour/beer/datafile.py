@@ -1,5 +1,6 @@
 """The plain-text data files that ship beside the code."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 DATA = Path(__file__).parent / "data"
@@ -26,3 +27,9 @@ def sections(path: Path) -> dict[str, list[str]]:
 def items(text: str) -> list[str]:
     """'a, b c,' as ['a', 'b c']."""
     return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def longest_by_first_word(phrases: Iterable[str]) -> dict[str, int]:
+    """For each word that starts a phrase of several, the most words that such a phrase has."""
+    split = sorted((phrase.split() for phrase in phrases if " " in phrase), key=len)
+    return {words[0]: len(words) for words in split}

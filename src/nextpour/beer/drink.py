@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+ALCOHOL_FREE = 0.5  # % ABV, at most
+
 
 class Drink(NamedTuple):
     beer: str | None = None  # its id on some site

@@ -3,20 +3,21 @@
 import re
 from enum import IntEnum
 from functools import lru_cache
+from math import nan
 from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from nextpour.beer.drink import Drink
+from nextpour.beer.drink import ALCOHOL_FREE, Drink
 from nextpour.beer.folding import CACHED, fold
 from nextpour.beer.names import COMPANY_WORDS, brewery_key, is_generic, name_key
 from nextpour.beer.styles import place, style_words
-from nextpour.beer.words import BROAD, COLOUR, FILLER, STYLE, lexicon, terms, weight
+from nextpour.beer.words import BROAD, COLOUR, FILLER, STYLE, TYPOS_IN_NAMES, lexicon, terms, weight
 
 Words = tuple[str, ...]
 
 _NUMBERING = re.compile(r"\d|^[ivxl]+$")
-_SAME_STRENGTH = 0.35
+_SAME_STRENGTH = 0.45  # % ABV between two listings of one beer
 _OTHER_STRENGTH = 1.0
 _DISTINCTIVE = 9  # letters that a name needs to be trusted with neither brewery nor exact spelling
 
@@ -39,7 +40,7 @@ class Name(NamedTuple):
 @lru_cache(CACHED)
 def split_name(words: Words) -> Name:
     head, tail = 0, set[str]()
-    for term in terms(words, typos_from=7):
+    for term in terms(words, TYPOS_IN_NAMES):
         if not term.meaning:
             head, tail = term.stop, set()
         elif weight(term.meaning) >= STYLE or term.meaning == ("imperial",):
@@ -52,22 +53,23 @@ def split_name(words: Words) -> Name:
 def likeness(asked: Drink, known: Drink, same_brewery: bool) -> tuple[bool, Likeness]:
     """Whether the breweries are sure to agree, and how closely the names do."""
     ours, theirs = _words(name_key(asked.name)), _words(name_key(known.name))
-    our_brewery, their_brewery = (
-        _words(brewery_key(asked.brewery)),
-        _words(brewery_key(known.brewery)),
-    )
+    our_brewery = _words(brewery_key(asked.brewery))
+    their_brewery = _words(brewery_key(known.brewery))
     sure = same_brewery or _starts(theirs, our_brewery)
     if not sure and our_brewery and their_brewery and not _akin(our_brewery, their_brewery):
         return False, Likeness.NONE
+    sure = sure or (not our_brewery and _starts(ours, their_brewery))
     brewery = our_brewery + their_brewery
     best = max(
         _compare(one, other, asked, known, sure)
         for one in {ours, _without(ours, brewery)}
         for other in {theirs, _without(theirs, brewery)}
     )
-    if best < Likeness.EXACT or not sure:
-        best = Likeness.NONE if _contradict(asked, known) else best
-    return sure, best
+    if best == Likeness.NONE or _only_one_has_alcohol(asked, known):
+        return sure, Likeness.NONE
+    if sure and best == Likeness.EXACT:  # recipes drift, and sites file one beer differently
+        return sure, best
+    return sure, Likeness.NONE if _contradict(asked, known, sure) else best
 
 
 def _words(key: str) -> Words:
@@ -145,43 +147,47 @@ def _follows(line: Words, name: Words) -> bool:
 
 
 def _tails_agree(ours: Name, theirs: Name, asked: Drink, known: Drink) -> bool:
-    """Whether the style words that only one name has just describe the beer, and name no variant."""
+    """Whether the style words that only one name has describe the beer, and mark no variant."""
     if ours.tail == theirs.tail:
         return bool(ours.head or ours.tail)
-    ours_only, theirs_only = ours.tail - theirs.tail, theirs.tail - ours.tail
-    if not ours.head or (ours_only and theirs_only):
+    shorter, longer = sorted((ours.tail, theirs.tail), key=len)
+    if not ours.head or not shorter < longer or not _describes(longer - shorter, known.style):
         return False
-    if ours_only:
-        return _describes(ours_only, known.style) and _may_omit(theirs, ours_only, asked, known)
-    return _describes(theirs_only, known.style) and _may_omit(ours, theirs_only, asked, known)
+    meanings = lexicon().meanings
+    omitted = [meanings.get(word, (word,)) for word in longer - shorter]
+    if ("radler",) in omitted or ("alcohol-free",) in omitted:  # a brand's offshoot
+        return place(asked.style) is place(known.style) is not None
+    # A whole style may go unsaid, but its qualifier may be all that marks a variant: Punk DIPA.
+    if max(map(weight, omitted)) >= (BROAD if shorter else COLOUR):
+        return True
+    return _strength_gap(asked, known) < 0.05 and not any("fruit" in words for words in omitted)
 
 
 def _describes(words: frozenset[str], style: str | None) -> bool:
     placed = place(style)
     if placed is None:
         return all(weight(lexicon().meanings.get(word, ())) >= COLOUR for word in words)
-    said = style_words(style).union(fold(style).split(), *(node.words for node in placed.lineage))
+    said = style_words(style).union(fold(style or "").split(), *(s.words for s in placed.lineage))
     return all(word in said or said >= style_words(word) for word in words)
 
 
-def _may_omit(shorter: Name, omitted: frozenset[str], asked: Drink, known: Drink) -> bool:
-    """A whole style may go unsaid. Its qualifier alone may mark a variant: Punk IPA, Punk DIPA."""
-    meanings = lexicon().meanings
-    weights = [weight(meanings.get(word, (word,))) for word in omitted]
-    if max(weights) >= (BROAD if shorter.tail else COLOUR):
-        return True
-    if asked.abv is None or known.abv is None:
-        return False
-    return "fruit" not in style_words(" ".join(omitted)) and abs(asked.abv - known.abv) < 0.05
+def _strength_gap(asked: Drink, known: Drink) -> float:
+    """NaN if either is unknown, so that no comparison holds."""
+    return nan if asked.abv is None or known.abv is None else abs(asked.abv - known.abv)
 
 
-def _contradict(asked: Drink, known: Drink) -> bool:
-    gap = None if asked.abv is None or known.abv is None else abs(asked.abv - known.abv)
-    if gap is not None and gap > _OTHER_STRENGTH:
+def _only_one_has_alcohol(asked: Drink, known: Drink) -> bool:
+    weaker = min(asked.abv or 0, known.abv or 0)
+    return weaker <= ALCOHOL_FREE and _strength_gap(asked, known) > 2
+
+
+def _contradict(asked: Drink, known: Drink, sure: bool) -> bool:
+    gap = _strength_gap(asked, known)
+    if gap > (_OTHER_STRENGTH if sure else _SAME_STRENGTH):
         return True
     ours, theirs = place(asked.style), place(known.style)
     if not ours or not theirs or ours in theirs.lineage or theirs in ours.lineage:
         return False
-    if gap is not None and gap <= _SAME_STRENGTH and ours.family is theirs.family:
-        return False
-    return ours.family is not theirs.family or abs(ours.abv - theirs.abv) > _OTHER_STRENGTH
+    if ours.family is not theirs.family:
+        return True
+    return not gap <= _SAME_STRENGTH and abs(ours.abv - theirs.abv) > _OTHER_STRENGTH

@@ -85,6 +85,11 @@ class Matcher:
         return sorted(rows, key=rank)[:top]
 
     @cached_property
+    def styles(self) -> frozenset[str]:
+        """The styles here, as they are spelled."""
+        return frozenset(filter(None, self._columns[3]))
+
+    @cached_property
     def breweries(self) -> Breweries:
         return Breweries(filter(None, dict.fromkeys(self._columns[2])), self._remembered)
 

@@ -4,14 +4,14 @@ from functools import lru_cache
 
 from nextpour.beer.folding import CACHED
 from nextpour.beer.folding import fold as fold
-from nextpour.beer.words import terms
+from nextpour.beer.words import TYPOS_IN_NAMES, terms
 
 
-def _words(text: str) -> frozenset[str]:
+def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-BREWERY_WORDS = _words(
+BREWERY_WORDS = word_set(
     """brewing brewery breweries brewers brewhouse brewpub brewworks beerworks aleworks brewco
     microbrewery brouwerij brouwers bierbrouwerij stadsbrouwerij brasserie brasseries
     microbrasserie brauerei privatbrauerei brauhaus bierbrauerei klosterbrauerei hausbrauerei
@@ -21,15 +21,15 @@ BREWERY_WORDS = _words(
 )
 """Words that mark a name as a brewery's."""
 
-COMPANY_WORDS = BREWERY_WORDS | _words(
+COMPANY_WORDS = BREWERY_WORDS | word_set(
     """co company inc llc ltd limited gmbh kg ag bv nv sa srl ab corp corporation the and craft
     beer beers brew ales works artisan artisanal project cider"""
 )
 """Words that people add to a brewery's name or leave out."""
 
-_UNSAID = _words("the and n")
+_UNSAID = word_set("the and n")
 # Names that any brewery might use, beside those made of style words.
-_COMMON = _words(
+_COMMON = word_set(
     """house original special seasonal spring autumn fall anniversary reserve grand cru guest
     draft draught cask keg brew homebrew local rotating tap new no batch limited edition natural
     organic real fresh hop hops vintage barrel aged a la le el"""
@@ -55,4 +55,4 @@ def name_key(text: str | None) -> str:
 def is_generic(name: str | None) -> bool:
     """Whether many breweries could have a beer of this name, as with 'IPA' or 'House Lager'."""
     words = [word for word in name_key(name).split() if word not in _COMMON and not word.isdigit()]
-    return all(term.meaning for term in terms(words, typos_from=7))
+    return all(term.meaning for term in terms(words, TYPOS_IN_NAMES))

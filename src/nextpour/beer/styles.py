@@ -82,7 +82,7 @@ def _parse(line: str, parent: Style | None) -> Style:
 def _spelling(name: str) -> frozenset[str]:
     """The words that a text must hold. 'Ale' is one only where the rest would say too little."""
     words = frozenset(_meanings(name))
-    telling = frozenset(word for word in words if weight([word]) > FILLER)
+    telling = frozenset(word for word in words if weight((word,)) > FILLER)
     if "ale" in words and telling in ({"white"}, {"imperial"}, {"premium"}, {"traditional"}):
         return words
     return telling or words

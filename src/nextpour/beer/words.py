@@ -9,20 +9,22 @@ from nextpour.beer import datafile
 from nextpour.beer.folding import CACHED, fold
 
 # How much a word of each section counts towards a style. Styles name a beer from BROAD up.
-STYLE, BROAD, COLOUR, QUALIFIER, ORIGIN, FILLER = 20.0, 10.0, 5.0, 3.0, 1.0, 0.25
+DRINK, STYLE, BROAD, COLOUR, FILLER = 50.0, 20.0, 10.0, 5.0, 0.25
 _WEIGHTS = {
     "overriding": 200.0,
-    "drink": 50.0,
+    "drink": DRINK,
     "style": STYLE,
     "broad": BROAD,
     "colour": COLOUR,
-    "qualifier": QUALIFIER,
+    "qualifier": 3.0,
     "fruit": 2.0,
     "flavour": 2.0,
-    "origin": ORIGIN,
+    "origin": 1.0,
     "filler": FILLER,
 }
 _SHORTEST_TYPO = 5
+TYPOS_IN_NAMES = 7
+"""In a name, a shorter word one letter off a style is another word: Scout, Potter."""
 
 
 class Term(NamedTuple):
@@ -51,8 +53,7 @@ def lexicon() -> Lexicon:
                 weights[meaning] = _WEIGHTS[section]
                 spellings.append(meaning.replace("-", " "))
             meanings |= dict.fromkeys(spellings, words)
-    phrases = sorted((spelling.split() for spelling in meanings if " " in spelling), key=len)
-    return Lexicon(meanings, weights, {phrase[0]: len(phrase) for phrase in phrases})
+    return Lexicon(meanings, weights, datafile.longest_by_first_word(meanings))
 
 
 def _entries(line: str) -> list[tuple[str, list[str]]]:
@@ -107,6 +108,7 @@ def _by_initial() -> dict[str, list[str]]:
     return found
 
 
-def weight(meaning: Sequence[str]) -> float:
+@lru_cache(1024)
+def weight(meaning: tuple[str, ...]) -> float:
     """How much the most telling of these words counts."""
     return max(map(lexicon().weights.__getitem__, meaning), default=0.0)

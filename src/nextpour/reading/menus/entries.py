@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from nextpour.reading.menus.cells import Kind
-from nextpour.reading.menus.facts import NO_FACTS, Facts
-from nextpour.reading.menus.lines import Line, Role
+from nextpour.reading.menus.facts import Facts
+from nextpour.reading.menus.lines import Line
+from nextpour.reading.menus.roles import STARTS, Role
 
-_STARTS = (Role.NAMED, Role.STYLE, Role.BREWERY)
+_FIELDS = {Role.STYLE: Kind.STYLE, Role.BREWERY: Kind.BREWERY}
+_ONLY_PRICE = Facts(served=True)
 _PAIRED = 0.6  # the share of drinks that must have a second plain line for it to be theirs
 
 
@@ -17,8 +19,9 @@ class Entry:
     """A line and those that belong to it. It may be a drink, a heading or neither."""
 
     lines: list[Line]
+    facts: Facts
     spaced: bool  # a blank line comes before it
-    facts: Facts = NO_FACTS
+    could_be_drink: bool
     passed: list[Line] = field(default_factory=list)  # prices and notices among its lines
 
     @property
@@ -26,38 +29,39 @@ class Entry:
         return self.lines[0]
 
     @property
-    def could_be_drink(self) -> bool:
-        return self.title.role in _STARTS
-
-    @property
     def bare(self) -> bool:
         """Only a few words, with nothing to show that they are a drink's name."""
         return not self.facts and len(self.lines) == 1 and len(self.title.cells) == 1
 
-    def add(self, line: Line) -> None:
-        self.lines.append(line)
-        self.facts |= line.facts
+    def has_later(self, *roles: Role) -> bool:
+        return any(line.role in roles for line in self.lines[1:])
+
+    def absorb(self, other: "Entry") -> None:
+        self.lines += other.lines
+        self.passed += other.passed
+        self.facts = self.facts.filled(other.facts)
 
 
 def gather(lines: Sequence[Line]) -> list[Entry]:
     if _double_spaced(lines):
         lines = [line for line in lines if line.role is not Role.BLANK]
-    follows = {role: _follows(lines, role) for role in (Role.STYLE, Role.BREWERY)}
+    roles = [line.role for line in lines]
+    following = [role for role in _FIELDS if role in roles and _follows(lines, role)]
     entries: list[Entry] = []
     drink: Entry | None = None
     spaced = False
-    for line in lines:
-        if line.role is Role.BLANK:
+    for line, role in zip(lines, roles, strict=True):
+        if role is Role.BLANK:
             spaced = True
-        elif drink and _is_passed(line):
+        elif drink and role is Role.NOISE:
             drink.passed.append(line)
-            drink.facts |= line.facts if line.role is Role.FIGURES else NO_FACTS
-        elif drink and _belongs(line, drink, follows.get(line.role, False) and not spaced):
-            drink.add(line)
+        elif drink and _belongs(line, drink, role in following and not spaced):
+            (drink.passed if _is_price(line) else drink.lines).append(line)
+            drink.facts = drink.facts.filled(line.facts)
         else:
-            entries.append(Entry([line], spaced, line.facts))
-            drink, spaced = entries[-1] if line.role in _STARTS else None, False
-    return _paired(entries)
+            entries.append(Entry([line], line.facts, spaced, role in STARTS))
+            drink, spaced = entries[-1] if role in STARTS else None, False
+    return _paired(entries, Role.BREWERY in following)
 
 
 def _double_spaced(lines: Sequence[Line]) -> bool:
@@ -66,39 +70,31 @@ def _double_spaced(lines: Sequence[Line]) -> bool:
     return 10 * sum(one and other for one, other in pairwise(filled)) < sum(filled) - 1
 
 
-def _is_passed(line: Line) -> bool:
-    only_price = line.facts[:3] == NO_FACTS[:3] and line.facts.served
-    return line.role is Role.NOISE or (line.role is Role.FIGURES and only_price)
+def _is_price(line: Line) -> bool:
+    return line.role is Role.FIGURES and line.facts == _ONLY_PRICE
 
 
 def _belongs(line: Line, drink: Entry, may_follow: bool) -> bool:
     if line.role is Role.FIGURES:
         return True
+    if line.role is not Role.PROSE and not may_follow:
+        return False
     if line.facts.abv is not None and drink.facts.abv not in (None, line.facts.abv):
         return False
-    if line.role is Role.PROSE:
-        return True
-    return (
-        may_follow and not line.marked and not any(old.role is line.role for old in drink.lines[1:])
-    )
+    return line.role is Role.PROSE or not (line.marked or line.listed or drink.has_later(line.role))
 
 
 def _follows(lines: Sequence[Line], role: Role) -> bool:
     """Whether this menu puts a style, or a brewery, on a line beneath each name."""
-    if not any(line.role is role for line in lines):
-        return False
-    kind = Kind.STYLE if role is Role.STYLE else Kind.BREWERY
     lacking = filled = count = 0
-    vacant, leads = False, None
+    vacant = leads = False
     for line in lines:
-        if line.role is Role.NAMED:
-            vacant = not line.has(kind)
+        if line.role is role:
+            leads = leads or not (count or lacking)
+            count, filled, vacant = count + 1, filled + vacant, False
+        elif line.role is Role.NAMED:
+            vacant = not line.has(_FIELDS[role])
             lacking += vacant
-            leads = leads or False
-        elif line.role is role:
-            count += 1
-            filled += vacant
-            vacant, leads = False, True if leads is None else leads
         elif line.role in (Role.BLANK, Role.HEADING):
             vacant = False
     if leads and vacant:  # one comes before the first name, and none after the last
@@ -106,29 +102,41 @@ def _follows(lines: Sequence[Line], role: Role) -> bool:
     return 2 * filled > count and 2 * filled >= lacking
 
 
-def _paired(entries: list[Entry]) -> list[Entry]:
+def _paired(entries: list[Entry], breweries_follow: bool) -> list[Entry]:
     """Join each drink to the plain line beside it, in a menu where most drinks have one."""
-    rich = sum(entry.could_be_drink and bool(entry.facts) for entry in entries)
-    pairs = [
-        (at, one, other)
-        for at, (one, other) in enumerate(pairwise(entries))
-        if bool(one.facts) != bool(other.facts) and one.could_be_drink and other.could_be_drink
-        if not (
-            other.spaced or other.title.listed or other.title.marked or one.title.raw.endswith(":")
-        )
+    drinks = [entry for entry in entries if entry.could_be_drink]
+    has_strengths = any(entry.facts.abv is not None for entry in drinks)
+    rich = [
+        entry.could_be_drink
+        and (entry.facts.abv is not None if has_strengths else bool(entry.facts))
+        for entry in entries
     ]
-    before = [at for at, one, other in pairs if other.facts and one.bare]
-    after = [at for at, one, _ in pairs if one.facts]
-    chosen = max(before, after, key=len)
-    if len(chosen) < max(2 if rich > 1 or len(entries) > 2 else 1, _PAIRED * rich):
+    pairs = [
+        at
+        for at, (one, other) in enumerate(pairwise(entries))
+        if rich[at] != rich[at + 1] and _could_be_one(one, other)
+    ]
+    plain_first = [at for at in pairs if not rich[at]]
+    chosen = max(plain_first, [at for at in pairs if rich[at]], key=len)
+    if not chosen:
         return entries
-    if rich == 1 and not (chosen is before and entries[1].title.role is not Role.NAMED):
+    unpaired = sum(rich) - sum(entry.has_later(Role.BREWERY) for entry in drinks)
+    if len(chosen) < _PAIRED * unpaired:
         return entries
+    if (
+        len(chosen) == 1
+        and not breweries_follow
+        and entries[chosen[0] + 1].title.role is Role.NAMED
+    ):
+        return entries  # once is no pattern
     for at in chosen:
-        first, second = entries[at : at + 2]
-        for line in second.lines:
-            first.add(line)
-        first.facts |= second.facts
-        first.passed += second.passed
-    joined = {at + 1 for at in chosen}
-    return [entry for at, entry in enumerate(entries) if at not in joined]
+        entries[at].absorb(entries[at + 1])
+    absorbed = {at + 1 for at in chosen}
+    return [entry for at, entry in enumerate(entries) if at not in absorbed]
+
+
+def _could_be_one(one: Entry, other: Entry) -> bool:
+    apart = other.spaced or other.title.listed or other.title.marked or one.title.raw.endswith(":")
+    whole = one.has_later(Role.BREWERY) or other.has_later(Role.BREWERY)
+    both_priced = one.facts.served and other.facts.served
+    return one.could_be_drink and other.could_be_drink and not (apart or whole or both_priced)

@@ -3,121 +3,102 @@
 import re
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.folding import CACHED
-from nextpour.beer.words import BROAD
-from nextpour.reading.menus.cells import Cell, Kind
-from nextpour.reading.menus.facts import BREAK, count_strengths
+from nextpour.reading.menus.cells import FUSED, Cell, Kind
+from nextpour.reading.menus.facts import count_strengths
 from nextpour.reading.menus.known import Known
-from nextpour.reading.menus.lines import Line, Role, read_line
-from nextpour.reading.menus.phrases import phrase, style_at_end
+from nextpour.reading.menus.lines import Line, read_line
+from nextpour.reading.menus.roles import STARTS, Role
+from nextpour.reading.menus.style_spans import style_at_end
+from nextpour.reading.menus.wording import phrase
 
-_COMMA = re.compile(r"(?:;|,(?!\d)|(?<!\d),|、)(?![^(]*\))\s*(?:and |& )?")
-_AND = re.compile(r" (?:and|&|\+) ")
-_OWNER = re.compile(r"([^:,\t|%]{2,50}):\s+(?=\S)")
+_OWNER = re.compile(r"[^:,\t|%]{2,50}:(?=\s+\S)")
+_COMMA = re.compile(r"(?:;|,(?!\d)|(?<!\d),|、)(?![^()]{0,80}\))\s*(?:and |& )?")
+
+
+class _Listing(NamedTuple):
+    owner: str | None  # what stands before a colon: a brewery or a heading
+    items: tuple[str, ...]
 
 
 def read_lines(raws: list[str], known: Known) -> list[Line]:
     """A Line for each line, or for each drink of a line that lists several."""
-    listed = [_listed(raw, known) for raw in raws]
-    grouped = any(
-        len(lines) > 1 and lines[0].role is Role.NAMED and ": " in lines[0].raw
-        for lines in listed
-        if lines
-    )
-    found = []
-    for raw, lines in zip(raws, listed, strict=True):
-        if not lines and (owner := _cut(raw)[0]):
-            lines = _single(raw, owner, grouped, known)
-        found += lines or [read_line(raw, known)]
-    return found
+    listings = list(map(_listing, raws))
+    several = [len(one.items) > 1 and _are_drinks(one, known) for one in listings]
+    by_brewery = any(one.owner for one, is_list in zip(listings, several, strict=True) if is_list)
+    lines = []
+    for raw, listing, is_list in zip(raws, listings, several, strict=True):
+        if is_list or (listing.owner and _owns_one(listing, by_brewery, known)):
+            lines += _spread(listing, known)
+        else:
+            lines.append(read_line(raw, known))
+    return lines
 
 
 @lru_cache(CACHED)
-def _cut(raw: str) -> tuple[str | None, tuple[str, ...]]:
-    """Whatever stands before a colon, and the items after it."""
+def _listing(raw: str) -> _Listing:
     owner = _OWNER.match(raw)
     rest = raw[owner.end() :] if owner else raw
     items = [item.strip() for part in _COMMA.split(rest) for item in _at_and(part)]
-    return owner[1].strip(" *-•") if owner else None, tuple(filter(None, items))
+    items = list(filter(None, items))
+    if 0 < count_strengths(rest) < len(items):  # one drink's details
+        items = [rest]
+    return _Listing(owner[0] if owner else None, tuple(items))
 
 
 def _at_and(text: str) -> list[str]:
     """'IPA and porter' is two drinks, and 'Rum and Raisin Stout' one."""
-    for joint in _AND.finditer(text):
-        left, right = text[: joint.start()], text[joint.end() :]
-        last = phrase(left).pieces[-1:]
-        named = last and (last[0].weight >= BROAD or last[0].meaning == ("ale",))
-        if (named and left.islower() == right.islower() and joint[0] == " and ") or left.endswith(
-            "%"
-        ):
-            return [left, right]
-    return [text]
+    left, joint, right = text.partition(" and ")
+    ended = joint and (left.endswith("%") or any(p.is_noun for p in phrase(left).pieces[-1:]))
+    return [left, right] if ended else [text]
 
 
-def _listed(raw: str, known: Known) -> list[Line]:
-    owner, items = _cut(raw)
-    if len(items) < 2:
-        return []
-    strengths = count_strengths(raw)
-    if 0 < strengths < len(items):
-        return []
-    lines = [read_line(item, known) for item in items]
-    heading = read_line(f"{owner}:", known) if owner else None
-    if not _are_drinks(lines, heading, known):
-        return []
-    if heading is None:
-        return [replace(line, role=Role.NAMED, listed=True) for line in lines]
-    return _under(heading, lines, known)
-
-
-def _are_drinks(lines: list[Line], owner: Line | None, known: Known) -> bool:
+def _are_drinks(listing: _Listing, known: Known) -> bool:
     """Whether the items are drinks, and not one drink's name, brewery and style."""
-    if any(line.role not in (Role.NAMED, Role.STYLE, Role.BREWERY) for line in lines):
+    lines = [read_line(item, known) for item in listing.items]
+    owner = read_line(listing.owner, known).role if listing.owner else None
+    if owner not in (None, Role.HEADING, *STARTS) or any(line.role not in STARTS for line in lines):
         return False
     if all(line.facts.abv is not None for line in lines):
         return True
     if any(line.role is Role.BREWERY and line.has(Kind.BREWERY) for line in lines):
         return False
-    if owner is None and any(len(line.cells) > 1 and line.cells[1].joint != " " for line in lines):
-        return False
     styled = [style_at_end(line.cells[-1].text) is not None for line in lines]
     styles = [line.role is Role.STYLE for line in lines]
-    if owner is not None and owner.role is Role.NOISE:
+    if owner in (Role.HEADING, Role.STYLE):
+        return True
+    if owner is Role.BREWERY or (owner and sum(styled) > 1):
+        return len(lines) > 2 or styled[0] or not styles[1]
+    if any(cell.joint != FUSED for line in lines for cell in line.cells[1:]):
         return False
-    if owner is not None and (owner.role is not Role.NAMED or all(styled) or sum(styled) > 1):
-        return len(lines) > 2 or styled[0] or not styles[1] or owner.role is Role.HEADING
-    sure = [
-        (is_styled and not is_style) or known.beer(Drink(name=line.text)) is not None
+    sure = sum(
+        is_styled != is_style or known.beer(Drink(name=line.text)) is not None
         for line, is_styled, is_style in zip(lines, styled, styles, strict=True)
-    ]
-    return all(styles) or sum(sure) >= 2
+    )
+    return all(styles) or sure > 1
 
 
-def _single(raw: str, owner: str, grouped: bool, known: Known) -> list[Line]:
+def _owns_one(listing: _Listing, by_brewery: bool, known: Known) -> bool:
     """'Coming soon: Foo Stout', or a brewery's one beer in a menu that is listed by brewery."""
-    heading = read_line(f"{owner}:", known)
-    line = read_line(raw.partition(":")[2], known)
-    is_section = heading.role is Role.HEADING and heading.text.lower() not in ("beer:", "bier:")
-    if line.role in (Role.NAMED, Role.STYLE, Role.BREWERY) and (
-        is_section or (grouped and heading.role is not Role.NOISE)
-    ):
-        return _under(heading, [line], known)
-    return []
+    if len(listing.items) != 1 or read_line(listing.items[0], known).role not in STARTS:
+        return False
+    owner = read_line(listing.owner or "", known)
+    if owner.role is Role.HEADING:
+        return phrase(owner.text).words != ("beer",)  # that one is a label
+    return by_brewery and owner.role in STARTS
 
 
-def _under(owner: Line, lines: list[Line], known: Known) -> list[Line]:
-    if owner.role in (Role.HEADING, Role.STYLE):
-        drinks = [replace(line, role=Role.NAMED, listed=True) for line in lines]
-        return [replace(owner, role=Role.HEADING), *drinks, replace(owner, role=Role.END)]
-    brewery = Cell(owner.text.rstrip(": "), Kind.BREWERY, BREAK)
-    return [
-        replace(
-            line,
-            raw=f"{owner.raw} {line.raw.strip()}",
-            role=Role.NAMED,
-            cells=(brewery, *line.cells),
-        )
-        for line in lines
+def _spread(listing: _Listing, known: Known) -> list[Line]:
+    drinks = [
+        replace(read_line(item, known), role=Role.NAMED, listed=True) for item in listing.items
     ]
+    if listing.owner is None:
+        return drinks
+    owner = read_line(listing.owner, known)
+    if owner.role in (Role.HEADING, Role.STYLE):
+        return [replace(owner, role=Role.HEADING), *drinks, replace(owner, role=Role.END)]
+    brewery = Cell(owner.text.rstrip(": "), Kind.BREWERY)
+    return [replace(d, raw=f"{owner.raw} {d.raw}", cells=(brewery, *d.cells)) for d in drinks]

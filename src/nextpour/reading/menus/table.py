@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+import polars as pl
+
 from nextpour.beer.drink import Drink
 from nextpour.beer.styles import place
 from nextpour.errors import InputError
@@ -11,15 +13,18 @@ from nextpour.reading.columns import is_untappd, key
 from nextpour.reading.drinks import DRINK_FIELDS, column, read_drinks
 from nextpour.reading.menus.facts import BREAK, take_abv
 from nextpour.reading.menus.known import Known
-from nextpour.reading.menus.lines import Role, read_line
-from nextpour.reading.menus.offers import offer
+from nextpour.reading.menus.lines import read_line
+from nextpour.reading.menus.offers import HEADING, offer
+from nextpour.reading.menus.roles import Role
 from nextpour.reading.menus.sections import COMING, Section, section_under
-from nextpour.reading.menus.text import HEADING
+from nextpour.reading.menus.text import read_text
 from nextpour.reading.sources import Table
 from nextpour.reading.tables import Skipped
 
-FIELDS = (*DRINK_FIELDS, "description")
-_SECTIONS = ("section", "category", "menusection", "menu", "list", "status", "availability")
+# On a menu, a rating is the crowd's and notes are a description.
+_STAND_INS = {"rating": "crowd_rating", "text": "description"}
+FIELDS = (*DRINK_FIELDS, "description", *_STAND_INS)
+_SECTIONS = ("section", "category", "menusection", "status", "availability")
 _AVAILABLE = ("available", "instock", "ontap", "pouring")
 _NO = ("no", "n", "false", "0")
 _BARE_ABV = re.compile(r"^(\d\d?[.,]\d+) |[ ,](\d\d?[.,]\d+)$")
@@ -29,79 +34,77 @@ def read_table(table: Table, known: Known) -> tuple[list[Drink | Skipped], str |
     """Each row as a drink or as skipped, and whose ids they have."""
     _refuse_history(table)
     table.require("beer")
-    extra = [heading for heading in table.grid.header if key(heading) in (*_SECTIONS, *_AVAILABLE)]
-    raw = table.read((*FIELDS, "rating", "text"), extra, most=limits.MENU_LINES)
-    # On a menu, a rating is the crowd's and notes are a description.
-    standing_in = {"rating": "crowd_rating", "text": "description"}
-    raw = raw.rename(
-        {old: new for old, new in standing_in.items() if old in raw and new not in raw}
-    )
+    extra = [heading for heading in table.grid.header if key(heading) in _SECTIONS + _AVAILABLE]
+    raw = table.read(FIELDS, extra, most=limits.MENU_LINES)
+    raw = raw.rename({old: new for old, new in _STAND_INS.items() if old in raw and new not in raw})
     frame, site = read_drinks(table, raw)
-    notes = [cells.as_strings(column(raw, name)).to_list() for name in ("description", "abv")]
-    labels = [
-        (key(heading), cells.as_strings(raw[f"kept {heading}"]).to_list()) for heading in extra
-    ]
-    rows = [
-        (
-            _unfused(Drink(*row, description=cells.tidy(description or "")), abv),
-            _section(labels, at),
-        )
-        for at, (row, description, abv) in enumerate(zip(frame.rows(), *notes, strict=True))
-    ]
-    return list(_offers(rows, known, site)), site
+    if len(table.grid.header) == 1 and frame["beer"].null_count() == frame.height:
+        return list(read_text("\n".join(_texts(frame, "name")), table.label, known)), site
+    drinks = map(_drink, frame.rows(), _texts(raw, "abv"), _texts(raw, "description"))
+    sections = _sections({key(heading): _texts(raw, f"kept {heading}") for heading in extra})
+    rows = zip(drinks, sections or [None] * raw.height, strict=True)
+    return list(_offers(rows, table, known, site)), site
+
+
+def _texts(frame: pl.DataFrame, name: str) -> list[str]:
+    return [text or "" for text in cells.as_strings(column(frame, name)).to_list()]
 
 
 def _refuse_history(table: Table) -> None:
-    dated = "rating" in table.columns and "time" in table.columns
-    own = key(table.columns.get("rating", "")) in ("myrating", "myscore", "yourrating")
-    if dated or own or ("rating" in table.columns and is_untappd(table.grid.header)):
+    if "rating" not in table.columns:
+        return
+    personal = key(table.columns["rating"]).startswith(("my", "your"))
+    if personal or "time" in table.columns or is_untappd(table.grid.header):
         raise InputError(
             f"{table.label} is a history of ratings, not a menu. If the two files are swapped, "
             "put the tap list first and this file after --history."
         )
 
 
-def _unfused(drink: Drink, strength: str | None) -> Drink:
-    """Part a style from a strength that shares its cell, under either heading."""
-    fused = drink.style or (strength if strength and place(strength) else None)
-    if fused and any(map(str.isdigit, fused)):
-        rest, abv = take_abv(fused)
-        if abv is None and (bare := _BARE_ABV.search(fused)):
-            rest, abv = _BARE_ABV.sub("", fused), cells.parse_number(bare[0].strip(" ,"))
-        fused = (
-            cells.tidy(" ".join(part.strip(" -–/|,;()") for part in rest.split(BREAK)))
-            if abv is not None
-            else fused
-        )
-        drink = drink._replace(abv=abv if drink.abv is None else drink.abv)
+def _drink(row: tuple[object, ...], strength: str, description: str) -> Drink:
+    """A row, with a style parted from a strength that shares its cell under either heading."""
+    drink = Drink._make((*row, cells.tidy(description) if description else None, None))
+    style, abv = drink.style or (strength if place(strength) else None), None
+    if style and any(map(str.isdigit, style)):
+        rest, abv = take_abv(_BARE_ABV.sub(r" \1\2% ", style) if "%" not in style else style)
+        if abv is not None:
+            parts = (part.strip(" -–/|,;()").removeprefix("abv") for part in rest.split(BREAK))
+            style = cells.tidy(" ".join(parts))
     line = " ".join(filter(None, (drink.brewery, drink.name or drink.beer)))
-    return drink._replace(style=fused, line=line)
+    return drink._replace(style=style, abv=abv if drink.abv is None else drink.abv, line=line)
 
 
-def _section(labels: list[tuple[str, list[str | None]]], row: int) -> Section | None:
-    found = None
-    for heading, values in labels:
-        value = values[row] or ""
+def _sections(columns: dict[str, list[str]]) -> list[Section | None]:
+    """What columns such as 'Category' and 'Available' say of each row."""
+
+    def section(heading: str, cell: str) -> Section | None:
         if heading in _AVAILABLE:
-            found = Section(COMING) if value.lower() in _NO else found
-        elif value and not (found and found.holds):
-            found = section_under(value)
-    return found
+            return Section(COMING) if cell.strip().lower() in _NO else None
+        return section_under(cell) if cell else None
+
+    rows = (filter(None, map(section, columns, row)) for row in zip(*columns.values(), strict=True))
+    return [
+        max(row, key=lambda one: (bool(one.holds), bool(one.style)), default=None) for row in rows
+    ]
 
 
 def _offers(
-    rows: list[tuple[Drink, Section | None]], known: Known, site: str | None
+    rows: Iterator[tuple[Drink, Section | None]], table: Table, known: Known, site: str | None
 ) -> Iterator[Drink | Skipped]:
     current = Section()
+    headings = (table.columns.get("name"), table.columns.get("beer"))
     for drink, section in rows:
-        if not (drink.name or drink.beer):
-            if drink.line:
-                yield Skipped(drink.line, "no name")
+        given = [value for value in drink[:8] if value is not None]
+        # A row with one cell may be a heading or a note, whichever column it is in.
+        lone = read_line(given[0], known) if len(given) == 1 and isinstance(given[0], str) else None
+        if not given or (lone and lone.role is Role.BLANK):
             continue
-        if drink.name and drink[2:8] == (None,) * 6 and not drink.beer:
-            role = read_line(drink.name, known).role
-            if role in (Role.HEADING, Role.NOISE, Role.BLANK):
-                current = section_under(drink.name) if role is Role.HEADING else current
-                yield Skipped(drink.name, HEADING)
-                continue
-        yield offer(drink, section or current, known, site)
+        if lone and lone.role is Role.HEADING:
+            current = section_under(lone.text)
+            yield Skipped(lone.raw, HEADING)
+        elif (drink.name or drink.beer) in (None, *headings) or (
+            lone and not drink.beer and lone.role in (Role.NOISE, Role.PROSE)
+        ):
+            yield Skipped(drink.line or str(given[0]), "not a drink")
+        else:
+            yield offer(drink, section or current, known, site)

@@ -1,0 +1,29 @@
+"""Telling a description from a name."""
+
+from nextpour.reading.menus.wording import phrase
+
+
+def is_prose(text: str) -> bool:
+    tokens = text.split()
+    if len(tokens) < 3:
+        return False
+    found = phrase(text)
+    tasting = len(found.among("tasting"))
+    if tasting and not found.has_noun and found.only("tasting", "prose", styles=True):
+        return True
+    signs = len(found.among("prose", "tasting")) + text.endswith(".")
+    if text.isupper() or text[0].islower():  # case says nothing
+        return len(tokens) >= 5 and signs >= 3
+    lower = sum(token[0].islower() for token in tokens)
+    if 2 * lower < len(tokens):
+        return len(tokens) >= 10 and signs >= 5
+    if text.count(",") > 1 and lower == len(tokens) - 1 and not found.has_noun:
+        return True  # "Lime, salt, coriander"
+    return signs > 0 and len(tokens) + signs + text.endswith(".") >= 7
+
+
+def opens_prose(opening: str, text: str) -> bool:
+    """Whether `text` is a sentence from its start, and not a name and then a sentence."""
+    found = phrase(opening)
+    named = len(found.words) < 3 and not found.among("prose")
+    return is_prose(text) and (not named or found.only("tasting", styles=True))
