@@ -40,6 +40,12 @@ def print_picks(picks: Picks, cards: int) -> None:
         lines.append(Text())
     if picks.skipped:
         lines += _skipped(picks).wrap(screen, width)
+    print_lines(screen, lines)
+
+
+def print_lines(screen: Console, lines: list[Text]) -> None:
+    for line in lines:
+        line.rstrip()
     screen.print(Text("\n").join(lines), soft_wrap=True)
 
 
@@ -67,7 +73,7 @@ def _range(pick: Pick, scale: Scale) -> str:
 
 def _facts(pick: Pick) -> list[str]:
     strength = None if pick.abv is None else f"{round(pick.abv, 1):g}%"
-    return [fact for fact in (pick.brewery, pick.style, strength) if fact]
+    return [fact for fact in (pick.style, strength, pick.brewery) if fact]
 
 
 def _card(screen: Console, pick: Pick, scale: Scale, width: int) -> Iterator[Text]:
@@ -91,7 +97,8 @@ def _line(pick: Pick, scale: Scale, width: int) -> Text:
 def _skipped(picks: Picks) -> Text:
     """A few lines are quoted. A pasted web page has hundreds, which are only counted."""
     if len(picks.skipped) <= _SKIPPED_SHOWN:
-        told = ", ".join(f"“{shortened(item.line, 32)}” ({item.reason})" for item in picks.skipped)
+        lines = dict.fromkeys(picks.skipped)
+        told = ", ".join(f"“{shortened(item.line, 32)}” ({item.reason})" for item in lines)
         return plain(f"Skipped {told}.", "dim")
     return plain(
         f"Skipped {len(picks.skipped):,} lines with no drink on offer; --json lists them.", "dim"

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from nextpour.cli.pick_view import page_width, spread
+from nextpour.cli.pick_view import page_width, print_lines, spread
 from nextpour.cli.show import console, plain
 from nextpour.drinker.likings import Drift, Liking, Period
 from nextpour.drinker.profile import Profile
@@ -35,7 +35,7 @@ def print_profile(profile: Profile) -> None:
         body = [*plain(finding).wrap(screen, width)] if finding else []
         if body := [*body, *rows]:
             lines += [Text(), plain(title, "bold yellow"), *body]
-    screen.print(Text("\n").join(lines), soft_wrap=True)
+    print_lines(screen, lines)
 
 
 Item = TypeVar("Item")

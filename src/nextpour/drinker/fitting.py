@@ -19,7 +19,8 @@ from nextpour.drinker.recency import as_rated_today, recency_of
 from nextpour.drinker.regression import Regression, Solution
 from nextpour.drinker.tastings import Tastings
 
-ROUNDS = 3
+_LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
+_MOST_BOOST, _SETTLED = 200, 1.1
 _TINY = 1e-6  # a variance that leaves a term out
 _LEFT_TO_A_MEMBER = 0.1  # share of a term's variance that a model's own terms do not cover
 # Terms whose spread differs most between people, so that each history has its say in it.
@@ -155,13 +156,16 @@ class Learner:
     def _solve(
         self, problem: Problem, variances: Floats, recency: Floats
     ) -> tuple[Solution, Floats, float]:
-        """Solve a few times, learning which ratings are odd and which terms matter to this drinker."""
+        """Solve a few times, learning which ratings are odd and which terms matter to them."""
         figures, target = self.figures, problem.target
         usual = self.prior.taste["noise"] ** 2 * problem.noise_share + problem.known_noise
-        oddness, boosted, scale = np.ones(len(target)), variances, 1.0
-        for _ in range(ROUNDS):
+        groups = [np.array([term in group for term in self.outlook.terms]) for group in _BOOSTED]
+        oddness, boosts, scale = np.ones(len(target)), np.ones(len(variances)), 1.0
+        for done in range(1, _MOST_ROUNDS + 1):
             noise = usual * oddness / np.maximum(recency, _TINY)
-            solution = problem.regression.solve(target, noise, boosted)
+            # A model's variances hold as they are, however steady this member's ratings.
+            prior = variances * boosts / scale**self.outlook.belonging
+            solution = problem.regression.solve(target, noise, prior)
             pull = (target - solution.fitted) / noise
             errors = np.abs(target - solution.fitted) / np.sqrt(usual)
             # The fit makes errors look smaller than they will be for new beers.
@@ -170,15 +174,12 @@ class Learner:
             seen = flattery * np.pi / 2 * (recency @ errors) ** 2 / max(count, 1)
             scale = float((doubt + seen) / (doubt + count))
             oddness = np.sqrt((figures["tails"] + errors**2 / scale) / (figures["tails"] + 1))
-            boosted = self._boosted(variances / scale**self.outlook.belonging, solution, scale)
+            before = boosts.copy()
+            for slots in groups:
+                # Once a term is known to matter, less proof is asked of it.
+                bar = figures["boost bar"] / np.sqrt(boosts[slots][0])
+                boosts[slots] *= solution.boost(slots, scale, bar)
+            boosts = boosts.clip(max=_MOST_BOOST)
+            if done >= _LEAST_ROUNDS and (boosts < _SETTLED * before).all():
+                break
         return solution, pull, scale
-
-    def _boosted(self, variances: Floats, solution: Solution, scale: float) -> Floats:
-        """MacKay's update of each group's variance, held towards the prior's."""
-        boosted, doubt = variances.copy(), self.figures["boost doubt"]
-        for group in _BOOSTED:
-            slots = np.array([term in group for term in self.outlook.terms])
-            squares = (solution.squares[slots] / variances[slots]).sum() / scale
-            ratio = (doubt + squares) / (doubt + solution.determined[slots].sum())
-            boosted[slots] *= max(ratio / self.figures["boost bar"], 1)
-        return boosted

@@ -9,7 +9,7 @@ from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outl
 from nextpour.drinker.regression import Posterior
 from nextpour.drinker.shelf import Shelf
 
-_SOFTNESS = 0.2  # stars
+_SOFTNESS = 0.3  # stars
 
 
 def _within_scale(stars: Floats) -> Floats:

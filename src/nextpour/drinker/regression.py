@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Flags, Floats, Ints
 from nextpour.compute import spans
 
 CORE_KEYS = 140
@@ -66,9 +66,18 @@ class Posterior:
 class Solution:
     posterior: Posterior
     fitted: Floats  # the posterior mean of each row
-    # For each dense column and slot, the evidence on its prior variance:
-    squares: Floats  # the sum of its squared weights
-    determined: Floats  # and how many of them the rows settle
+    # For each dense column and slot, three sums over its weights: of their squares in units of
+    # the prior, of the shares by which the rows shrink their variances, and of those squared.
+    evidence: Floats
+
+    def boost(self, slots: Flags, scale: float, bar: float) -> float:
+        """By how much the prior variance of `slots` is too small, beyond `bar` standard errors.
+
+        This is one step of Fisher scoring on the marginal likelihood.
+        """
+        seen, expected, information = self.evidence[:, slots].sum(axis=1)
+        excess = seen / scale - expected - bar * np.sqrt(2 * information)
+        return float(1 + excess / information) if excess > 0 and information > 0 else 1.0
 
 
 def _core_rows(dense: Floats, places: Ints, values: Floats, width: int) -> Floats:
@@ -166,11 +175,12 @@ class Regression:
             unexplained=np.where(self._core_place < 0, unexplained, 0),
         )
         diagonal[core] = np.diag(covariance)
-        squares, determined = (
-            np.bincount(self.place, amounts, len(variances)).astype(np.float64)
-            for amounts in (mean**2, 1 - diagonal / prior)
-        )
-        return Solution(posterior, self._times(mean), squares, determined)
+        settled = 1 - diagonal / prior
+        sums = [
+            np.bincount(self.place, amounts, len(variances))
+            for amounts in (mean**2 / prior, settled, settled**2)
+        ]
+        return Solution(posterior, self._times(mean), np.array(sums, np.float64))
 
 
 Operator = Callable[[Floats], Floats]

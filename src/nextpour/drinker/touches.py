@@ -58,7 +58,7 @@ TOUCHES = (
         flavouring=False,
     ),
     _touch(
-        "light and premium brands",
+        "beers billed as light or classic",
         "light lite premium original classic export ice",
         flavouring=False,
     ),

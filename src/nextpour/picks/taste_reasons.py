@@ -37,6 +37,9 @@ from nextpour.text import counted, listed
 
 _LEAST_GAP = 0.1  # stars
 _ENOUGH_BEERS = 3
+_LOW_STANDING = -0.25  # most styles are a little under the ordinary beer of a keen drinker
+_NOTABLE_STRENGTH = 0.28  # in log ABV: under 4.5% or over 8%
+_MEMORY_DAYS = 365  # a beer had this long ago makes half as good an example
 # The slots in which a shared key means a shared term, whatever the two beers' values.
 _WHOLE_SLOTS = np.array(["strength" not in term for term in BEER_KEYED])
 
@@ -46,7 +49,7 @@ def taste_reasons(
 ) -> list[list[Reason]]:
     seasons = _seasons(drinker, shelf, forecast, rows).tolist()
     return [
-        list(_Drink(drinker, shelf, forecast, row, int(tasting[row])).reasons(season))
+        _Drink(drinker, shelf, forecast, row, int(tasting[row])).reasons(season)
         for row, season in zip(rows.tolist(), seasons, strict=True)
     ]
 
@@ -83,17 +86,21 @@ class _Drink:
         self.slope = 0 if self.scored else self.palate.general_slope * self.share
         self.particular = self.slope * float(forecast.view.particular[row])
 
-    def reasons(self, season: float) -> Iterator[Reason]:
-        yield from self._had()
-        yield from self._style()
-        yield from self._brewery()
-        yield from self._touches()
-        yield from self._similar_beer()
-        yield from self._drift()
-        yield from self._others()
-        yield from self._flavour()
-        yield kinship_reason(self.topic["kinship"])
-        yield season_reason(season * self.share, float(self.forecast.days[self.row]))
+    def reasons(self, season: float) -> list[Reason]:
+        found = [
+            *self._had(),
+            *self._style(),
+            *self._brewery(),
+            *self._touches(),
+            *self._similar_beer(),
+            *self._drift(),
+            *self._others(),
+            *self._flavour(),
+            kinship_reason(self.topic["kinship"]),
+            season_reason(season * self.share, float(self.forecast.days[self.row])),
+        ]
+        thin = self.tasting == UNKNOWN and sum(abs(r.effect) >= NOTICEABLE for r in found) < 2
+        return [*self._acquaintance(), *found] if thin else found
 
     def _had(self) -> Iterator[Reason]:
         if self.tasting == UNKNOWN:
@@ -132,9 +139,32 @@ class _Drink:
         general = 0 if self.scored else self.general - self.particular
         if found:
             yield max(found)[-1]
-        elif general * usual > 0 and abs(usual) >= _LEAST_GAP and self.slope > 0:
-            verdict = "highly" if general > 0 else "below other styles"
+        elif general * usual > 0 and not _LOW_STANDING < usual < _LEAST_GAP and self.slope > 0:
+            verdict = "highly" if general > 0 else "on the low side"
             yield Reason(f"Most people rate {lineage[-1].plural} {verdict}", general, Kind.GENERAL)
+        else:
+            yield from self._strength()
+
+    def _strength(self) -> Iterator[Reason]:
+        outlook, dense = self.palate.outlook, self.shelf.design.dense[self.row]
+        if self.drink.abv is None or abs(dense[STRENGTH_COLUMN]) < _NOTABLE_STRENGTH:
+            return
+        general = (dense * outlook.prior.weight_row) @ outlook.topics["strength"][: len(dense)]
+        effect = self.topic["strength"] + general * self.slope * (1 - outlook.belonging)
+        if abs(effect) >= _LEAST_GAP:
+            side = "in its favour" if effect > 0 else "against it"
+            yield Reason(f"Its strength, {self.drink.abv:g}%, counts {side}", effect, Kind.GENERAL)
+
+    def _acquaintance(self) -> Iterator[Reason]:
+        """For a drink of which there is little else to say."""
+        if (number := self.shelf.style[self.row]) != NO_STYLE and len(self.tastings):
+            style = styles()[number]
+            place = self.places[len(style.lineage) - 1]
+            if place < 0:
+                yield Reason("Style new to you", kind=Kind.ASIDE)
+            elif (tally := self.habits.of_key(place)).beers and abs(tally.gap) < _LEAST_GAP:
+                text = f"You rate {style.plural} near your average ({counted(tally.beers, 'beer')})"
+                yield Reason(text, kind=Kind.ASIDE)
 
     def _brewery(self) -> Iterator[Reason]:
         name, place = self.drink.brewery, self.places[BREWERY_SLOT]
@@ -150,7 +180,8 @@ class _Drink:
             outlook, column = self.palate.outlook, TOUCH_COLUMNS[number]
             plural, own = TOUCHES[number].plural, float(self.parts[column])
             general = outlook.prior.weights[column] * self.slope * (1 - outlook.belonging)
-            if reason := self._habit(plural, self.habits.of_touch(number), own, own):
+            tally = self.habits.of_touch(number)
+            if tally.beers >= _ENOUGH_BEERS and (reason := self._habit(plural, tally, own, own)):
                 yield reason
             elif general * (general + own) > 0:
                 verdict = f"tend to be rated {'higher' if general > 0 else 'lower'}"
@@ -175,7 +206,8 @@ class _Drink:
         closeness *= np.exp(
             -4 * (tastings.shelf.design.dense[kin, STRENGTH_COLUMN] - strength) ** 2
         )
-        best = kin[np.argmax(closeness**3 * side * palate.pull[kin])]
+        apart = np.nan_to_num(np.abs(tastings.day[kin] - self.forecast.days[self.row]))
+        best = kin[np.argmax(closeness**3 * side * palate.pull[kin] / (1 + apart / _MEMORY_DAYS))]
         if name := tastings.shelf.drinks[best].name:
             yield Reason(f"Like {name}, which you gave {self._rating(best)}", side * NOTICEABLE)
 

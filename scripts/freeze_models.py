@@ -1,0 +1,35 @@
+"""Keep a sample of the present model format for the tests: python -m scripts.freeze_models"""
+
+from pathlib import Path
+
+import polars as pl
+
+import nextpour
+from nextpour.models.file import FORMAT_VERSION
+from nextpour.models.registry import ALGORITHMS
+
+FOLDER = Path(__file__).parent.parent / "tests" / "models" / "released" / f"v{FORMAT_VERSION}"
+
+
+def main() -> None:
+    FOLDER.mkdir(parents=True)  # fails if this version is already kept
+    ratings = nextpour.synthesize(300, users=15, beers=30, text=True)
+    pairs = ratings.sample(10, seed=0).drop("rating", "text")
+    pairs = pl.concat(
+        [
+            pairs,
+            pairs.with_columns(beer=pairs["beer"].reverse()),
+            pairs.head(2).with_columns(user=pl.lit("stranger")),
+            pairs.head(2).with_columns(beer=pl.lit("novelty")),
+        ]
+    )
+    predictions = []
+    for algorithm in ALGORITHMS:
+        model = nextpour.train(ratings, algorithm, text=algorithm == "bayes")
+        model.save(FOLDER / f"{algorithm}.model")
+        predictions.append(model.predict(pairs).with_columns(algorithm=pl.lit(algorithm)))
+    pl.concat(predictions, how="diagonal").write_parquet(FOLDER / "predictions.parquet")
+
+
+if __name__ == "__main__":
+    main()
