@@ -46,7 +46,10 @@ def test_predictions_stay_near_the_ratings(case, fit, dataset, query):
         assert not len(model.predict(query([], [])).mean)
 
 
-def test_the_scale_changes_nothing(fit, dataset, query, grid, days):
+def test_the_papers_settings_suit_any_scale(name, dataset, query, grid, days):
+    def fit(data):
+        return scorer_type(name).fit(data, make_options(name, "paper"), 0)
+
     everything = query(*np.indices(grid.shape), 15_400.3)
     out_of_5 = fit(dataset(grid, days)).predict(everything).mean
     out_of_100 = fit(dataset(grid * 20, days, top=100.0)).predict(everything).mean

@@ -31,6 +31,8 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Search a grid of options on a validation part, leaving the test part unread."""
+    import polars as pl
+
     from nextpour.cli.show import console, plain, print_json, print_table
     from nextpour.evaluation.search import tune
     from nextpour.models.registry import make_options
@@ -57,14 +59,16 @@ def command(
         print_json(table.to_dicts())
         return
     keys = table.columns[: table.columns.index("rmse")]
-    formats = (
-        dict.fromkeys(table.columns, ".4f") | dict.fromkeys(keys, "g") | {"fit_seconds": ".2f"}
-    )
-    print_table(table, f"{algorithm} on the validation part, best first", formats)
-    best = " ".join(f"--set {key}={_as_typed(table[key].to_list()[0])}" for key in keys)
+    typed = {key: [_as_typed(value) for value in table[key].to_list()] for key in keys}
+    headings = {"rmse": "RMSE", "rmse_se": "s.e.", "mae": "MAE", "r2": "R²", "fit_seconds": "fit s"}
+    shown = pl.DataFrame(typed).hstack(table[list(headings)].rename(headings))
+    formats = dict.fromkeys(["RMSE", "s.e.", "MAE", "R²"], ".4f")
+    print_table(shown, f"{algorithm} on the validation part, best first", formats)
     console().print()
-    console().print(plain(f"Best: {best}"))
+    console().print(plain("Best: " + " ".join(f"--set {key}={typed[key][0]}" for key in keys)))
 
 
 def _as_typed(value: object) -> str:
-    return ",".join(value) if isinstance(value, list) else str(value).lower().removesuffix(".0")
+    if isinstance(value, list):
+        return ",".join(value) or "none"
+    return str(value).lower().removesuffix(".0")

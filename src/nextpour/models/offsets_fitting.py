@@ -39,7 +39,9 @@ def alternate(
         user -= user_total / len(user)
         beer -= beer_total / rated_beers
         level += float(user_total / len(user) + beer_total / rated_beers)
-        if users_moved + beers_moved <= settled:
+        mean_error = float(beer_damping * beer_total / len(data))  # what the damping held back
+        level += mean_error
+        if users_moved + beers_moved + len(user) * mean_error**2 <= settled:
             break
     beer[counts == 0] = 0
     return level, user, beer

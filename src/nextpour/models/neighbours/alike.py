@@ -12,7 +12,7 @@ from nextpour.models.neighbours.options import NeighbourOptions
 from nextpour.models.offsets import Offsets, OffsetsOptions
 
 # Unshrunk, the top of any list is filled by perfect correlations over two ratings.
-_USER_SHRINKAGE, _BEER_SHRINKAGE = 25.0, 100.0
+_USER_SHRINKAGE, _BEER_SHRINKAGE = 25.0, 300.0
 
 
 @dataclass(frozen=True)

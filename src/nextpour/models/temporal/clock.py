@@ -28,9 +28,10 @@ class Clock:
     def of(cls, data: Dataset, bins: int, beta: float) -> Self:
         if data.time is None:
             return cls(0.0, 0.0, np.zeros(data.user_count), bins, beta)
-        timed = ~np.isnan(data.time)
-        totals = np.add.reduceat(np.where(timed, data.time, 0), data.start[:-1])
-        user_mean = totals / np.add.reduceat(timed, data.start[:-1], dtype=int).clip(1)
+        untimed = np.flatnonzero(np.isnan(data.time))
+        counts = np.diff(data.start) - np.diff(untimed.searchsorted(data.start))
+        days = np.nan_to_num(data.time) if len(untimed) else data.time
+        user_mean = np.add.reduceat(days, data.start[:-1]) / counts.clip(1)
         return cls(float(np.nanmin(data.time)), float(np.nanmax(data.time)), user_mean, bins, beta)
 
     def deviation(self, user: Ints, time: Floats) -> Floats:
