@@ -31,7 +31,7 @@ FIGURES = {
     "slope power": 0.6,
     "patience": 300,
     "tails": 0.5,
-    "boost bar": 2.5,
+    "boost bar": 3,
     "mood": 0.33,
     "scale doubt": 6,
     "caution": 8,

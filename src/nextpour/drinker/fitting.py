@@ -21,6 +21,7 @@ from nextpour.drinker.tastings import Tastings
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
 _MOST_BOOST, _SETTLED = 200, 1.1
+_SHIFT_DOUBT = 100
 _TINY = 1e-6  # a variance that leaves a term out
 _LEFT_TO_A_MEMBER = 0.1  # share of a term's variance that a model's own terms do not cover
 # Terms whose spread differs most between people, so that each history has its say in it.
@@ -52,7 +53,7 @@ class Learner:
         self.scored = np.isfinite(tastings.shelf.crowd)
 
     def crowd_problem(self) -> Problem:
-        target = np.nan_to_num(self.tastings.shelf.crowd - CENTRE - self.view.standing)
+        target = np.nan_to_num(self.tastings.shelf.crowd - CENTRE - self.view.expected)
         none = np.zeros(len(target)), np.zeros(len(self.outlook.terms))
         return Problem(self.regression, target, np.where(self.scored, 1, np.inf), *none)
 
@@ -67,7 +68,7 @@ class Learner:
     @cached_property
     def _score(self) -> Floats:
         """Each beer's crowd score, as stated or as expected, beside an ordinary one."""
-        expected = self.view.standing + (self._crowd.fitted if self._crowd else 0)
+        expected = self.view.expected + (self._crowd.fitted if self._crowd else 0)
         return np.where(self.scored, self.tastings.shelf.crowd - CENTRE, expected)
 
     @cached_property
@@ -127,7 +128,7 @@ class Learner:
         )
         solution, pull, scale = self._solve(problem, own + problem.known_variances, recency)
         # Playing down the odd ratings, which are mostly low ones, would leave the level too high.
-        shift = recency @ (problem.target - solution.fitted) / (recency.sum() + 1)
+        shift = recency @ (problem.target - solution.fitted) / (recency.sum() + _SHIFT_DOUBT)
         level, slope, standing_slope = self._line
         learned, crowd = solution.posterior.dense_mean, self._crowd
         weight, mood = np.append(self.tastings.weight, 0), self.figures["mood"]
@@ -163,8 +164,8 @@ class Learner:
         oddness, boosts, scale = np.ones(len(target)), np.ones(len(variances)), 1.0
         for done in range(1, _MOST_ROUNDS + 1):
             noise = usual * oddness / np.maximum(recency, _TINY)
-            # A model's variances hold as they are, however steady this member's ratings.
-            prior = variances * boosts / scale**self.outlook.belonging
+            # A model's variances are half in proportion to the noise, where ours are wholly.
+            prior = variances * boosts / scale ** (self.outlook.belonging / 2)
             solution = problem.regression.solve(target, noise, prior)
             pull = (target - solution.fitted) / noise
             errors = np.abs(target - solution.fitted) / np.sqrt(usual)

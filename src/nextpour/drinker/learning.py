@@ -14,13 +14,13 @@ from nextpour.drinker.habits import Habits
 from nextpour.drinker.outlook import Outlook
 from nextpour.drinker.palate import Palate
 from nextpour.drinker.prior import built_in
-from nextpour.drinker.shelf import Shelf
+from nextpour.drinker.shelf import Shelf, shelve
 from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars
 from nextpour.drinker.tastings import Tastings, tastings_of
 from nextpour.drinker.wishes import Wish, read_wishes
 from nextpour.errors import InputError
 from nextpour.models.data import UNKNOWN
-from nextpour.reading.tables import History, Scale
+from nextpour.reading.tables import History, Menu, Scale
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
@@ -71,6 +71,10 @@ class Drinker:
     @cached_property
     def habits(self) -> Habits:
         return Habits.of(self.tastings, self.palate.ratings)
+
+    def shelve(self, menu: Menu) -> Shelf:
+        known = self.tastings.matcher if self.history else None
+        return shelve(menu.records, menu.site, self.model, known=known)
 
     def find(self, shelf: Shelf) -> Ints:
         """Each drink's row in `tastings`, or UNKNOWN."""

@@ -51,7 +51,8 @@ class View:
     """Some drinks at some times, before the drinker's own taste."""
 
     design: Design  # whose score column is for the caller to fill
-    standing: Floats  # the crowd score to expect, beside an ordinary one
+    standing: Floats  # among people like the drinker, beside an ordinary beer
+    expected: Floats  # the crowd score, with what a stranger may take from the model
     season: Floats  # the part of it that the built-in prior puts down to the time of year
     particular: Floats  # the part that the model knows of this very beer and its brewery
     opinion: Opinion | None
@@ -101,24 +102,19 @@ class Outlook:
     def view(self, shelf: Shelf, days: Floats) -> View:
         season = (self.prior.season_table[shelf.style] * time_of_year(days)).sum(axis=1)
         standing = _standing(self.prior, shelf) + season
-        opinion, particular, extra = (
-            None,
-            np.zeros(len(shelf)),
-            [self.prior.affinity_table[shelf.style]],
-        )
+        none = np.zeros(len(shelf))
+        opinion, hint, particular = None, none, none
+        extra = [self.prior.affinity_table[shelf.style]]
         if self.model:
-            opinion = opinion_of(self.model, shelf, days)
-            own = self.belonging
-            particular = opinion.particular * (own + (1 - own) * self.prior.figures["trust"])
+            opinion, own = opinion_of(self.model, shelf, days), self.belonging
             # The built-in prior still tells apart the drinks that the model cannot.
-            plain = opinion.mean - opinion.particular - CENTRE + standing * (1 - opinion.known)
-            standing = (1 - own) * standing + own * plain + particular
+            standing = standing * (1 - own * opinion.known) + own * (opinion.mean - CENTRE)
             season = season * (1 - own * opinion.known)
+            hint = opinion.particular * (1 - own) * self.prior.figures["trust"]
+            particular = opinion.particular * own + hint
             extra += [opinion.loadings, opinion.flavours]
-        design = with_time(
-            shelf.design, [np.zeros(len(shelf)), standing, *extra], days, self.latest
-        )
-        return View(design, standing, season, particular, opinion)
+        design = with_time(shelf.design, [none, standing, *extra], days, self.latest)
+        return View(design, standing, standing + hint, season, particular, opinion)
 
     def noise(self, view: View, scored: Flags) -> tuple[float, Floats]:
         """A rating's variance around the terms: a share of the prior's, and what adds to that."""

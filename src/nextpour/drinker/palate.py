@@ -67,7 +67,7 @@ class Palate:
         parts[scored] *= self.own_share
         if self.crowd:
             parts += self.crowd.parts(view.design) * (self.slope * ~scored[:, None])
-        score = np.where(scored, shelf.crowd - CENTRE, view.standing)
+        score = np.where(scored, shelf.crowd - CENTRE, view.expected)
         general = self.slope * score + parts[:, STANDING_COLUMN]
         general += (self.standing_slope - self.ratings.dense_mean[STANDING_COLUMN]) * view.standing
         parts[:, [SCORE_COLUMN, STANDING_COLUMN]] = 0

@@ -10,7 +10,7 @@ import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
-from nextpour.beer.matching import drinks_of
+from nextpour.beer.matching import Matcher, drinks_of
 from nextpour.drinker.flavours import place_by_flavour
 from nextpour.drinker.regression import Design
 from nextpour.drinker.terms import beer_design, drink_codes, styles
@@ -59,12 +59,14 @@ def shelve(
     drinks: Sequence[Drink],
     site: str | None = None,
     model: "Trained | None" = None,
+    *,
     beer: Ints | None = None,
+    known: Matcher | None = None,
 ) -> Shelf:
     """Describe `drinks`, and find them in the model's catalogue unless `beer` says where."""
     numbers = np.array([(d.abv, d.crowd_rating) for d in drinks], np.float64).reshape(-1, 2)
     abv, crowd = numbers.T
-    codes, given, traits = drink_codes(drinks), beer is not None, None
+    codes, given, traits = drink_codes(drinks, known), beer is not None, None
     if beer is None:
         found = model.catalogue.matcher.match(drinks, site) if model else [UNKNOWN] * len(drinks)
         beer = np.asarray(found, np.int32)

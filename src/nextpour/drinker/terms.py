@@ -8,6 +8,7 @@ import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.beer.drink import Drink
+from nextpour.beer.matching import Matcher
 from nextpour.beer.names import brewery_key, fold
 from nextpour.beer.styles import Style, place, style_words, vocabulary
 from nextpour.drinker.regression import Design
@@ -124,9 +125,15 @@ def _codes(name: str, brewery: str, style: str) -> tuple[int, ...]:
     return number, touches | _touches(words), *wording, *_word_codes(telling), maker
 
 
-def drink_codes(drinks: Sequence[Drink]) -> Ints:
-    """What the drinks' words say, a row each. The first column is the style's number."""
-    found = [_codes(d.name or "", d.brewery or "", d.style or "") for d in drinks]
+def drink_codes(drinks: Sequence[Drink], known: Matcher | None) -> Ints:
+    """What the drinks' words say, a row each. The first column is the style's number.
+
+    A brewery is taken as `known` spells it, so that typos and short forms count.
+    """
+    found = []
+    for drink in drinks:
+        brewery = (known and known.known_brewery(drink.brewery)) or drink.brewery
+        found.append(_codes(drink.name or "", brewery or "", drink.style or ""))
     return np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
 
 

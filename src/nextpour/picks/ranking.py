@@ -7,7 +7,7 @@ import numpy as np
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.compute import spans
 from nextpour.drinker.learning import Drinker
-from nextpour.drinker.shelf import Shelf, catalogue_shelf, shelve
+from nextpour.drinker.shelf import Shelf, catalogue_shelf
 from nextpour.errors import InputError
 from nextpour.models.data import UNKNOWN
 from nextpour.picks.filters import USUAL_TOP, Filters
@@ -36,7 +36,7 @@ def rank(
     explain: int | None = None,
 ) -> Picks:
     """The `top` drinks, or all of them. Only the first `explain` get reasons, if that is given."""
-    shelf = shelve(menu.records, menu.site, drinker.model)
+    shelf = drinker.shelve(menu)
     verdict = judge(drinker, shelf, _day(at))
     rows, passed = _best(shelf, verdict.mean, verdict.had, top, filters)
     picks = _picks(drinker, shelf, verdict, rows, rows + 1, explain)
