@@ -32,9 +32,13 @@ def open_beers(source: Source, hints: Hints) -> Table:
         name: heading for name, heading in (hints.column or {}).items() if key(heading) in headings
     }
     columns = name_columns(table.grid.header, given, table.label)
-    if "id" in headings and key(columns.get("beer", "beer")) == "beer" and "beer" not in given:
-        named = {"name": columns["beer"]} if "beer" in columns else {}
-        columns = named | columns | {"beer": headings["id"]}
+    # Here alone is a bare "id" the beer's, and a "beer" or "title" beside an id its name.
+    worded = [headings[word] for word in ("beer", "title") if word in headings]
+    if "id" in headings and "beer" not in given and columns.get("beer") in (None, *worded):
+        columns["beer"] = headings["id"]
+    for heading in worded:
+        if heading != columns.get("beer"):
+            columns.setdefault("name", heading)
     table = replace(table, columns=columns)
     table.require("beer")
     return table

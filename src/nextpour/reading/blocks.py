@@ -10,7 +10,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from nextpour.compute import thread_count
+from nextpour.compute import spans, thread_count
 from nextpour.progress import task
 from nextpour.reading import limits
 from nextpour.reading.files import HEAD_BYTES, UTF8_MARK, File
@@ -52,7 +52,9 @@ def blocks(
 
 def occurrences(byte: bytes, buffer: bytearray, end: int) -> int:
     """As `buffer.count`, several times quicker."""
-    return int(np.count_nonzero(np.frombuffer(buffer, np.uint8, end) == ord(byte)))
+    data = np.frombuffer(buffer, np.uint8, end)
+    pieces = spans(end, 2**18) if buffer.find(byte, 0, end) >= 0 else []  # each fits the cache
+    return sum(int(np.count_nonzero(data[first:last] == ord(byte))) for first, last in pieces)
 
 
 def _check_lines(buffer: bytearray, filled: int, label: str) -> None:

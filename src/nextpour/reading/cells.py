@@ -14,10 +14,16 @@ from nextpour.reading.limits import NAME_LENGTH
 from nextpour.text import printable
 
 # How spreadsheets, R, pandas and people write "nothing here".
-NOTHING = r"(?i)^\s*(?:n/?a|nan|null|none|unknown|unrated|tb[ad]|<na>|\\N|#(?:n/a|div/0!|\w+[!?])|[-–—?:]*)\s*$"
+NOTHING = (
+    r"(?i)^\s*(?:n/?a|nan|null|none|unknown|unrated|tb[ad]|<na>|\\N"
+    r"|#(?:n/a|div/0!|\w+[!?])|[-–—?:]*)\s*$"
+)
 _GUARDED = r"^'[=+\-@]"  # the apostrophe that keeps a spreadsheet from running a cell
 # A whole number as a spreadsheet, pandas or R may rewrite it: 1200.0, 1,200 or 1.2e+03.
-_WHOLE = r"^-?(?:[0-9]{1,20}\.0+|[1-9][0-9]{0,2}(?:[,\xa0][0-9]{3}){1,6}|[1-9](?:\.[0-9]+)?[eE]\+0?[0-9])$"
+_WHOLE = (
+    r"^-?(?:[0-9]{1,20}\.0+|[1-9][0-9]{0,2}(?:[,\xa0][0-9]{3}){1,6}"
+    r"|[1-9](?:\.[0-9]+)?[eE]\+0?[0-9])$"
+)
 _ENTITY = r"&#?[a-zA-Z0-9]{2,8};"
 _MARKS = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
 _ODD_ID = rf"^$|^\s|\s$|{_MARKS}|{_GUARDED}|{_WHOLE}"
@@ -63,7 +69,7 @@ def as_strings(cells: pl.Series) -> pl.Series:
 def distinct_texts(cells: pl.Series) -> tuple[list[str], pl.Series]:
     """Each text once, and each cell's place among them."""
     coded = cells.cast(pl.Categorical(categories := pl.Categories.random()))
-    return list(categories), coded.to_physical()
+    return [text or "" for text in categories], coded.to_physical()
 
 
 def each_distinct(cells: pl.Series, read: Callable[[str], Any], dtype: Any) -> pl.Series:

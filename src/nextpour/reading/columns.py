@@ -23,9 +23,9 @@ _SPELLINGS = {
     "stile kind category",
     "abv": "abv beerabv alcohol alcoholbyvolume alcoholcontent alc alcvol strength alkohol alcool",
     "ibu": "ibu beeribu ibus",
-    "rating": "myrating myscore yourrating rating ratingscore reviewoverall userrating overallrating "
-    "overallscore totalscore score stars "
-    "overall ratings bewertung punkte beoordeling cijfer puntuacion voto grade points",
+    "rating": "myrating myscore yourrating rating ratingscore reviewoverall userrating "
+    "overallrating overallscore totalscore score stars overall ratings bewertung punkte "
+    "beoordeling cijfer puntuacion voto grade points",
     "crowd_rating": "crowdrating globalratingscore globalrating crowdscore untappdrating "
     "untappdscore ratinguntappd communityrating averagerating avgrating averagescore avgscore "
     "globalweightedratingscore",

@@ -39,7 +39,9 @@ def open_delimited(file: File, given: Mapping[str, str] | None) -> Grid:
     headings = _unwrapped(row, separator)
     if _has_row_names([row for row, _ in below if row], len(headings)):
         headings = ["", *headings]
-    padded = f"{separator} " in StringIO(text).readlines()[skip - 1] if skip else False
+    padded = skip > 0 and f"{separator} " in StringIO(text).readlines()[skip - 1]
+    if below and re.fullmatch(r"[ :=-]*--[ :=-]*", "".join(below[0][0])[:999]):
+        skip = below[0][1]  # a rule under the header, as Markdown has
     reader = _Reader(file, separator, distinct(headings), skip, padded)
     return Grid(_FORMS[separator], reader.header, reader.batches)
 

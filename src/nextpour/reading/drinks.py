@@ -55,7 +55,11 @@ def has_untappd_ids(table: Table) -> bool:
 
 def column(raw: pl.DataFrame, name: str) -> pl.Series:
     """A column of `raw`, or nulls if it has none."""
-    return raw[name] if name in raw else pl.Series(name, dtype=pl.String).clear(raw.height)
+    return (
+        raw[name]
+        if name in raw
+        else pl.Series(name, [None], pl.String).new_from_index(0, raw.height)
+    )
 
 
 def are_names(ids: pl.Series) -> bool:

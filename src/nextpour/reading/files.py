@@ -23,7 +23,10 @@ HEAD_BYTES = 2**16
 UTF8_MARK = b"\xef\xbb\xbf"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".xlsx", ".parquet")
 PREAMBLE = rb"(?:\s*+(?://|```)[^\n]*+)*+\s*+"  # comments or a code fence before JSON
-_BAD_ARCHIVE = (EOFError, NotImplementedError, UnicodeDecodeError, OverflowError, struct.error)
+_BAD_ARCHIVE = (
+    *(gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, struct.error),
+    *(EOFError, NotImplementedError, OverflowError, ValueError),
+)
 # The first pattern that matches the start of a file gives its kind.
 _KINDS = {
     "gzip": rb"\x1f\x8b",
@@ -65,11 +68,11 @@ class File:
     def head(self) -> bytes:
         """The first bytes, after any UTF-8 mark."""
         with self.opened() as (stream, _):
-            return stream.read(HEAD_BYTES).removeprefix(UTF8_MARK)
+            return bytes(stream.read(HEAD_BYTES)).removeprefix(UTF8_MARK)
 
     @cached_property
     def kind(self) -> str:
-        """parquet, workbook, image, model, binary, snap, literals, lines (of JSON), json or text."""
+        """parquet, workbook, image, model, binary, snap, literals, lines, json or text."""
         kind = next((k for k, mark in _KINDS.items() if re.match(mark, self.head, re.S)), "text")
         return "workbook" if kind == "zip" and self.packing.endswith("workbook") else kind
 
@@ -124,7 +127,9 @@ def explained(label: str) -> Iterator[None]:
         raise InputError(f"{label} does not exist. Check its name and folder.") from error
     except IsADirectoryError as error:
         raise InputError(f"{label} is a folder. Name a file in it.") from error
-    except (gzip.BadGzipFile, zipfile.BadZipFile, zlib.error, *_BAD_ARCHIVE) as error:
+    except InputError:
+        raise
+    except _BAD_ARCHIVE as error:
         raise InputError(f"{label} is damaged or cut short. Copy or download it again.") from error
     except OSError as error:
         raise InputError(f"Cannot read {label}: {error.strerror or error}.") from error

@@ -18,7 +18,8 @@ BATCH_ROWS = 2_000_000
 
 
 @contextmanager
-def _explained(label: str) -> Iterator[None]:
+def explained(label: str) -> Iterator[None]:
+    """Turn a failure to read Parquet into a message."""
     try:
         yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
@@ -31,20 +32,25 @@ def open_parquet(file: File) -> Grid:
     return _open_scan(content, "Parquet", file.label)
 
 
-def open_folder(folder: Path) -> Grid:
+def parquet_files(folder: Path) -> list[Path]:
+    """The Parquet files at any depth in `folder`, in order."""
     paths = sorted(path for path in folder.rglob("[!._]*.parquet") if path.is_file())
     if not paths:
         raise InputError(f"{folder} is a folder with no Parquet files. Name a file in it.")
-    return _open_scan(paths, "folder of Parquet files", str(folder))
+    return paths
+
+
+def open_folder(folder: Path) -> Grid:
+    return _open_scan(parquet_files(folder), "folder of Parquet files", str(folder))
 
 
 def _open_scan(content: bytes | Path | list[Path], form: str, label: str) -> Grid:
-    with _explained(label):
+    with explained(label):
         scan = pl.scan_parquet(content, glob=False)
         header = scan.collect_schema().names()
 
     def batches(wanted: Sequence[str], _: Tally) -> Iterator[pl.DataFrame]:
-        with _explained(label):
+        with explained(label):
             rows, chosen = scan.select(pl.len()).collect().item(), _chosen(scan, header, wanted)
             if rows <= BATCH_ROWS:
                 yield chosen.collect()
@@ -64,11 +70,11 @@ def _chosen(frame: pl.LazyFrame, header: list[str], wanted: Sequence[str]) -> pl
 
 def open_frame(source: Any, label: str) -> Grid:
     if isinstance(source, pl.LazyFrame):
-        with _explained(label):
+        with explained(label):
             header = source.collect_schema().names()
 
         def batches(wanted: Sequence[str], _: Tally) -> Iterator[pl.DataFrame]:
-            with _explained(label):
+            with explained(label):
                 yield from _chosen(source, header, wanted).collect_batches(chunk_size=BATCH_ROWS)
 
         return Grid("frame", header, batches, typed=True)

@@ -14,7 +14,7 @@ from nextpour.reading.sources import Table, open_table
 from nextpour.reading.tables import DRINK_SCHEMA, NO_HINTS, Account, Hints, History, Scale, Source
 from nextpour.reading.times import TIME, read_times, without_strays
 
-HISTORY_SCHEMA = DRINK_SCHEMA | {"rating": pl.Float64, "time": TIME}
+HISTORY_SCHEMA: dict[str, pl.DataType | type] = {**DRINK_SCHEMA, "rating": pl.Float64, "time": TIME}
 _FIELDS = (*DRINK_FIELDS, "rating", "time")
 _TOTALS = (
     r"(?i)^(?:(?:grand|sub|overall|my) ?)?(?:totals?|averages?|avg|mean|median|sum|count)"

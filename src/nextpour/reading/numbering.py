@@ -1,7 +1,7 @@
 """Ids as integers: coded batch by batch as they come, then put in order."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -10,26 +10,37 @@ from nextpour.reading import cells
 
 
 class Coder:
-    """Gives each spelling in each of some columns a code, the same in every batch."""
+    """Gives each spelling in a column a code, the same in every batch."""
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, name: str) -> None:
         # Polars forgets the categories that no column holds.
-        self._held = pl.DataFrame(schema={n: pl.Categorical(pl.Categories.random()) for n in names})
-        self.counts = dict.fromkeys(names, 0)
+        self._held = pl.Series(name, dtype=pl.Categorical(pl.Categories.random()))
+        self.count = 0
 
-    def codes(self, batch: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
-        written = pl.DataFrame({name: cells.as_strings(batch[name]) for name in self.counts})
-        codes = written.select(
-            pl.col(name).cast(dtype).to_physical() for name, dtype in self._held.schema.items()
-        )
-        for name, highest in codes.max().row(0, named=True).items():
-            self.counts[name] = max(self.counts[name], 0 if highest is None else highest + 1)
-        return codes.to_dict()
+    def codes(self, written: pl.Series) -> pl.Series:
+        if not _are_small_numbers(written):
+            return self._looked_up(written)
+        numbers = written.cast(pl.Int64).to_numpy()
+        used = np.bincount(numbers) > 0  # so that each becomes text once, not once for each row
+        codes = self._looked_up(pl.Series(np.flatnonzero(used)))
+        return codes.gather((used.cumsum(dtype=np.uint32) - 1)[numbers])
 
-    def numbering(self, name: str) -> "Numbering":
+    def _looked_up(self, written: pl.Series) -> pl.Series:
+        codes = cells.as_strings(written).cast(self._held.dtype).to_physical()
+        if codes.count():
+            self.count = max(self.count, cast(int, codes.max()) + 1)
+        return codes
+
+    def numbering(self) -> "Numbering":
         """The ids behind the codes. Each spelling is cleaned once, however many rows it has."""
-        every = pl.int_range(self.counts[name], dtype=pl.UInt32).cat.to(self._held[name].dtype)
-        return Numbering(cells.ids(pl.select(every.cast(pl.String).alias(name)).to_series()))
+        every = pl.int_range(self.count, dtype=pl.UInt32).cat.to(self._held.dtype).cast(pl.String)
+        return Numbering(cells.ids(pl.select(every).to_series()).alias(self._held.name))
+
+
+def _are_small_numbers(ids: pl.Series) -> bool:
+    if not ids.dtype.is_integer() or ids.has_nulls() or ids.is_empty():
+        return False
+    return cast(int, ids.min()) >= 0 and cast(int, ids.max()) < 8 * len(ids)
 
 
 @dataclass(frozen=True)

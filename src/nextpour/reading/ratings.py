@@ -1,12 +1,13 @@
 """Many people's ratings. Each batch is made compact as it is read, so that memory stays small."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import and_
 
 import polars as pl
 
+from nextpour.compute import in_parallel
 from nextpour.errors import InputError
 from nextpour.reading import cells
 from nextpour.reading.beers import ATTRIBUTES, Descriptions, catalogue_of, open_beers, with_beers
@@ -31,10 +32,12 @@ def read_ratings(
     text: bool = False,
     need: Sequence[str] = ("user", "beer", "rating"),
     keep: Sequence[str] = (),
+    label: str | None = None,
 ) -> Ratings:
     """Read ratings, with the reviews' `text` if asked, and `keep`'s columns as they are written.
 
     A row that lacks its user or rating is left out, unless `need` has "text" and not that column.
+    `label` names the source in messages.
     """
     site = site.strip().lower() if site else None
     listing = None if beers is None else open_beers(beers, hints)
@@ -44,6 +47,7 @@ def read_ratings(
             raise InputError(f"{source.account.label} has no {listed(missing, 'or')} column.")
     else:
         table = open_table(source, _own_hints(hints, listing), what="table of ratings", large=True)
+        table = replace(table, label=label or table.label)
         ratings = ratings_of(table, hints, site=site, text=text, need=need, keep=keep)
     return with_beers(ratings, listing) if listing else ratings
 
@@ -67,9 +71,9 @@ def ratings_of(
     fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS
     kept = {name: find(table.grid.header, name, table.label) for name in keep}
     site = site or (UNTAPPD if has_untappd_ids(table) else None)
-    coder = Coder(["user", "beer"] if "user" in table.columns else ["beer"])
-    rows, described = _compact(table, fields, list(kept.values()), coder)
-    numberings = {name: coder.numbering(name) for name in coder.counts}
+    coders = {name: Coder(name) for name in ("user", "beer")}
+    rows, described = _compact(table, fields, list(kept.values()), coders)
+    numberings = {name: coder.numbering() for name, coder in coders.items() if name in rows}
     for name in {"user", "rating"}.intersection(rows.columns).difference(need):
         rows = rows if rows[name].count() else rows.drop(name)
     required = [n for n in ("user", "beer", "rating") if n in need or "text" not in need]
@@ -108,23 +112,26 @@ def ratings_of(
 
 
 def _compact(
-    table: Table, fields: Sequence[str], keep: Sequence[str], coder: Coder
+    table: Table, fields: Sequence[str], keep: Sequence[str], coders: Mapping[str, Coder]
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The rows with ids as codes, and apart from them what the first rows say of each beer."""
+    shrinkers: dict[str, Callable[[pl.Series], pl.Series]] = {
+        **{name: coder.codes for name, coder in coders.items()},
+        "time": lambda written: written if (times := plain_times(written)) is None else times,
+        "rating": lambda written: cells.plain_numbers(written, pl.Float32),
+        "text": cells.prose,
+    }
+
+    def shrunk(written: pl.Series) -> pl.Series:
+        return shrinkers[written.name](written).alias(written.name)
+
     parts, descriptions = [], Descriptions()
     for batch in table.batches(fields, keep):
-        found = batch.to_dict()
-        found.setdefault("beer", found.get("name", pl.Series()))
-        found |= coder.codes(found)
-        if "rating" in found:
-            found["rating"] = cells.plain_numbers(found["rating"], pl.Float32)
-        if "time" in found and (times := plain_times(found["time"])) is not None:
-            found["time"] = times
-        if "text" in found:
-            found["text"] = cells.prose(found["text"])
-        attributes = {name: found.pop(name) for name in ATTRIBUTES if name in found}
-        descriptions.add(pl.DataFrame({"beer": found["beer"], **attributes}), coder.counts["beer"])
-        parts.append(pl.DataFrame(found))
+        if "beer" not in batch:
+            batch = batch.with_columns(beer="name")
+        batch = batch.with_columns(in_parallel(shrunk, [batch[n] for n in shrinkers if n in batch]))
+        descriptions.add(batch[[n for n in BEER_SCHEMA if n in batch]], coders["beer"].count)
+        parts.append(batch.drop(ATTRIBUTES, strict=False))
     return joined(parts), descriptions.rows()
 
 

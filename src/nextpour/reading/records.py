@@ -72,7 +72,7 @@ def open_json(file: File, given: Mapping[str, str] | None) -> Grid:
     return records_grid(best, "JSON", file.label)
 
 
-def _tables(node: Any, depth: int) -> Iterator[list[Record]]:
+def _tables(node: Any, depth: int) -> Iterator[Sequence[Record]]:
     """Whatever could be the rows: under some keys, or by column as pandas writes them."""
     if isinstance(node, list) and (rows := [row for row in node if isinstance(row, dict)]):
         yield rows

@@ -93,7 +93,7 @@ def read_scores(
     outside = (values < 0) | (values > top)
     if outside.any() and 2 * outside.sum() > np.count_nonzero(~np.isnan(values)):
         raise InputError(
-            f"{label} has most of its ratings outside 0 to {top:g}, such as {values[outside][0]:g}. "
+            f"{label} has most ratings outside 0 to {top:g}, such as {values[outside][0]:g}. "
             "Give the best possible rating with --scale, or name the right column with --column."
         )
     if outside.any():

@@ -96,7 +96,7 @@ def _texts(data: Array, begins: Ints, ends: Ints) -> pl.Series:
 
 
 def _as_utf8(lines: bytes) -> bytes:
-    """The dumps were crawled from pages in several encodings, so each odd value is decoded alone."""
+    """The dumps were crawled from pages in several encodings, so odd values are decoded alone."""
     with suppress(UnicodeDecodeError):
         lines.decode()
         return lines

@@ -21,6 +21,7 @@ from nextpour.reading.snap import open_snap
 from nextpour.reading.tables import NO_HINTS, Account, Hints, Source, Upload
 from nextpour.text import listed
 
+BATCH_ROWS = 100_000  # at least
 _NOT_TABLES = {
     "image": "is a picture, not a table. Only a menu can be a photo",
     "model": "is a model file, not a table. Check the order of the files",
@@ -114,7 +115,7 @@ def _gathered(batches: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
     waiting: list[pl.DataFrame] = []
     for batch in batches:
         waiting.append(batch)
-        if sum(map(len, waiting)) > limits.HISTORY_ROWS:
+        if sum(map(len, waiting)) > BATCH_ROWS:
             yield joined(waiting)
             waiting = []
     if waiting:

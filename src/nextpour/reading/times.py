@@ -43,7 +43,7 @@ def to_days(time: pl.Series | datetime) -> Floats | float:
     """Days since 1970, and NaN for null."""
     if isinstance(time, datetime):
         return (parse_moment(time) - _EPOCH) / timedelta(days=1)
-    return time.cast(TIME).to_physical().to_numpy() / _DAY
+    return np.asarray(time.cast(TIME).to_physical().to_numpy() / _DAY)
 
 
 def parse_moment(

@@ -1,0 +1,21 @@
+import pytest
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Write text or bytes to a file, and return its path."""
+
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Cut small files as large ones are cut."""
+    monkeypatch.setattr("nextpour.reading.blocks.BLOCK_BYTES", 1024)
+    monkeypatch.setattr("nextpour.reading.frames.BATCH_ROWS", 7)
+    monkeypatch.setattr("nextpour.reading.sources.BATCH_ROWS", 5)
