@@ -146,6 +146,10 @@ def train(
     """
     chosen, hints = make_options(algorithm, preset, options), Hints(column, scale, dates)
     check_seed(seed)
+    if cluster is not None:
+        from nextpour.cluster.training import train_on_cluster
+
+        return Model.of(train_on_cluster(ratings, cluster, chosen, seed, hints, beers, site))
     read = read_ratings(ratings, hints, beers=beers, site=site, text=text)
     trained = fit(read, algorithm, chosen, seed)
     if replaced := read.rows.height - len(trained.data):

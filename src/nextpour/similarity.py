@@ -7,7 +7,9 @@ import polars as pl
 
 from nextpour.arrays import Floats
 from nextpour.beer.drink import Drink
+from nextpour.beer.styles import place
 from nextpour.errors import NotFoundError
+from nextpour.models.catalogue import Catalogue
 from nextpour.models.data import UNKNOWN
 from nextpour.models.trained import Trained
 from nextpour.progress import log
@@ -35,7 +37,7 @@ def similar_beers(
     model: Trained, beer: int, top: int, without: Collection[str] = ()
 ) -> pl.DataFrame:
     """The beers most like the one at this position, with `similarity` up to 1."""
-    likeness = _likeness(model, beer, top + len(without))
+    likeness = _likeness(model, beer)
     likeness[[beer, *model.catalogue.known_positions(without)]] = 0
     best = np.argsort(-likeness, kind="stable")[:top]
     best = best[likeness[best] > 0]
@@ -48,20 +50,35 @@ def similar_beers(
     return table.with_columns(shared_notes=pl.Series(notes, dtype=pl.List(pl.String)))
 
 
-def _likeness(model: Trained, beer: int, top: int) -> Floats:
+def _likeness(model: Trained, beer: int) -> Floats:
     """The mean of what ratings and reviews each say."""
-    views = []
-    if (learned := model.scorer.beer_likeness(beer)) is not None:
-        views.append(learned)
-    if model.flavours is not None and model.flavours.vectors[beer].any():
-        views.append(model.flavours.likeness(beer))
-    if views:
-        return np.asarray(np.mean(views, axis=0, dtype=np.float64))
+    by_ratings = model.scorer.beer_likeness(beer)
+    if by_ratings is None:
+        by_ratings = _correlations(model, beer)
+    if not model.scorer.reads_traits:
+        # Left alone, ratings call two niche beers alike because the same few people tried both.
+        by_ratings = by_ratings * _kinship(model.catalogue, beer)
+    if model.flavours is None or not model.flavours.vectors[beer].any():
+        return by_ratings.astype(np.float64)
+    return np.asarray((by_ratings + model.flavours.likeness(beer)) / 2, np.float64)
+
+
+def _correlations(model: Trained, beer: int) -> Floats:
     from nextpour.models.neighbours.alike import alike_beers
 
-    alike, likeness = alike_beers(model.data, beer, top), np.zeros(len(model.catalogue))
+    likeness = np.zeros(len(model.catalogue))
+    alike = alike_beers(model.data, beer, len(likeness))
     likeness[alike.positions] = alike.likeness
     return likeness
+
+
+def _kinship(catalogue: Catalogue, beer: int) -> Floats:
+    """For each beer, 1 if it is of this one's style, and down to a half in another family."""
+    lineages = [set(style.lineage) if style else set() for style in map(place, catalogue.styles)]
+    lineages.append(set())  # for no style
+    own = lineages[catalogue.traits.style[beer]]
+    shared = np.array([len(own & other) / len(own) if own else 1.0 for other in lineages])
+    return np.asarray((1 + shared[catalogue.traits.style]) / 2)
 
 
 def similar_users(

@@ -23,10 +23,10 @@ def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
     return found.cast(pl.Int32).to_numpy(writable=True)
 
 
-def position_in(sorted_ids: pl.Series, one: str) -> int:
+def position_in(sorted_ids: list[str], one: str) -> int:
     """`positions_in` for one id, without the cost of hashing them all."""
-    at = bisect_left(sorted_ids, one)  # type: ignore[call-overload]
-    return int(at) if at < len(sorted_ids) and sorted_ids[at] == one else UNKNOWN
+    at = bisect_left(sorted_ids, one)
+    return at if sorted_ids[at : at + 1] == [one] else UNKNOWN
 
 
 def _codes(labels: pl.Series) -> Ints:
@@ -70,7 +70,7 @@ class Catalogue:
         return positions_in(self.beers["beer"], ids)
 
     def position(self, beer: str) -> int:
-        return position_in(self.beers["beer"], beer)
+        return position_in(self._ids, beer)
 
     def known_positions(self, ids: Collection[str]) -> Ints:
         """The positions of those `ids` that are here."""
@@ -92,6 +92,10 @@ class Catalogue:
             return UNKNOWN
         exact = self._brewery_by_name.get(brewery.lower())
         return self._brewery_by_key.get(brewery_key(brewery), UNKNOWN) if exact is None else exact
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return self.beers["beer"].to_list()
 
     @cached_property
     def _style_by_name(self) -> dict[str, int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -96,7 +96,11 @@ class Trained:
 
     def user_position(self, user: str | int) -> int:
         """The position of a user's id, or UNKNOWN."""
-        return position_in(self.users, as_id(str(user)))
+        return position_in(self._user_ids, as_id(str(user)))
+
+    @cached_property
+    def _user_ids(self) -> list[str]:
+        return self.users.to_list()
 
     def known_user(self, user: str | int) -> int:
         position = self.user_position(user)
