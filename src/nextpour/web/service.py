@@ -1,6 +1,8 @@
 """What a running server holds, and how a route reaches it."""
 
+import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated, TypeVar
 
@@ -14,7 +16,8 @@ from nextpour.web.store.profiles import ProfileStore
 from nextpour.web.store.site import SiteStore
 
 Result = TypeVar("Result")
-_LONG_JOBS = 2
+_SHORT_JOBS, _LONG_JOBS = 16, 2
+_TURN_SECONDS = 0.01
 
 
 class Service:
@@ -26,8 +29,19 @@ class Service:
         self.profiles = ProfileStore(self.database)
         self.site = Site.open(SiteStore(self.database), model)
         self._model_path = model
+        self._threads = ThreadPoolExecutor(_SHORT_JOBS)
         self._long_jobs = CapacityLimiter(_LONG_JOBS)
-        self._swapping = Lock()
+        self._swapping, self._turn = Lock(), Lock(fast_acquire=True)
+
+    async def short_job(self, work: Callable[[], Result]) -> Result:
+        """Picks take turns, since threads that fight for the interpreter serve a third fewer.
+
+        One that outlasts its turn runs on beside the others, and so holds nobody up.
+        """
+        async with self._turn:
+            job = asyncio.get_running_loop().run_in_executor(self._threads, work)
+            await asyncio.wait([job], timeout=_TURN_SECONDS)
+        return await job
 
     async def long_job(self, work: Callable[[], Result]) -> Result:
         """Uploads and exports queue for threads of their own, and leave the rest to picks."""

@@ -6,7 +6,6 @@ from functools import cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 from pydantic_core import to_json
 
 from nextpour.drinker.learning import Drinker, learn
@@ -42,7 +41,9 @@ router = APIRouter(tags=["Picks"])
 async def pick(request: Request, asked: PickRequest) -> Response:
     """The best drinks on a tap list, as `nextpour pick --json` gives them. Nothing is stored."""
     site = await _admit(request, asked)
-    return await run_in_threadpool(_answer, lambda: _pick(site, asked, asked.menu, asked.top))
+    return await service_of(request).short_job(
+        lambda: _answer(lambda: _pick(site, asked, asked.menu, asked.top))
+    )
 
 
 @router.post("/api/pick/file", response_model=answers.Picks, openapi_extra=KEY_OPTIONAL | FILE_BODY)
@@ -65,7 +66,7 @@ async def recommend(request: Request, asked: RecommendRequest) -> Response:
         drinker, at = _drinker(site, asked), parse_moment(asked.at)
         return recommend_to(drinker, stock, at=at, top=asked.top, filters=asked.filters())
 
-    return await run_in_threadpool(_answer, best)
+    return await service_of(request).short_job(lambda: _answer(best))
 
 
 @router.post("/api/predict", dependencies=OPERATOR_ONLY, response_model=list[answers.Prediction])

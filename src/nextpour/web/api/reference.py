@@ -38,7 +38,7 @@ def _describe(operation: Schema, schemas: Schema) -> Schema:
     security = operation.get("security", [])
     return {
         "description": operation["description"].replace("`", "").split("\n\n"),
-        "access": "Open" if not security else "Key for a user" if {} in security else "Key",
+        "access": "" if not security else "Key for a user" if {} in security else "Key",
         "parts": [
             (title, _kind(schema), fields)
             for title, schema in (("Query", query), ("Body", body), ("Answer", answer))
@@ -59,10 +59,11 @@ def _record(schema: Schema, schemas: Schema) -> Schema:
 
 
 def _fields(record: Schema) -> list[tuple[str, str, bool, str]]:
-    return [
+    fields = [
         (name, _kind(field), name in record.get("required", []), field.get("description", ""))
         for name, field in record.get("properties", {}).items()
     ]
+    return sorted(fields, key=lambda field: not field[2])
 
 
 def _kind(schema: Schema) -> str:

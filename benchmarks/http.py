@@ -1,0 +1,242 @@
+"""The server on loopback: `python -m benchmarks.http [load|memory|drinker|upload|routes]...`
+
+The load comes from wrk, which shares the machine with the server.
+"""
+
+import json
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx2
+import polars as pl
+import psutil
+
+import nextpour
+from benchmarks.harness import print_table, real_data
+from benchmarks.serving import KEY, Server, serving
+
+CONNECTIONS, DRINKS, SECONDS = 16, 30, 5
+_WRK_SCRIPT = """
+local requests, at = {}, 0
+function init(args)
+  local headers = {["Content-Type"] = "application/json", Authorization = "Bearer " .. args[2]}
+  for body in io.lines(args[1]) do
+    requests[#requests + 1] = wrk.format("POST", "/api/pick", headers, body)
+  end
+  at = tonumber(args[3])
+end
+function request() at = at % #requests + 1; return requests[at] end
+function done(summary, latency)
+  local e = summary.errors
+  print(summary.requests, summary.duration, latency:percentile(99),
+        e.connect + e.read + e.write + e.status + e.timeout)
+end
+"""
+
+
+def menus(model: nextpour.Model, count: int, seed: int = 0) -> list[str]:
+    """Typed tap lists, each another draw from the catalogue."""
+    line = pl.concat_str("brewery", "name", "style", pl.format("{}%", "abv"), separator=" - ")
+    lines = model.catalogue.beers.select(line).to_series().drop_nulls().to_list()
+    draw = random.Random(seed)
+    return ["\n".join(draw.sample(lines, DRINKS)) for _ in range(count)]
+
+
+class Load:
+    """Picks for users and menus drawn at random. Each run goes on where the last one stopped."""
+
+    def __init__(self, server: Server, users: list[str], lists: list[str]) -> None:
+        self.server, self.sent, draw = server, 0, random.Random(1)
+        self.script, self.bodies = server.log.with_name("load.lua"), server.log.with_name("bodies")
+        self.script.write_text(_WRK_SCRIPT)
+        picks = ({"user": draw.choice(users), "menu": lists[n % len(lists)]} for n in range(20_000))
+        self.bodies.write_text("\n".join(map(json.dumps, picks)))
+
+    def run(self, seconds: int) -> tuple[str, str, int]:
+        """Requests a second, p99 in milliseconds, and errors."""
+        command = ["wrk", "-t1", f"-c{CONNECTIONS}", f"-d{seconds}s", "-s", self.script]
+        command += [self.server.url, "--", self.bodies, KEY, str(self.sent)]
+        output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+        requests, microseconds, p99, errors = map(float, output.splitlines()[-1].split())
+        self.sent += int(requests)
+        return f"{1e6 * requests / microseconds:,.0f}", f"{p99 / 1000:.0f}", int(errors)
+
+
+def load(server: Server, model: nextpour.Model) -> None:
+    everyone, beers = model.users.to_list(), model.catalogue.beers["beer"]
+    changed = random.Random(2).sample(everyone, 300)
+
+    def measured() -> Iterator[tuple[object, ...]]:
+        for users, lists in ((everyone, 200), (everyone, 20_000), (changed, 200)):
+            if users is changed:
+                ratings = [{"user": user, "beer": beers[0], "rating": 3.3} for user in users]
+                server.client().post("/api/ratings", json=ratings).raise_for_status()
+            picks = Load(server, users, menus(model, lists))
+            picks.run(SECONDS)
+            who = f"{len(users):,}{', each with a posted rating' if users is changed else ''}"
+            yield who, f"{lists:,}" if lists < 1_000 else "each new", *picks.run(SECONDS)
+
+    print_table(["Users", "Menus", "Requests a second", "p99, ms", "Errors"], measured())
+
+
+def memory(server: Server, model: nextpour.Model) -> None:
+    picks = Load(server, model.users.to_list(), menus(model, 20_000))
+    process = psutil.Process(server.process.pid)
+
+    def measured() -> Iterator[tuple[object, ...]]:
+        for _ in range(30):
+            errors = picks.run(15)[2]
+            yield f"{picks.sent:,}", f"{process.memory_info().rss / 1e6:.0f}", errors
+            if picks.sent >= 100_000:
+                return
+
+    print_table(["Requests", "Resident MB", "Errors"], measured())
+
+
+def milliseconds(request: Callable[[], httpx2.Response]) -> float:
+    started = time.perf_counter()
+    response = request()
+    assert not response.is_error, response.text
+    return 1000 * (time.perf_counter() - started)
+
+
+def median(request: Callable[[], httpx2.Response], repeats: int = 9) -> str:
+    return f"{statistics.median(milliseconds(request) for _ in range(repeats)):,.1f}"
+
+
+def start_profile(client: httpx2.Client, menu: str) -> bytes:
+    """Upload 3,000 real check-ins and a tap list, and return the former."""
+    longest = max((real_data() / "drinkers").iterdir(), key=lambda path: path.stat().st_size)
+    history = pl.read_csv(longest, infer_schema=False).tail(3_000).write_csv().encode()
+    client.post("/history", files={"file": ("checkins.csv", history)}).raise_for_status()
+    client.post("/menu", data={"text": menu})
+    return history
+
+
+def drinker(server: Server, model: nextpour.Model) -> None:
+    client = server.client()
+    start_profile(client, menus(model, 1)[0])
+    edition = client.get("/picks").text.partition('name="edition" value="')[2].partition('"')[0]
+    positions = iter(range(1, DRINKS))
+
+    def rate() -> httpx2.Response:
+        form = {"edition": edition, "position": next(positions), "rating": 4, "scale": 5}
+        return client.post("/rate", data=form, follow_redirects=True)
+
+    rows = [("The page of picks", median(lambda: client.get("/picks")))]
+    rows += [("A rating, and the page of picks after it", median(rate))]
+    print_table(["A drinker with 3,000 check-ins", "Median, ms"], rows)
+
+
+def upload(server: Server, model: nextpour.Model) -> None:
+    """How other requests fare while a file near the size limit is taken in."""
+    ratings = nextpour.synthesize(200_000, seed=1)
+    files = {
+        "/api/ratings/file": {"content": ratings.write_csv().encode()},
+        "/history": {"files": {"file": ratings.drop("user").head(99_000).write_csv().encode()}},
+    }
+    client, user, menu = server.client(), model.users[0], menus(model, 1)[0]
+    asks = {
+        "pick": lambda: client.post("/api/pick", json={"user": user, "menu": menu}),
+        "rating": lambda: client.post("/api/ratings", json={"user": "a", "beer": "b", "rating": 3}),
+    }
+
+    def measured() -> Iterator[tuple[object, ...]]:
+        for path, body in files.items():
+            waits: dict[str, list[float]] = {name: [] for name in asks}
+            with ThreadPoolExecutor(1) as pool:
+                sending = pool.submit(
+                    milliseconds, lambda p=path, b=body: server.client().post(p, **b)
+                )
+                while not sending.done():
+                    for name, ask in asks.items():
+                        waits[name].append(milliseconds(ask))
+            spans = (f"{statistics.median(w):.0f}, {max(w):.0f}" for w in waits.values())
+            yield path, f"{sending.result() / 1000:.1f}", *spans
+
+    print_table(["Upload", "Seconds", "Picks: median, worst ms", "Ratings: the same"], measured())
+
+
+def time_routes(server: Server, model: nextpour.Model) -> dict[str, str]:
+    client, menu, users = server.client(), menus(model, 1)[0], model.users
+    user, beer = users[len(users) // 2], model.catalogue.beers["beer"][0]
+    history = start_profile(client, menu)
+    pairs = model.ratings().sample(1_000, seed=0).select("user", "beer").to_dicts()
+    rows = model.history_of(user).rows.select("name", "brewery", "style", "rating").head(50)
+    bodies = {
+        "/api/pick, a user": {"user": user, "menu": menu},
+        "/api/pick, a history": {"history": rows.to_dicts(), "menu": menu},
+        "/api/recommend, a user": {"user": user},
+        "/api/recommend, likes": {"likes": "stout"},
+        "/api/predict, 1,000 pairs": pairs,
+        "/api/ratings, one": {"user": "new", "beer": beer, "rating": 4},
+        "/api/ratings, 1,000": [pair | {"rating": 4} for pair in pairs],
+        "/api/ratings/delete, 1,000": pairs,
+        "/api/beers, one": {"beer": "new", "name": "New", "style": "Stout"},
+        "/api/beers/stock, one": {"beers": ["new"], "in_stock": False},
+    }
+    queries = {
+        "/api/beers/search": {"q": "br"},
+        "/api/beers/similar": {"beer": beer},
+        "/api/users/similar": {"user": user},
+        "/api/ratings": {"user": user},
+        **{path: {} for path in ("/picks", "/taste", "/profile", "/readyz")},
+    }
+    times = {}
+    for path, query in queries.items():
+        times[f"GET {path}"] = median(lambda p=path, q=query: client.get(p, params=q), 3)
+    for name, body in bodies.items():
+        path = name.partition(",")[0]
+        times[f"POST {name}"] = median(lambda p=path, b=body: client.post(p, json=b), 3)
+    once = {
+        "POST /history, 3,000": lambda: server.client().post("/history", files={"file": history}),
+        "GET /api/ratings/export": lambda: client.get("/api/ratings/export?format=parquet"),
+        "DELETE /api/users": lambda: client.delete("/api/users", params={"user": user}),
+        "POST /api/model/reload": lambda: client.post("/api/model/reload"),
+    }
+    times |= {name: median(request, 1) for name, request in once.items()}
+    resident = psutil.Process(server.process.pid).memory_info().rss
+    return times | {"Resident MB at the end": f"{resident / 1e6:.0f}"}
+
+
+def routes(folder: Path) -> None:
+    columns = []
+    for ratings, users, beers in ((20_000, 500, 800), (1_600_000, 33_000, 66_000)):
+        model = nextpour.train(
+            nextpour.synthesize(ratings, users=users, beers=beers), preset="quick"
+        )
+        home = Path(tempfile.mkdtemp(dir=folder))
+        model.save(home / "site.model")
+        with serving(home, home / "site.model") as server:
+            columns.append(time_routes(server, model))
+    rows = ((name, *(column[name] for column in columns)) for name in columns[0])
+    print_table(["Milliseconds", "20,000 ratings", "1.6M ratings"], rows)
+
+
+def main(asked: list[str]) -> None:
+    on_snap = {part.__name__: part for part in (load, memory, drinker, upload)}
+    asked = asked or [*on_snap, "routes"]
+    if {"load", "memory"} & {*asked} and not shutil.which("wrk"):
+        raise SystemExit("The load and memory benchmarks need wrk on the PATH.")
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "snap.model")
+        if parts := [on_snap[name] for name in asked if name != "routes"]:
+            model = nextpour.train(real_data() / "reviews" / "snap-1m.parquet")
+            model.save(path)
+        for part in parts:
+            with serving(Path(tempfile.mkdtemp(dir=scratch)), path) as server:
+                part(server, model)
+        if "routes" in asked:
+            routes(Path(scratch))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

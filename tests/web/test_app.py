@@ -1,0 +1,263 @@
+import gzip
+import io
+import json
+import re
+from html import unescape
+
+import polars as pl
+import pytest
+
+import nextpour
+
+
+@pytest.fixture
+def drinker(phone, history, menu):
+    phone.upload(history)
+    phone.post("/menu", data={"text": menu})
+    return phone
+
+
+def test_the_example_gives_the_picks_that_the_library_gives(phone, examples):
+    assert "invented drinker" in phone.post("/example").text
+    expected = nextpour.pick(examples / "taplist.txt", examples / "checkins.csv")
+    assert list(phone.picks())[:3] == expected["name"].to_list()
+
+
+def test_ones_own_taste_replaces_the_example_and_never_the_reverse(phone, history):
+    phone.post("/example")
+    phone.upload(history)
+    phone.post("/example")
+    assert len(phone.export()["checkins"]) == history.height
+
+
+@pytest.mark.parametrize(
+    ("love", "hate", "best"), [("Sour", "Stout", "Pucker Up"), ("Lager", "IPA", "First Light")]
+)
+def test_a_few_styles_are_enough(phone, menu, love, hate, best):
+    phone.post("/styles", data={love: "love", hate: "hate"})
+    phone.post("/menu", data={"text": menu})
+    assert next(iter(phone.picks())) == best
+
+
+def test_every_style_on_offer_is_understood_and_remembered(phone, menu):
+    styles = set(re.findall(r'type="radio" name="([^"]+)"', phone.get("/styles").text))
+    for style in styles:
+        phone.post("/styles", data={style: "love"})
+        assert phone.post("/menu", data={"text": menu}).status_code == 200
+        assert f'name="{style}" value="love" aria-label="Love" checked' in phone.get("/styles").text
+    assert len(styles) > 10
+
+
+def test_a_stranger_is_told_that_the_picks_are_not_personal(phone, menu):
+    assert "not personal" in phone.post("/menu", data={"text": menu}).text
+    assert "not personal" not in phone.rate(1, 4).text
+
+
+def test_a_rating_moves_the_next_pick_and_can_be_undone(drinker):
+    before = drinker.picks()
+    page = drinker.rate(1, 1)
+    assert "Had before" in page.text
+    assert drinker.picks()["Night Shift"] < before["Night Shift"] - 0.5
+    drinker.post("/rate/undo", data={"checkin": page.url.params["rated"]})
+    assert drinker.picks() == before
+
+
+def test_a_second_tap_corrects_the_first(drinker, history):
+    drinker.rate(1, 1)
+    drinker.rate(1, 4.5)
+    assert [row["rating"] for row in drinker.export()["checkins"][history.height :]] == [4.5]
+
+
+def test_a_page_drawn_from_an_older_list_rates_nothing(drinker, history):
+    form = {"edition": drinker.edition(), "position": 1, "rating": 1, "scale": 5}
+    drinker.post("/menu", data={"text": "Another Brewery - Other - Porter - 5%"})
+    assert drinker.post("/rate", data=form).status_code == 409
+    assert drinker.rate(2, 3).status_code == drinker.rate(1, "nan").status_code == 422
+    assert len(drinker.export()["checkins"]) == history.height
+
+
+def test_filters(drinker):
+    drinker.rate(1, 5)
+    assert set(drinker.picks(style="stout", max_abv="")) == {"Night Shift", "Black Lane"}
+    assert set(drinker.picks(style="", max_abv=5)) == {"First Light", "Pucker Up"}
+    assert set(drinker.picks(style="stout", new_only=True)) == {"Black Lane"}
+    assert "Clear them" in drinker.get("/picks?max_abv=0").text
+
+
+def test_lines_can_be_corrected_removed_and_restored(drinker):
+    def correct(**form):
+        assert drinker.post("/menu/lines", data={"edition": drinker.edition(), **form}).is_success
+
+    before = drinker.picks()
+    correct(position=3, name="Pucker Up", style="Imperial Stout", abv="")
+    correct(position=2, remove=True)
+    correct(skipped=1, name="On Tap", style="Porter", abv=5)
+    after = drinker.picks()
+    assert set(after) == set(before) - {"First Light"} | {"On Tap"}
+    assert after["Pucker Up"] > before["Pucker Up"] + 1
+    assert "Not taken as drinks" not in drinker.get("/menu/lines").text
+
+
+def workbook(table):
+    file = io.BytesIO()
+    table.write_excel(file)
+    return file.getvalue()
+
+
+SAVED_AS = {
+    "utf-16": lambda table: table.write_csv().encode("utf-16"),
+    "windows": lambda t: t.write_csv(separator=";", decimal_comma=True).encode("cp1252"),
+    "gzip": lambda table: gzip.compress(table.write_csv().encode()),
+    "json": lambda table: table.write_json().encode(),
+    "xlsx": workbook,
+    "no seconds": lambda table: table.write_csv().replace(":42,", ",").encode(),
+    "no ids": lambda table: table.drop("bid").write_csv().encode(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_the_same_export_saved_another_way_adds_nothing(drinker, history, form):
+    before = drinker.export()
+    assert "Added 0 check-ins" in drinker.upload(SAVED_AS[form](history), "upload").text
+    assert drinker.export() == before
+
+
+def test_an_overlapping_export_adds_the_new_and_revises_the_old(phone, history):
+    phone.upload(history.head(15))
+    later = history.tail(14).with_columns(pl.col("beer_name") + " (renamed)", rating_score=4.0)
+    assert "Added 9 check-ins" in phone.upload(later).text
+    ratings = [row["rating"] for row in phone.export()["checkins"]]
+    assert ratings == [*history["rating_score"][:10], *[4.0] * 14]
+
+
+def test_repeats_in_a_sheet_without_dates_stay_repeats(phone):
+    for _ in range(2):
+        phone.upload(b"name,rating\nNight Shift,4\nNight Shift,3\n")
+    assert [row["rating"] for row in phone.export()["checkins"]] == [4, 3]
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_an_export_comes_back_without_loss(drinker, history, suffix):
+    drinker.upload(history.head(1).with_columns(beer_name=pl.lit("=1+1"), bid=5, rating_score=0))
+    drinker.upload(history.head(1).with_columns(beer_name=pl.lit("@Home"), bid=6))
+    file = drinker.get(f"/profile/export.{suffix}").content
+    elsewhere = drinker.another()
+    elsewhere.upload(file)
+    ours, theirs = (sorted(who.export()["checkins"], key=str) for who in (drinker, elsewhere))
+    assert ours == theirs
+    assert "Added 0 check-ins" in drinker.upload(file).text
+    assert not re.search(rb"(^|,)[=@]", file, re.M)
+
+
+def test_the_json_export_keeps_styles_and_serves_the_command_line(drinker, tmp_path):
+    drinker.post("/styles", data={"Stout": "love", "Sour": "hate"})
+    path = tmp_path / "nextpour.json"
+    path.write_bytes(drinker.get("/profile/export.json").content)
+    elsewhere = drinker.another()
+    elsewhere.upload(path.read_bytes())
+    assert (elsewhere.export()["likes"], elsewhere.export()["dislikes"]) == ("Stout", "Sour")
+    assert nextpour.taste(path).checkins == 24
+
+
+@pytest.mark.parametrize("fault", [{"rating": 45}, {"time": "soon"}, {"scale": 0}, {"abv": -1}])
+def test_a_damaged_export_is_refused(drinker, fault):
+    saved = drinker.export()
+    saved["checkins"][0] |= fault
+    assert "damaged profile" in drinker.upload(json.dumps(saved).encode()).text
+
+
+def test_ratings_out_of_ten_are_answered_and_exported_out_of_ten(phone, menu):
+    phone.upload(b"name,style,rating\nA,Stout,4\nB,Gose,2\n", scale=10)
+    assert 'name="rating" value="10"' in phone.post("/menu", data={"text": menu}).text
+    elsewhere = phone.another()
+    elsewhere.upload(phone.get("/profile/export.csv").content)
+    assert {row["scale"] for row in elsewhere.export()["checkins"]} == {10}
+
+
+def test_unclear_dates_are_asked_about(phone):
+    sheet = b"name,rating,date\nA,4,03/04/2024\nB,3,05/06/2024\n"
+    refused = phone.upload(sheet, dates="", scale="")
+    assert refused.status_code == 422
+    assert "day first or month first" in refused.text
+    assert not phone.cookies
+    phone.upload(sheet, dates="day-first")
+    assert phone.export()["checkins"][0]["time"].startswith("2024-04-03")
+
+
+def test_rows_left_out_are_reported(phone):
+    assert "left out 1 row" in phone.upload(b"name,rating\nA,4\n,3\n").text
+
+
+def test_a_list_without_drinks_comes_back_with_the_cause(phone):
+    page = phone.post("/menu", data={"text": "$7.50"})
+    assert page.status_code == 422
+    assert "no drinks" in page.text
+    assert "$7.50</textarea>" in page.text
+
+
+def test_a_menu_file(drinker):
+    sheet = "Beer;Style;ABV\nNoël;Stout;7,5\n".encode("cp1252")
+    drinker.post("/menu/file", files={"file": ("menu.csv", sheet)})
+    assert list(drinker.picks()) == ["Noël"]
+
+
+def test_a_link_opens_the_profile_until_it_is_replaced(drinker):
+    link = re.search(r'readonly value="([^"]+)"', drinker.get("/profile").text)[1]
+    assert link.startswith("http://localhost/open#")
+    second = drinker.another()
+    second.post("/open", data={"link": link})
+    assert second.picks() == drinker.picks() != {}
+    drinker.post("/profile/link")
+    assert second.get("/picks").url.path == "/start"
+    assert second.post("/open", data={"link": link}).status_code == 404
+    assert drinker.picks()
+
+
+def test_one_drinker_cannot_touch_anothers_checkins(drinker, history, menu):
+    other = drinker.another()
+    other.post("/menu", data={"text": menu})
+    other.post("/ratings/remove", data={"checkin": 1})
+    assert "Bière" not in other.get("/picks?rated=1").text
+    assert len(drinker.export()["checkins"]) == history.height
+    drinker.post("/ratings/remove", data={"checkin": 1})
+    assert len(drinker.export()["checkins"]) == history.height - 1
+
+
+def test_the_database_holds_no_token_no_place_and_nothing_deleted(drinker, tmp_path):
+    def on_disk():
+        return b"".join(path.read_bytes() for path in tmp_path.glob("nextpour.db*"))
+
+    assert b"Invented Brewery" in on_disk()
+    assert b"Secret Cellar" not in on_disk()
+    assert drinker.cookies["nextpour"].encode() not in on_disk()
+    assert drinker.post("/profile/delete").status_code == 422
+    assert "is deleted" in drinker.post("/profile/delete", data={"sure": True}).text
+    assert b"Invented Brewery" not in on_disk()
+    assert b"Night Shift" not in on_disk()
+
+
+def test_names_stay_text_on_every_page(drinker, history):
+    name = """<img src=x>"'); DROP TABLE checkins;--{{7*7}}"""
+    drinker.upload(history.with_columns(beer_name=pl.lit(name), brewery_name=pl.lit(name)))
+    form = {"edition": drinker.edition(), "position": 1, "name": name, "brewery": name}
+    drinker.post("/menu/lines", data=form)
+    for path in ("/picks", "/menu/lines", "/ratings", "/taste", f"/beer?id={name}"):
+        text = drinker.get(path).text
+        assert "<img src=x" not in text
+        assert path == "/taste" or name in unescape(text)
+
+
+def test_the_taste_page_with_one_rating_and_with_none(phone, menu):
+    phone.post("/menu", data={"text": menu})
+    assert "Rate a few beers" in phone.get("/taste").text
+    assert phone.get("/profile/export.csv").text.count("\n") == 1
+    phone.rate(1, 4)
+    assert "1 beer" in phone.get("/taste").text
+
+
+def test_the_catalogue(phone_with_model):
+    assert 'href="/beer?id=0"' in phone_with_model.get("/beers?q=brand aax").text
+    assert "No beer in the catalogue" in phone_with_model.get("/beers?q=zzzzzz").text
+    page = phone_with_model.get("/beer?id=0").text
+    assert "Flavour family" in page
+    assert page.partition("closest neighbours")[2].count("American Stout") >= 5

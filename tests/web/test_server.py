@@ -1,0 +1,92 @@
+"""The real process, on a loopback port."""
+
+import itertools
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import httpx2
+import psutil
+
+import nextpour
+from benchmarks.serving import KEY, serving
+
+
+def test_a_kill_in_the_middle_of_writes_loses_no_acknowledged_rating(start, tmp_path):
+    acknowledged = []
+
+    def write(client, user):
+        with client, suppress(httpx2.TransportError):
+            for beer in map(str, itertools.count()):
+                rating = {"user": user, "beer": beer, "rating": 4}
+                client.post("/api/ratings", json=rating).raise_for_status()
+                acknowledged.append((user, beer))
+
+    with ThreadPoolExecutor() as pool, serving(tmp_path) as server:
+        writers = [pool.submit(write, server.client(), user) for user in "abcd"]
+        while len(acknowledged) < 200 and not any(writer.done() for writer in writers):
+            time.sleep(0.01)
+        server.process.kill()
+    stored = start().get("/api/ratings/export?format=json").json()
+    assert len(acknowledged) >= 200
+    assert set(acknowledged) <= {(row["user"], row["beer"]) for row in stored}
+
+
+def test_swapping_models_drops_no_request_and_the_log_keeps_no_secret(
+    tmp_path, model_file, ratings, menu
+):
+    asked = {"user": "u17", "menu": menu}
+    with serving(tmp_path, model_file) as server, ThreadPoolExecutor() as pool:
+        client = server.client()
+        sockets = psutil.Process(server.process.pid).net_connections()
+        assert {one.laddr.ip for one in sockets} == {"127.0.0.1"}
+        answers = [client.post("/api/pick", json=asked)]
+        nextpour.train(ratings, "offsets").save(model_file)
+        swap = pool.submit(server.client().post, "/api/model/reload")
+        while not swap.done():
+            answers.append(client.post("/api/pick", json=asked))
+        answers.append(client.post("/api/pick", json=asked))
+        client.get("/api/ratings?user=u17")
+        client.post("/history", files={"file": ("u17.csv", b"name,rating\nA,4\n,3\n")})
+    assert {answer.status_code for answer in answers} == {200}
+    assert [answers[at].json()["picks"][0]["low"] is None for at in (0, -1)] == [False, True]
+    assert server.process.returncode == 0
+    for secret in (KEY, "u17", client.cookies["nextpour"], "Traceback"):
+        assert secret not in server.log.read_text()
+
+
+def test_schemathesis_finds_no_server_error(tmp_path, model_file):
+    with serving(tmp_path, model_file) as server:
+        command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
+        command += ["--header", f"Authorization: Bearer {KEY}", "--seed=1", "--max-examples=10"]
+        command += ["--checks=not_a_server_error,response_schema_conformance,ignored_auth"]
+        command += ["--phases=examples,fuzzing"]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout + server.log.read_text()
+    assert "Traceback" not in server.log.read_text()
+
+
+def test_a_port_in_use_is_named(cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        run = cli("serve", "--port", taken.getsockname()[1], "--db", tmp_path / "db")
+    assert run.returncode == 1
+    assert "already in use. Choose another --host or --port" in run.stderr
+
+
+def test_a_home_that_cannot_take_the_database_is_named(cli, tmp_path, monkeypatch):
+    (tmp_path / "home").write_text("not a folder")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("XDG_DATA_HOME", raising=False)
+    run = cli("serve", "--port", 0)
+    assert run.returncode == 1
+    assert "Name another file with --db" in run.stderr
+
+
+def test_a_short_key_is_refused_unseen(cli, monkeypatch):
+    monkeypatch.setenv("NEXTPOUR_API_KEY", "hunter2")
+    run = cli("serve", "--port", 0)
+    assert "at least 16 characters" in run.stderr
+    assert "hunter2" not in run.stderr
