@@ -115,7 +115,7 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=1_600_000)
     parser.add_argument("--only", default=",".join([*FORMS, "history"]))
     parser.add_argument("--growth", action="store_true", help="also read ten times the rows")
-    parser.add_argument("--alone", action="store_true", help="run no baseline")
+    parser.add_argument("--no-baseline", action="store_true", help="skip the slow comparisons")
     options = parser.parse_args()
     forms = options.only.split(",")
     sizes = [options.rows, 10 * options.rows][: 1 + options.growth]
@@ -124,7 +124,7 @@ def main() -> None:
         print_table(
             ["Form", "Rows", "File MB", "Seconds", "Peak MB", "Baseline", "Its seconds", "Ratio"],
             (
-                measure(form, rows, folder, not options.alone)
+                measure(form, rows, folder, not options.no_baseline)
                 for form in FORMS
                 for rows in sizes
                 if form in forms

@@ -13,9 +13,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nextpour.errors import InputError
+from nextpour.errors import InputError, LimitError
 from nextpour.reading import limits
 from nextpour.reading.history import read_history
+from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import Upload
 
 MB = limits.MEGABYTE
@@ -95,6 +96,11 @@ def test_hostile_uploads_are_refused_within_the_caps(tmp_path, monkeypatch):
     said = json.loads(done.stdout)
     for name, (_, words) in HOSTILE.items():
         assert said[name].startswith(name) and words in said[name]
+
+
+def test_a_bomb_on_disk_is_refused_as_ratings_too(saved):
+    with pytest.raises(LimitError, match="64 MB unpacked"):
+        read_ratings(saved(bomb(b"user,beer,rating,note\n", b"a,b,4," + b"x" * 99_999 + b"\n")))
 
 
 def test_the_limits_leave_room_for_real_files(saved):

@@ -100,6 +100,20 @@ def test_a_stray_quote_spoils_no_row(saved, lines):
     assert [beer for _, beer, _ in triples(read_ratings(saved(text)))] == lines
 
 
+def test_namesakes_are_pointed_out(caplog):
+    read_ratings({"user": [1, 2], "beer": ["IPA"] * 2, "brewery": ["A", "B"], "rating": [4, 3]})
+    assert "such as 'IPA', count as one beer" in caplog.text
+
+
+def test_batches_of_different_types_join(saved, small_blocks):
+    rows = "a,x,4.1,2020-04-03 20:15\n" * 99 + "a,x,3/5,13 April 2020\n"
+    ratings = read_ratings(saved("user,beer,rating,date\n" + rows))
+    assert ratings.rows.drop("user", "beer")[[0, -1]].rows() == [
+        (pytest.approx(4.1), datetime(2020, 4, 3, 20, 15)),
+        (3, datetime(2020, 4, 13)),
+    ]
+
+
 def test_untappds_zero_is_unrated_only_for_untappd():
     rows = {"user": [1, 1], "beer": [1, 2], "rating": [0, 4]}
     assert read_ratings(rows).rows.height == 2

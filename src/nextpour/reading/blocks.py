@@ -34,7 +34,7 @@ def blocks(
         for _ in range(skip):
             stream.readline(HEAD_BYTES)
         while filled := kept + stream.readinto(view[kept:]):
-            file.check_size(stream.tell())
+            file.check_size(stream.tell(), stored.tell())
             _check_lines(buffer, filled, file.label)
             end = filled
             while (count := occurrences(b"\n", buffer, end)) > _BLOCK_LINES:

@@ -25,7 +25,7 @@ _SPELLINGS = {
     "ibu": "ibu beeribu ibus",
     "rating": "myrating myscore yourrating rating ratingscore reviewoverall userrating "
     "overallrating overallscore totalscore score stars overall ratings bewertung punkte "
-    "beoordeling cijfer puntuacion voto grade points",
+    "beoordeling cijfer puntuacion voto grade mark points",
     "crowd_rating": "crowdrating globalratingscore globalrating crowdscore untappdrating "
     "untappdscore ratinguntappd communityrating averagerating avgrating averagescore avgscore "
     "globalweightedratingscore",

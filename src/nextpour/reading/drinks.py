@@ -62,6 +62,11 @@ def column(raw: pl.DataFrame, name: str) -> pl.Series:
     )
 
 
+def written_ids(raw: pl.DataFrame) -> pl.Series:
+    """What tells one beer from another: its id, or else its name."""
+    return raw["beer" if "beer" in raw else "name"]
+
+
 def are_names(ids: pl.Series) -> bool:
     """Whether most ids are not numbers. Among such, "1664" is a name too."""
     return 2 * ids.cast(pl.Float64, strict=False).count() <= ids.count()

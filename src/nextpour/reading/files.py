@@ -84,23 +84,24 @@ class File:
     def data(self) -> bytes:
         """The whole content."""
         parts: list[bytes] = []
-        with self.opened() as (stream, _):
+        with self.opened() as (stream, stored):
             while part := stream.read(8 * limits.MEGABYTE):
                 parts.append(part)
-                self.check_size(stream.tell())
+                self.check_size(stream.tell(), stored.tell())
         return b"".join(parts).removeprefix(UTF8_MARK)
 
     def text(self) -> str:
         """The whole content, decoded."""
         return decode(self.data(), self.label)
 
-    def check_size(self, unpacked: int) -> None:
+    def check_size(self, unpacked: int, stored: int) -> None:
+        """Refuse the file as soon as its first `stored` bytes have grown to too many."""
         limits.check(
             -(-unpacked // limits.MEGABYTE),
-            self.limit // limits.MEGABYTE,
+            min(self.limit, _allowance(stored)) // limits.MEGABYTE,
             self.label,
             "MB unpacked" if self.packing else "MB",
-            "Check that it is the right file, or cut it down.",
+            "Check that it is the right file, then unpack it or cut it down.",
         )
 
     def check_count(self, count: int, what: str, remedy: str) -> None:
@@ -141,7 +142,7 @@ def open_file(source: str | os.PathLike[str] | Upload, large: bool = False) -> F
         file = File(source.name, source.data, limits.SMALL_FILE_BYTES)
     else:
         file = _from_disk(os.fspath(source), large)
-    file.check_size(file.size)
+    file.check_size(file.size, file.size)
     if file.kind == "gzip":
         file = replace(file, unpack=lambda stored: gzip.GzipFile(fileobj=stored), packing="gzipped")
     elif file.kind == "zip":
@@ -155,12 +156,15 @@ def open_file(source: str | os.PathLike[str] | Upload, large: bool = False) -> F
     return file
 
 
+def _allowance(stored: int) -> int:
+    return max(limits.SMALL_FILE_BYTES, stored * limits.UNPACKING_RATIO)
+
+
 def _from_disk(label: str, large: bool) -> File:
     path = Path(label)
     with explained(label):
         if path.is_file():
-            grown = path.stat().st_size * limits.UNPACKING_RATIO if large else 0
-            return File(label, path, max(grown, limits.SMALL_FILE_BYTES))
+            return File(label, path, _allowance(path.stat().st_size if large else 0))
         with path.open("rb") as pipe:  # it can be read only once
             return File(label, pipe.read(limits.SMALL_FILE_BYTES + 1), limits.SMALL_FILE_BYTES)
 
@@ -176,7 +180,9 @@ def _zip_members(file: File) -> list[zipfile.ZipInfo]:
             BytesIO(content) if isinstance(content, bytes) else content
         ) as archive:
             members = [member for member in archive.infolist() if not member.is_dir()]
-    replace(file, packing="zipped").check_size(sum(member.file_size for member in members))
+    replace(file, packing="zipped").check_size(
+        sum(member.file_size for member in members), file.size
+    )
     for member in members:
         if member.flag_bits & 1 or member.compress_type > zipfile.ZIP_DEFLATED:
             raise InputError(f"{file.label} is locked or packed in a rare way. Unpack it first.")

@@ -12,7 +12,7 @@ from nextpour.reading.drinks import DRINK_FIELDS, UNTAPPD, column, read_drinks
 from nextpour.reading.scales import Scored, read_scores
 from nextpour.reading.sources import Table, open_table
 from nextpour.reading.tables import DRINK_SCHEMA, NO_HINTS, Account, Hints, History, Scale, Source
-from nextpour.reading.times import TIME, read_times, without_strays
+from nextpour.reading.times import TIME, past_times
 
 HISTORY_SCHEMA: dict[str, pl.DataType | type] = {**DRINK_SCHEMA, "rating": pl.Float64, "time": TIME}
 _FIELDS = (*DRINK_FIELDS, "rating", "time")
@@ -32,10 +32,10 @@ def read_history(source: Source | History, hints: Hints = NO_HINTS) -> History:
     if isinstance(source, list | tuple) and not source:
         nothing = pl.DataFrame(schema=HISTORY_SCHEMA)
         return History(nothing, Scale(0.0, hints.scale or 5.0), None, Account("The history"))
-    return history_of(open_table(source, hints, what="history"), hints)
+    return _read(open_table(source, hints, what="history"), hints)
 
 
-def history_of(table: Table, hints: Hints) -> History:
+def _read(table: Table, hints: Hints) -> History:
     if "rating" not in table.columns:
         table.require("rating", advice=_WISH_LIST if is_untappd(table.grid.header) else _MENU)
     table.require("beer")
@@ -53,9 +53,8 @@ def history_of(table: Table, hints: Hints) -> History:
     if site == UNTAPPD:
         ratings = ratings.set(ratings == 0, None)
     _require_own_ratings(ratings, table, scored, site)
-    times, unreadable = read_times(column(raw, "time"), hints.dates, table.label)
-    times, strays = without_strays(times)
-    table.tally.ignored.update(scored.faults + unreadable + strays)
+    times, faults = past_times(column(raw, "time"), hints.dates, table.label)
+    table.tally.ignored.update(scored.faults + faults)
 
     rows = drinks.hstack([ratings, times.alias("time")])
     if times.null_count() < len(times):

@@ -4,8 +4,8 @@ import polars as pl
 
 from nextpour.errors import InputError
 from nextpour.reading import cells
-from nextpour.reading.drinks import column, describe
-from nextpour.reading.sources import Table, open_table
+from nextpour.reading.drinks import column, describe, written_ids
+from nextpour.reading.sources import open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Pairs, Source
 from nextpour.reading.times import read_times
 
@@ -16,21 +16,18 @@ def read_pairs(source: Source | Pairs, hints: Hints = NO_HINTS) -> Pairs:
     """Read pairs in their order. One with no user or beer stays, with null for it."""
     if isinstance(source, Pairs):
         return source
-    return pairs_of(open_table(source, hints, what="table of pairs", large=True), hints)
-
-
-def pairs_of(table: Table, hints: Hints) -> Pairs:
+    table = open_table(source, hints, what="table of pairs", large=True)
     table.require("user", "beer")
     raw = table.read(_FIELDS, keep=table.grid.header)
-    for reason, count in (+table.tally.left_out).items():
+    if faults := +table.tally.left_out:
         raise InputError(
-            f"{table.label} has rows that cannot be read ({count:,}: {reason}), and every pair "
+            f"{table.label} has rows that cannot be read ({'; '.join(faults)}), and every pair "
             "must get an answer. Mend or remove them."
         )
     if not table.grid.typed:
         blank = pl.all_horizontal(pl.all().cast(pl.String).str.strip_chars().fill_null("") == "")
         raw = raw.filter(~blank)
-    beer = cells.ids(raw["beer" if "beer" in raw else "name"])
+    beer = cells.ids(written_ids(raw))
     times, unreadable = read_times(column(raw, "time"), hints.dates, table.label)
     table.tally.ignored.update(unreadable)
     rows = {"user": cells.ids(raw["user"]), **describe(raw, beer, None), "time": times}

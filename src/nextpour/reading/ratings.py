@@ -10,14 +10,21 @@ import polars as pl
 from nextpour.compute import in_parallel
 from nextpour.errors import InputError
 from nextpour.reading import cells
-from nextpour.reading.beers import ATTRIBUTES, Descriptions, catalogue_of, open_beers, with_beers
+from nextpour.reading.beers import (
+    ATTRIBUTES,
+    Descriptions,
+    catalogue_of,
+    open_beers,
+    warn_of_namesakes,
+    with_beers,
+)
 from nextpour.reading.columns import find, is_untappd
-from nextpour.reading.drinks import UNTAPPD, has_untappd_ids
+from nextpour.reading.drinks import UNTAPPD, has_untappd_ids, written_ids
 from nextpour.reading.numbering import Coder, Numbering
 from nextpour.reading.scales import read_scores
 from nextpour.reading.sources import Table, joined, open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Scale, Source
-from nextpour.reading.times import plain_times, read_times, without_strays
+from nextpour.reading.times import past_times, plain_times
 from nextpour.text import listed
 
 _FIELDS = ("user", *BEER_SCHEMA, "rating", "time")
@@ -48,7 +55,9 @@ def read_ratings(
     else:
         table = open_table(source, _own_hints(hints, listing), what="table of ratings", large=True)
         table = replace(table, label=label or table.label)
-        ratings = ratings_of(table, hints, site=site, text=text, need=need, keep=keep)
+        table.require(*dict.fromkeys([*need, "beer"]))
+        fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS
+        ratings = _read(table, hints, site, fields, need, keep)
     return with_beers(ratings, listing) if listing else ratings
 
 
@@ -58,57 +67,39 @@ def _own_hints(hints: Hints, listing: Table | None) -> Hints:
     return replace(hints, column={k: v for k, v in (hints.column or {}).items() if k not in taken})
 
 
-def ratings_of(
+def _read(
     table: Table,
     hints: Hints,
-    *,
     site: str | None,
-    text: bool,
+    fields: Sequence[str],
     need: Sequence[str],
     keep: Sequence[str],
 ) -> Ratings:
-    table.require(*dict.fromkeys([*need, "beer"]))
-    fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS
-    kept = {name: find(table.grid.header, name, table.label) for name in keep}
     site = site or (UNTAPPD if has_untappd_ids(table) else None)
+    kept = {name: find(table.grid.header, name, table.label) for name in keep}
     coders = {name: Coder(name) for name in ("user", "beer")}
     rows, described = _compact(table, fields, list(kept.values()), coders)
+    rows = rows.drop(n for n in {"user", "rating"} - set(need) if n in rows and not rows[n].count())
     numberings = {name: coder.numbering() for name, coder in coders.items() if name in rows}
-    for name in {"user", "rating"}.intersection(rows.columns).difference(need):
-        rows = rows if rows[name].count() else rows.drop(name)
-    required = [n for n in ("user", "beer", "rating") if n in need or "text" not in need]
-    rows = _identified(rows, table, {n: numberings[n] for n in numberings if n in required})
-    scale = Scale(0.0, 5.0)
-    if "rating" in rows:
-        rows, scale = _rated(rows, table, hints, site, "rating" in required)
-    if rows.is_empty():
-        causes = "; ".join(+table.tally.left_out) or "nothing is under its header"
-        raise InputError(
-            f"{table.label} has no usable rows ({causes}). Check that it is the right file, "
-            "and name any column that was misread, as in --column rating=HEADING."
-        )
-    if "time" in rows:
-        times, unreadable = read_times(rows["time"], hints.dates, table.label)
-        times, strays = without_strays(times)
-        table.tally.ignored.update(unreadable + strays)
-        rows = rows.with_columns(time=times) if times.count() else rows.drop("time")
 
-    users = pl.Series("user", dtype=pl.String)
-    if +table.tally.left_out:
-        numberings = {n: ids.among(rows[n]) for n, ids in numberings.items() if n in rows}
-    if "user" in rows:
-        users, positions = numberings["user"].in_order()
-        rows = rows.with_columns(positions.gather(rows["user"]))
-    beers, positions = numberings["beer"].in_order()
-    rows = rows.with_columns(positions.gather(rows["beer"]))
-    catalogue = catalogue_of(
-        beers, described.with_columns(positions.gather(described["beer"])), site
-    )
+    required = need if "text" in need else _FIELDS
+    rows = _identified(rows, table, {n: ids for n, ids in numberings.items() if n in required})
+    rows, scale = _rated(rows, table, hints, site, "rating" in required)
+    _require_rows(rows, table)
+    rows = _timed(rows, table, hints)
+
+    ids, positions = {"user": pl.Series("user", dtype=pl.String)}, {}
+    for name, numbering in numberings.items():
+        used = numbering.among(rows[name]) if table.tally.left_out.total() else numbering
+        ids[name], positions[name] = used.in_order()
+        rows = rows.with_columns(positions[name].gather(rows[name]))
+    described = described.with_columns(positions["beer"].gather(described["beer"]))
     rows = rows.select(
         *(name for name in fields if name in rows),
         **{name: rows[f"kept {heading}"] for name, heading in kept.items() if name not in rows},
     )
-    return Ratings(rows, users, catalogue, scale, site, table.account(fields))
+    beers = catalogue_of(ids["beer"], described, site)
+    return Ratings(rows, ids["user"], beers, scale, site, table.account((*_FIELDS, "text")))
 
 
 def _compact(
@@ -127,8 +118,9 @@ def _compact(
 
     parts, descriptions = [], Descriptions()
     for batch in table.batches(fields, keep):
-        if "beer" not in batch:
-            batch = batch.with_columns(beer="name")
+        batch = batch.with_columns(beer=written_ids(batch))
+        if not parts:
+            warn_of_namesakes(batch, table)
         batch = batch.with_columns(in_parallel(shrunk, [batch[n] for n in shrinkers if n in batch]))
         descriptions.add(batch[[n for n in BEER_SCHEMA if n in batch]], coders["beer"].count)
         parts.append(batch.drop(ATTRIBUTES, strict=False))
@@ -138,12 +130,8 @@ def _compact(
 def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numbering]) -> pl.DataFrame:
     """The rows that have their ids. The others are counted, unless they are blank."""
     for name, numbering in numberings.items():
-        if name in rows and (gaps := numbering.blanks(rows[name])).any():
-            empty = [
-                n.blanks(rows[other].filter(gaps))
-                for other, n in numberings.items()
-                if other in rows
-            ]
+        if (gaps := numbering.blanks(rows[name])).any():
+            empty = [ids.blanks(rows[other].filter(gaps)) for other, ids in numberings.items()]
             if "rating" in rows:
                 empty.append(rows["rating"].filter(gaps).is_null())
             table.tally.left_out[f"no {name}"] += int((~reduce(and_, empty)).sum())
@@ -154,6 +142,8 @@ def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numberin
 def _rated(
     rows: pl.DataFrame, table: Table, hints: Hints, site: str | None, required: bool
 ) -> tuple[pl.DataFrame, Scale]:
+    if "rating" not in rows:
+        return rows, Scale(0.0, 5.0)
     scored = read_scores(rows["rating"], table.top(hints), table.label, fractions_of=5.0)
     ratings = scored.values.cast(pl.Float32)
     if site == UNTAPPD or is_untappd(table.grid.header):
@@ -164,3 +154,20 @@ def _rated(
         table.tally.left_out["no rating"] += ratings.null_count() - scored.faults.total()
         rows = rows.drop_nulls("rating")
     return rows, Scale(1.0 if (ratings >= 1).all() and scored.top > 1 else 0.0, scored.top)
+
+
+def _require_rows(rows: pl.DataFrame, table: Table) -> None:
+    if rows.is_empty():
+        causes = "; ".join(+table.tally.left_out) or "nothing is under its header"
+        raise InputError(
+            f"{table.label} has no usable rows ({causes}). Check that it is the right file, "
+            "and name any column that was misread, as in --column rating=HEADING."
+        )
+
+
+def _timed(rows: pl.DataFrame, table: Table, hints: Hints) -> pl.DataFrame:
+    if "time" not in rows:
+        return rows
+    times, faults = past_times(rows["time"], hints.dates, table.label)
+    table.tally.ignored.update(faults)
+    return rows.with_columns(time=times) if times.count() else rows.drop("time")

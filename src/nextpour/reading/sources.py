@@ -94,7 +94,7 @@ class Table:
     def account(self, fields: Iterable[str]) -> Account:
         """How the table was read. Whatever was passed over is also logged."""
         self.tally.report(self.label)
-        used = {name: self.columns[name] for name in fields if name in self.columns}
+        used = {name: self.columns[name] for name in (*fields, "date") if name in self.columns}
         return Account(
             self.label,
             ", ".join(filter(None, [self.packing, self.grid.form])),

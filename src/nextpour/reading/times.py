@@ -151,6 +151,15 @@ def _order(text: pl.Series, day_first: pl.Series, month_first: pl.Series, label:
     return "month-first" if for_month > for_day else "day-first"
 
 
+def past_times(
+    cells: pl.Series, order: DateOrder | None, label: str
+) -> tuple[pl.Series, Counter[str]]:
+    """As `read_times`, for when ratings were given, among which a stray date is a fault."""
+    times, unreadable = read_times(cells, order, label)
+    times, strays = without_strays(times)
+    return times, unreadable + strays
+
+
 def without_strays(times: pl.Series) -> tuple[pl.Series, Counter[str]]:
     """Blank the few times, such as 1970 or 2099, that a long gap parts from the rest."""
     if times.null_count() == len(times):
