@@ -135,7 +135,7 @@ def threads(share):
 
 
 def growth(share):
-    """Ten times the ratings, users and beers: up from the papers' shape, or for the kNNs up to it."""
+    """Ten times the ratings, users and beers: from the papers' shape, or for kNNs up to it."""
 
     def row(algorithm, small):
         job, repeats = _measured(algorithm)

@@ -96,6 +96,12 @@ def test_evidence_adds_up_to_the_neighbours_term(name, preset, settings, dataset
         assert (np.diff(evidence.contributions) <= 0).all()
 
 
+def test_one_shared_rating_shrinks_to_no_neighbour(dataset):
+    data = dataset([[1, 2, np.nan], [5, np.nan, 4], [np.nan, 5, 1]])
+    assert not len(fitted("item-knn", data, min_overlap=1).table.value)
+    assert len(fitted("item-knn", data, min_overlap=1, shrinkage=0).table.value)
+
+
 def test_pearson_falls_back_as_the_paper_does(dataset, query, grid):
     model = fitted("pearson", dataset(grid), "paper")
     predicted = model.predict(query([3, UNKNOWN, UNKNOWN], [UNKNOWN, 4, UNKNOWN])).mean

@@ -107,8 +107,8 @@ def _run_own(contender: OwnModel, split: Split, label: str) -> tuple[Prediction,
     answer = model.predict(pairs)
     cost = Cost(fitted - started, perf_counter() - fitted)
     columns = getattr(answer, "columns", ())
-    parts = [answer[name] for name in ("predicted", "low", "high") if name in columns] or [answer]
-    figures = [np.asarray(part) for part in parts]
+    names = ["predicted", "low", "high"] if {"low", "high"} <= set(columns) else ["predicted"]
+    figures = [np.asarray(answer[name] if "predicted" in columns else answer) for name in names]
     for values in figures:
         numbers = values.dtype.kind in "fiu" and np.isfinite(values).all()
         if not numbers or values.shape != (len(pairs),):

@@ -35,9 +35,10 @@ def correlate(
             for part in range(4):
                 sums[other, part] = 0
             trust = (overlap - 1) / (overlap - 1 + shrinkage) if shrinkage else 1.0
-            keys[found] = _key(min(xy / np.sqrt(xx * yy), 1) * trust, other)
+            likeness = np.float32(min(xy / np.sqrt(xx * yy), 1) * trust)
+            keys[found] = _key(float(likeness), other)
             varied = (xx > _FLAT) & (yy > _FLAT)
-            found += (overlap >= min_overlap) & (xy > 0) & varied & (other != owner)
+            found += (overlap >= min_overlap) & (likeness > 0) & varied & (other != owner)
         start[row + 1] = start[row] + _keep_best(keys, found, shortlist)
         for place in range(start[row], start[row + 1]):
             weight[place], index[place] = _unpack(keys[place - start[row]])

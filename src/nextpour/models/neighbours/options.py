@@ -26,7 +26,7 @@ class NeighbourOptions(Options):
     shrinkage: float = Field(default=300, ge=0, description=_SHRINKAGE)
     damping: float = Field(default=0.4, ge=0, description=_DAMPING)
     min_overlap: int = Field(
-        default=2, ge=1, description="The fewest shared ratings for a correlation."
+        default=2, ge=1, le=10**9, description="The fewest shared ratings for a correlation."
     )
 
 

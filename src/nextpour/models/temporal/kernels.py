@@ -102,21 +102,25 @@ def _add_terms(first: np.uint64, last: np.uint64, side: Side, errors: Floats) ->
 def _add_gradient(
     first: np.uint64, last: np.uint64, side: Side, other: Side, errors: Floats
 ) -> None:
-    owner, d_offset, (one, two), (d_one, d_two) = (
-        side.owner,
-        side.d_offset,
-        side.cells,
-        side.d_in_cells,
-    )
+    owner, d_offset = side.owner, side.d_offset
+    (one, two), (d_one, d_two) = side.cells, side.d_in_cells
     for row in range(first, last):
         d_offset[np.uint32(owner[row])] += errors[row]
         if one[row] >= 0:
             d_one[np.uint32(one[row])] += errors[row]
         if two[row] >= 0:
             d_two[np.uint32(two[row])] += errors[row]
-    partner, factors, d_factors = other.owner, other.factors, side.d_factors
+    if side.factors.size:
+        _add_factors_gradient(first, last, side, other, errors)
+
+
+@kernel
+def _add_factors_gradient(
+    first: np.uint64, last: np.uint64, side: Side, other: Side, errors: Floats
+) -> None:
+    owner, d_factors, partner, factors = side.owner, side.d_factors, other.owner, other.factors
     fetched = np.empty(_BATCH, factors.dtype)
-    for low in range(first, last if factors.shape[1] else first, _BATCH):
+    for low in range(first, last, _BATCH):
         batch = range(low, min(low + _BATCH, last))
         # Only a loop this short lets many loads that miss the cache overlap. The next then hits.
         for row in batch:

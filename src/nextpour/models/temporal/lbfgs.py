@@ -14,7 +14,7 @@ from nextpour.jit import kernel
 
 Objective = Callable[[Floats, Floats], float]  # gives the loss, and fills in the gradient
 
-_MEMORY = 4
+_MEMORY = 3  # more steps save few iterations, and each is read from main memory twice
 _JOB, _BLOCK = 1 << 17, 1 << 11  # parameters; a block stays in the fastest cache
 _ENOUGH_DESCENT = 1e-4
 _MOST_HALVINGS = 12

@@ -38,7 +38,7 @@ class TemporalOptions(Options):
     beta: float = Field(
         default=0.2, ge=0, le=2, description="β, the power of time in a user's drift."
     )
-    iterations: int = Field(default=100, ge=1, description="The most steps of L-BFGS.")
+    iterations: int = Field(default=100, ge=1, le=10**9, description="The most steps of L-BFGS.")
     tolerance: float = Field(
         default=1e-5, ge=0, description="Stop when steps gain this share of the loss."
     )

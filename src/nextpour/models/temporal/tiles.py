@@ -17,7 +17,7 @@ from nextpour.models.offsets import Offsets
 from nextpour.models.temporal.clock import CELL_TERMS, Clock
 from nextpour.models.temporal.kernels import number_cells
 
-_ROWS_PER_TILE = 10_000
+_ROWS_PER_TILE = 4000
 
 
 @dataclass(frozen=True)
