@@ -66,7 +66,7 @@ def run_all(
 def _carry_out(shared: tuple[Ratings, Cut], job: Job) -> Run:
     ratings, cut = shared
     if not reads_text(job.contender):
-        ratings = _without_text(ratings)
+        ratings = without_text(ratings)
     split = cut(ratings, job.seed)
     if isinstance(job.contender, Algorithm):
         found, cost = _run_ours(job.contender, split, job.seed)
@@ -75,7 +75,7 @@ def _carry_out(shared: tuple[Ratings, Cut], job: Job) -> Run:
     return Run(job.label, job.seed, _outcomes(split, found), ratings.scale, cost)
 
 
-def _without_text(ratings: Ratings) -> Ratings:
+def without_text(ratings: Ratings) -> Ratings:
     return replace(ratings, rows=ratings.rows.drop("text", strict=False))
 
 
@@ -83,7 +83,7 @@ def _run_ours(algorithm: Algorithm, split: Split, seed: int) -> tuple[Prediction
     if algorithm.name not in _warmed_up:
         # Loading kernels takes longer than some fits, and would be charged to whoever came first.
         _warmed_up.add(algorithm.name)
-        sample = _without_text(replace(split.train, rows=split.train.rows[:_WARM_UP_ROWS]))
+        sample = without_text(replace(split.train, rows=split.train.rows[:_WARM_UP_ROWS]))
         with watching(None):
             _run_ours(algorithm, Split(sample, sample.rows), seed)
     started = perf_counter()
