@@ -32,17 +32,19 @@ FIGURES = {
     "patience": 300,
     "tails": 0.5,
     "boost bar": 3,
-    "mood": 0.33,
+    "mood": 0.38,
     "scale doubt": 6,
-    "caution": 8,
+    "caution": 6,
     "fan": 0.3,
     "trust": 0.5,
     "flavour": 0.3,
 }
 # A few keen drinkers show less of these than people at large have.
 LEAST_SPREADS = {"level": 0.25, "style": 0.04, "family drift": 0.05}
+# The likelihood fills gaps among ratings. Ratings still to come call for more shrinkage.
+FORECAST_NOISE = 1.25
 _FIRST_GUESS = 0.1
-_STEPS, _FURTHER_STEPS = 7, 2
+_STEPS, _FURTHER_STEPS = 7, 3
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,8 @@ def fit(people: list[Person], reviews: Reviews, start: Prior | None = None) -> P
     problems = [learner.rating_problem() for learner in learners(crowd)]
     taste = fit_spreads(problems, terms, start.taste if start else guess | {"noise": 0.35}, steps)
     taste |= {term: max(taste[term], least) for term, least in LEAST_SPREADS.items()}
+    for spreads in (crowd, taste):
+        spreads["noise"] *= FORECAST_NOISE
     prior = replace(with_levels(blank, shelves, reviews), crowd=crowd, taste=taste)
     return calibrated(prior, (cut for person in people for cut in person.cuts))
 

@@ -27,7 +27,6 @@ _SPREADS = {
     "brewery": 0.14,
     "brewery by family": 0.05,
     "brewery by style": 0.04,
-    "brewery by strength": 0.2,
     "series": 0.01,
     "family by strength": 0.15,
     "family by flavouring": 0.03,

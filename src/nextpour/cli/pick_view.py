@@ -73,7 +73,8 @@ def _range(pick: Pick, scale: Scale) -> str:
 
 def _facts(pick: Pick) -> list[str]:
     strength = None if pick.abv is None else f"{round(pick.abv, 1):g}%"
-    return [fact for fact in (pick.style, strength, pick.brewery) if fact]
+    style = None if (pick.style or "").lower() in (pick.name or "").lower() else pick.style
+    return [fact for fact in (style, strength, pick.brewery) if fact]
 
 
 def _card(screen: Console, pick: Pick, scale: Scale, width: int) -> Iterator[Text]:

@@ -17,6 +17,7 @@ from nextpour.reading.times import to_days
 from nextpour.text import counted, listed
 
 _NOTABLE_DRIFT = 0.15  # stars
+_YEAR_BEERS = 10  # that make a year's average worth quoting
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,13 @@ class Profile:
             "cooled on": [drift.name for drift in self.drifts[:-3:-1] if drift.change <= -notable],
         }
         told = [f"{verb} {listed(names)}" for verb, names in moves.items() if names]
-        return f"You have {', and '.join(told)}." if told else "Your taste has held steady."
+        styles = f"You have {', and '.join(told)}." if told else "Your order of styles has held."
+        years = [year for year in self.years if year.beers >= _YEAR_BEERS]
+        if len(years) < 2 or abs(years[-1].rating - years[0].rating) < notable:
+            return styles
+        then, now = (f"{figure(y.rating, self.scale)} in {y.name}" for y in (years[0], years[-1]))
+        verb = "rose" if years[-1].rating > years[0].rating else "fell"
+        return f"{styles} Your average {verb} from {then} to {now}."
 
     def _seasons(self) -> str:
         if len(self.seasons) < 2:

@@ -34,13 +34,12 @@ BEER_KEYED = (
     *("family", "style", *["substyle"] * (DEPTH - 2)),
     *["style word"] * WORDS,
     *["name word"] * WORDS,
-    *("brewery", "brewery by family", "brewery by style", "brewery by strength"),
+    *("brewery", "brewery by family", "brewery by style"),
     *("series", "family by strength", "family by flavouring"),
 )
 # Days between the knots of each drifting term, and whether it lasts beyond the history's end.
 _DRIFTS = {
-    "weeks": (20.0, False),
-    "months": (120.0, False),
+    "months": (60.0, False),
     "years": (700.0, True),
     "family drift": (700.0, True),
 }
@@ -153,7 +152,6 @@ def beer_design(codes: Ints, abv: Floats) -> Design:
         (kin, kin != 0),
         (codes[:, 2:], codes[:, 2:] != 0),
         (brewery + kin[:, :2], named & (kin[:, :2] != 0)),
-        (brewery, named * strength),
         (brewery + first_word, named & (first_word != 0)),
         (family, (family != 0) * (strength - _strength(usual))),
         (family, (family != 0) & (touches & _FLAVOURINGS != 0)),

@@ -119,7 +119,7 @@ class _Drink:
         agreed = own * tally.gap > 0 and effect * tally.gap > 0
         if not agreed or abs(tally.gap) < _LEAST_GAP or abs(effect) < NOTICEABLE:
             return None
-        scale = self.drinker.scale
+        scale, effect = self.drinker.scale, min(effect, tally.gap, key=abs)
         gap = gap_text(tally.gap * star_size(scale), scale)
         return Reason(
             f"You rate {what} {gap} your average ({counted(tally.beers, 'beer')})", effect
