@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
+from nextpour.beer.breweries import akin
 from nextpour.beer.drink import ALCOHOL_FREE, Drink
 from nextpour.beer.folding import CACHED, fold
 from nextpour.beer.names import COMPANY_WORDS, brewery_key, is_generic, name_key
@@ -40,13 +41,13 @@ class Name(NamedTuple):
 @lru_cache(CACHED)
 def split_name(words: Words) -> Name:
     head, tail = 0, set[str]()
-    for term in terms(words, TYPOS_IN_NAMES):
-        if not term.meaning:
-            head, tail = term.stop, set()
-        elif weight(term.meaning) >= STYLE or term.meaning == ("imperial",):
-            tail.update(term.meaning)
-        elif weight(term.meaning) > FILLER:  # as spelled: "mocha" and "espresso" are two beers
-            tail.add(" ".join(words[term.start : term.stop]))
+    for start, stop, meaning in terms(words, TYPOS_IN_NAMES):
+        if not meaning:
+            head, tail = stop, set()
+        elif weight(meaning) >= STYLE or meaning == ("imperial",):
+            tail.update(meaning)
+        elif weight(meaning) > FILLER:  # as spelled: "mocha" and "espresso" are two beers
+            tail.add(" ".join(words[start:stop]))
     return Name(words[:head], frozenset(tail))
 
 
@@ -56,14 +57,14 @@ def likeness(asked: Drink, known: Drink, same_brewery: bool) -> tuple[bool, Like
     our_brewery = _words(brewery_key(asked.brewery))
     their_brewery = _words(brewery_key(known.brewery))
     sure = same_brewery or _starts(theirs, our_brewery)
-    if not sure and our_brewery and their_brewery and not _akin(our_brewery, their_brewery):
+    if not sure and our_brewery and their_brewery and not akin(our_brewery, their_brewery):
         return False, Likeness.NONE
     sure = sure or (not our_brewery and _starts(ours, their_brewery))
     brewery = our_brewery + their_brewery
     best = max(
         _compare(one, other, asked, known, sure)
-        for one in {ours, _without(ours, brewery)}
-        for other in {theirs, _without(theirs, brewery)}
+        for one in {ours, without_brewery(ours, brewery)}
+        for other in {theirs, without_brewery(theirs, brewery)}
     )
     if best == Likeness.NONE or _only_one_has_alcohol(asked, known):
         return sure, Likeness.NONE
@@ -80,12 +81,7 @@ def _starts(name: Words, brewery: Words) -> bool:
     return bool(brewery) and name[: len(brewery)] == brewery
 
 
-def _akin(one: Words, other: Words) -> bool:
-    """Whether one brewery's name holds the other's, as a collaboration's or an owner's does."""
-    return set(one) <= set(other) or set(other) <= set(one)
-
-
-def _without(name: Words, brewery: Words) -> Words:
+def without_brewery(name: Words, brewery: Words) -> Words:
     """`name` without the brewery that it starts with."""
     count = 0
     while count < len(name) and (
@@ -142,7 +138,7 @@ def _follows(line: Words, name: Words) -> bool:
     before = line[: -len(name)]
     if len(name) < 2 or line[-len(name) :] != name or not 0 < len(before) <= 3:
         return False
-    marks_variant = any(term.meaning for term in terms(before)) or before[-1] == "of"
+    marks_variant = any(meaning for _, _, meaning in terms(before)) or before[-1] == "of"
     return not marks_variant and not any(map(_NUMBERING.search, before))
 
 

@@ -27,7 +27,7 @@ COMPANY_WORDS = BREWERY_WORDS | word_set(
 )
 """Words that people add to a brewery's name or leave out."""
 
-_UNSAID = word_set("the and n")
+UNSAID = word_set("the and n")
 # Names that any brewery might use, beside those made of style words.
 _COMMON = word_set(
     """house original special seasonal spring autumn fall anniversary reserve grand cru guest
@@ -39,15 +39,20 @@ _COMMON = word_set(
 @lru_cache(CACHED)
 def brewery_key(text: str | None) -> str:
     """'The Bell's Brewing Co.' and 'BELLS' both give 'bells'."""
-    words = fold(text or "").split()
-    return " ".join([word for word in words if word not in COMPANY_WORDS] or words)
+    return " ".join(telling_words(fold(text or "")))
+
+
+def telling_words(folded: str) -> list[str]:
+    """The words of a brewery's folded name that are not COMPANY_WORDS, if it has any."""
+    words = folded.split()
+    return [word for word in words if word not in COMPANY_WORDS] or words
 
 
 @lru_cache(CACHED)
 def name_key(text: str | None) -> str:
     """A beer's name without case, accents, punctuation, 'the' and 'and'."""
     words = fold(text or "").split()
-    kept = [word for word in words if word not in _UNSAID] or words
+    kept = [word for word in words if word not in UNSAID] or words
     return " ".join(kept) or (text or "").strip()
 
 
@@ -55,4 +60,4 @@ def name_key(text: str | None) -> str:
 def is_generic(name: str | None) -> bool:
     """Whether many breweries could have a beer of this name, as with 'IPA' or 'House Lager'."""
     words = [word for word in name_key(name).split() if word not in _COMMON and not word.isdigit()]
-    return all(term.meaning for term in terms(words, TYPOS_IN_NAMES))
+    return all(meaning for _, _, meaning in terms(words, TYPOS_IN_NAMES))

@@ -91,7 +91,7 @@ def _spelling(name: str) -> frozenset[str]:
 def _meanings(text: str) -> list[str]:
     """The style words of a text, in order, with any other word as it stands."""
     words = fold(text).split()
-    return [word for term in terms(words) for word in term.meaning or [words[term.start]]]
+    return [word for start, _, meaning in terms(words) for word in meaning or (words[start],)]
 
 
 @cache

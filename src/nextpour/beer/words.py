@@ -1,9 +1,11 @@
 """Text as the words that styles are made of, whatever their spelling: see data/words.txt."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extractOne
 
 from nextpour.beer import datafile
 from nextpour.beer.folding import CACHED, fold
@@ -27,16 +29,11 @@ TYPOS_IN_NAMES = 7
 """In a name, a shorter word one letter off a style is another word: Scout, Potter."""
 
 
-class Term(NamedTuple):
-    """A run of words, `start` to `stop`, with its meaning: none, if it is no style word."""
-
-    start: int
-    stop: int
-    meaning: tuple[str, ...]
+Term = tuple[int, int, tuple[str, ...]]
+"""Where a run of words starts and stops, and its meaning: none, if it is no style word."""
 
 
-@dataclass(frozen=True)
-class Lexicon:
+class Lexicon(NamedTuple):
     meanings: dict[str, tuple[str, ...]]  # by folded spelling
     weights: dict[str, float]  # by meaning
     reach: dict[str, int]  # the most words in a spelling, by its first word
@@ -67,35 +64,36 @@ def _folded(spellings: str) -> str:
     return ",".join(map(fold, spellings.split(",")))
 
 
-def terms(words: Sequence[str], typos_from: int = _SHORTEST_TYPO) -> Iterator[Term]:
+def terms(words: Sequence[str], typos_from: int = _SHORTEST_TYPO) -> list[Term]:
     """Cut folded words into terms. Words of `typos_from` letters or more may be misspelled."""
-    known = lexicon()
-    start = 0
-    while start < len(words):
-        word = words[start]
-        stop = min(start + known.reach.get(word, 1), len(words))
-        while stop > start + 1 and " ".join(words[start:stop]) not in known.meanings:
-            stop -= 1
-        meaning = known.meanings.get(word if stop == start + 1 else " ".join(words[start:stop]))
-        yield Term(start, stop, meaning or _guess(word, len(word) >= typos_from))
-        start = stop
+    meanings, _, reach = lexicon()
+    found, stop = [], 0
+    for start, word in enumerate(words):
+        if start < stop:
+            continue
+        stop, meaning = start + 1, meanings.get(word)
+        if word in reach:
+            for end in range(min(start + reach[word], len(words)), stop, -1):
+                if longer := meanings.get(" ".join(words[start:end])):
+                    stop, meaning = end, longer
+                    break
+        found.append((start, stop, meaning or _guess(word, len(word) >= typos_from)))
+    return found
 
 
 @lru_cache(CACHED)
 def _guess(word: str, misspelled: bool) -> tuple[str, ...]:
     """The meaning of a plural, or of a word one slip away from a style word."""
     meanings = lexicon().meanings
-    for ending, singular in (("s", ""), ("es", ""), ("ies", "y")):
-        stem = word.removesuffix(ending) + singular
-        if word.endswith(ending) and len(stem) > 2 and stem in meanings:
-            return meanings[stem]
+    if word.endswith("s"):
+        for stem in (word[:-1], word.removesuffix("es"), word.removesuffix("ies") + "y"):
+            if len(stem) > 2 and stem in meanings:
+                return meanings[stem]
     if not misspelled:
         return ()
-    from rapidfuzz.distance.OSA import distance
-
     slips = 1 if len(word) < 10 else 2
-    near = (s for s in _by_initial().get(word[0], ()) if distance(word, s) <= slips)
-    return next((meanings[spelling] for spelling in near), ())
+    near = extractOne(word, _by_initial().get(word[0], ()), scorer=OSA.distance, score_cutoff=slips)
+    return meanings[near[0]] if near else ()
 
 
 @cache
@@ -112,3 +110,15 @@ def _by_initial() -> dict[str, list[str]]:
 def weight(meaning: tuple[str, ...]) -> float:
     """How much the most telling of these words counts."""
     return max(map(lexicon().weights.__getitem__, meaning), default=0.0)
+
+
+@lru_cache(1024)
+def spellings_of(word: str) -> tuple[str, ...]:
+    """`word`, and every spelling that means it or more, without spaces."""
+    telling = word in lexicon().weights and (weight((word,)) >= STYLE or word == "imperial")
+    found = (
+        [spelled for spelled, words in lexicon().meanings.items() if word in words]
+        if telling
+        else []
+    )
+    return tuple(spelling.replace(" ", "") for spelling in (word, *found))

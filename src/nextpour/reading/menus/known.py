@@ -6,6 +6,7 @@ from functools import cached_property
 from nextpour.beer.classics import classics
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import NO_MATCH, Matcher
+from nextpour.reading.menus.wording import phrase
 
 _LONGEST_STYLE = 8  # words
 
@@ -22,8 +23,11 @@ class Known:
         return any(matcher.breweries.find(text) for matcher in self._matchers)
 
     def leading(self, words: tuple[str, ...]) -> int:
-        """How many of the first words name a known brewery."""
-        return max([matcher.breweries.leading(words)[0] for matcher in self._matchers])
+        """How many of the first words name a known brewery. One everyday word is not enough."""
+        count = max([matcher.breweries.leading(words)[0] for matcher in self._matchers])
+        if count == 1 and phrase(words[0]).is_in("everyday"):
+            return classics().breweries.leading(words)[0]
+        return count
 
     def style_at_end(self, text: str) -> int | None:
         """Where the longest style starts that ends `text` and is spelled as the caller's are."""
