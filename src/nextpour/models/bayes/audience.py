@@ -4,9 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from nextpour.arrays import Floats
-from nextpour.models.bayes.knobs import K
 from nextpour.models.bayes.messages import add_up
 from nextpour.models.bayes.shard import Crew, Shard
+
+_ROUNDS = 4  # of subspace iteration
 
 
 def find_audience(crew: Crew, count: Floats, size: int, random: Generator) -> Floats:
@@ -16,8 +17,8 @@ def find_audience(crew: Crew, count: Floats, size: int, random: Generator) -> Fl
     if not size:
         return basis
     share = (count / count.sum()).astype(np.float32)
-    damping = ((count + 5) ** (-2 * K["bpow"])).astype(np.float32)[:, None]
-    for _ in range(K["rounds"]):
+    damping = ((count + 5) ** -0.8).astype(np.float32)[:, None]
+    for _ in range(_ROUNDS):
         basis = add_up(crew.each(Shard.echo, basis)) * damping
         basis -= share @ basis
         spread, axes = np.linalg.eigh((basis.T * share) @ basis)

@@ -7,7 +7,6 @@ sweeps, though: each few are summed, set beside what is kept, and cut back by a 
 import numpy as np
 
 from nextpour.arrays import Floats
-from nextpour.models.bayes.knobs import K
 
 
 class Average:
@@ -16,7 +15,7 @@ class Average:
     def __init__(self, count: Floats, extra_rows: int, size: int) -> None:
         weight = np.sqrt(np.append(count, np.zeros(extra_rows)) + 0.01)
         self.weight = (weight / weight.sum()).astype(np.float32)
-        self.rank = int(K["kept"] * size)
+        self.rank = 2 * size
         self.kept = np.zeros((len(weight), 0), np.float32)
         self.covariance = np.zeros((0, 0))  # of users' vectors, on the axes of `kept`
         self.recent = np.zeros((len(weight), size), np.float32)

@@ -14,12 +14,13 @@ class BulkScorer:
         self.fitted, self.time = fitted, time
         traits = fitted.traits.take(beers)
         rows = Query(np.full(len(beers), UNKNOWN), beers, np.full(len(beers), time), traits)
+        vectors = fitted.beers[beers]
         shared = np.full(len(beers), fitted.centre / fitted.spread)
         self.timed: list[Table] = []
         self.grouped: list[tuple[Table, Ints, Ints]] = []
         for table in fitted.tables.values():
             if table.term.owner != "user":
-                shared += table.at(rows)[0]
+                shared += fitted.effect(table, rows, vectors)[0]
             elif table.term.timed:
                 self.timed.append(table)
             else:
@@ -27,16 +28,18 @@ class BulkScorer:
                 members = np.argsort(group, kind="stable").astype(np.uint32)
                 start = np.searchsorted(group[members], np.arange(group.max(initial=0) + 2))
                 self.grouped.append((table, start, members))
-        columns = [fitted.beers[beers], shared, np.ones(len(beers))]
+        columns = [vectors, shared, np.ones(len(beers))]
         self.beers = (np.column_stack(columns) * fitted.spread).astype(np.float32)
 
     def __call__(self, users: Ints) -> Floats:
+        fitted, time = self.fitted, np.full(len(users), self.time)
         anything = np.zeros(len(users), np.int32)  # a user's time terms ignore the beer
-        rows = Query(
-            users, anything, np.full(len(users), self.time), self.fitted.traits.take(anything)
+        rows, beers = (
+            Query(users, anything, time, fitted.traits.take(anything)),
+            fitted.beers[anything],
         )
-        own = sum((table.at(rows)[0] for table in self.timed), np.zeros(len(users)))
-        vectors = np.column_stack([self.fitted.users[users], np.ones(len(users)), own])
+        own = sum((fitted.effect(t, rows, beers)[0] for t in self.timed), np.zeros(len(users)))
+        vectors = np.column_stack([fitted.user_vectors(users, time), np.ones(len(users)), own])
         scores: Floats = vectors.astype(np.float32) @ self.beers.T
         for table, start, members in self.grouped:
             ends = np.searchsorted(table.keys, (users[:, None] + np.arange(2)) << SLOT_BITS)

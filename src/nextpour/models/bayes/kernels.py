@@ -184,18 +184,17 @@ def subtract_cells(cell: Ints, values: Floats, out: Floats) -> None:
 
 @kernel
 def draw_cells(
-    sums: Floats, variance: float, value: Floats, noise: Floats, total: Floats, share: float
+    sums: Floats, variance: Floats, value: Floats, noise: Floats, total: Floats, share: float
 ) -> tuple[float, float]:
     """Draw independent effects, but for cell 0, which stays zero.
 
     `noise` becomes the change in `value`, and `total` gains `share` of the posterior mean.
     Returns the slope and the information of the log variance, with the effects integrated out.
     """
-    prior = np.float32(1 / variance)
     slope = information = np.float32(0)
     noise[0] = 0
     for cell in range(np.uint64(1), np.uint64(len(value))):
-        weight = sums[cell, 0]
+        weight, prior = sums[cell, 0], np.float32(1) / variance[cell]
         spread = np.float32(1) / (weight + prior)
         mean = spread * (sums[cell, 1] + weight * value[cell])
         slope += mean * mean * prior - weight * spread
@@ -208,7 +207,7 @@ def draw_cells(
 
 @kernel
 def draw_walks(
-    sums: Floats, variance: float, value: Floats, noise: Floats, total: Floats, share: float,
+    sums: Floats, variance: Floats, value: Floats, noise: Floats, total: Floats, share: float,
     carry: Floats,
 ) -> tuple[float, float]:  # fmt: skip
     """As `draw_cells`, where each cell has correlation `carry` with the one before.
@@ -219,7 +218,7 @@ def draw_walks(
     mean = spread = 0.0
     for cell in range(1, len(value)):
         kept, weight = carry[cell], sums[cell, 0]
-        spread = kept * kept * (spread - variance) + variance
+        spread = kept * kept * (spread - variance[cell]) + variance[cell]
         spread /= 1 + spread * weight
         mean = kept * mean + spread * (sums[cell, 1] + weight * (value[cell] - kept * mean))
         weights[cell], sums[cell, 0], sums[cell, 1] = weight, spread, mean
@@ -227,7 +226,7 @@ def draw_walks(
     noise[0] = 0
     for cell in range(len(value) - 1, 0, -1):
         weight, filtered, centre = weights[cell], sums[cell, 0], sums[cell, 1]
-        fresh = variance * (1 - kept * kept)
+        fresh = variance[cell] * (1 - kept * kept)
         gain = kept * filtered / (kept * kept * filtered + fresh)
         left = filtered * (1 - gain * kept)
         later, mean = mean, centre + gain * (mean - kept * centre)
@@ -235,7 +234,7 @@ def draw_walks(
         spread = left + gain * gain * spread
         slope += (later - kept * mean) ** 2 / fresh if kept else 0.0
         kept = carry[cell]
-        slope += (0.0 if kept else mean * mean / variance) - weight * spread
+        slope += (0.0 if kept else mean * mean / variance[cell]) - weight * spread
         reach *= gain * gain
         information += weight * (weight * spread * spread + 2 * reach)
         reach += weight * spread * spread

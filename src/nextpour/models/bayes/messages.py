@@ -1,10 +1,13 @@
 """What passes between the beer side and the shards of users."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
+
+import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.models.bayes.terms import Term
@@ -18,12 +21,17 @@ QUALITY = 2
 
 def add_up(parts: Sequence[Sums]) -> Sums:
     """Add arrays, or named tuples of them, in order, so that the rounding is always the same."""
-    kind: Any = type(parts[0])
-    if issubclass(kind, tuple):
-        total: Sums = kind._make(map(add_up, zip(*parts, strict=True)))  # type: ignore[attr-defined]
-        return total
-    total = reduce(add, parts)
-    return total
+    first: Any = parts[0]
+    if isinstance(first, tuple):
+        columns = zip(*parts, strict=True)
+        return cast(Sums, type(first)(*map(add_up, columns)))
+    return reduce(add, parts)
+
+
+def merged(keys: Sequence[Ints]) -> Ints:
+    """The distinct keys, sorted."""
+    ordered = np.sort(np.concatenate(keys))
+    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
 class Census(NamedTuple):
@@ -35,6 +43,24 @@ class Census(NamedTuple):
     first: float  # time of the earliest rating, or NaN
     last: float
     has_hours: bool
+
+    @classmethod
+    def combined(cls, shards: Sequence[Self]) -> Self:
+        return cls(
+            ratings=add_up([shard.ratings.astype(np.float64) for shard in shards]),
+            squares=sum(shard.squares for shard in shards),
+            quarters=merged([shard.quarters for shard in shards]),
+            first=np.fmin.reduce([shard.first for shard in shards]),
+            last=np.fmax.reduce([shard.last for shard in shards]),
+            has_hours=any(shard.has_hours for shard in shards),
+        )
+
+    def centre_and_spread(self) -> tuple[float, float]:
+        """The spread counts one more, ordinary, rating. So it is never zero."""
+        count, total = self.ratings.sum(axis=0).tolist()
+        centre = total / count
+        squares = max(self.squares - count * centre**2, 0) + (centre**2 + 1) / 20
+        return centre, math.sqrt(squares / count)
 
 
 @dataclass(frozen=True)

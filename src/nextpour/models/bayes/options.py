@@ -5,7 +5,7 @@ from pydantic import Field, field_validator
 from nextpour.models.bayes.terms import TERMS
 from nextpour.models.contract import Options
 
-OPTIONAL = (*(term.name for term in TERMS), "choices", "flavour")
+OPTIONAL = (*(term.name for term in TERMS), "choices")
 
 
 class BayesOptions(Options):
@@ -13,6 +13,7 @@ class BayesOptions(Options):
     factors: int | None = Field(
         None, ge=0, le=100, description="Dimensions of taste; by default, as the sweeps allow"
     )
+    flavour: bool = Field(False, description="Let tasting notes from reviews inform beers' priors")
     without: tuple[str, ...] = Field((), description=f"Any of {', '.join(OPTIONAL)}")
 
     @field_validator("without", mode="before")
@@ -30,4 +31,4 @@ class BayesOptions(Options):
     @property
     def rank(self) -> int:
         """A short run has no time to learn many factors, and is quicker without them."""
-        return min(13, self.sweeps // 5) if self.factors is None else self.factors
+        return min(13, self.sweeps // 3) if self.factors is None else self.factors

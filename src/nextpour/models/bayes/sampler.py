@@ -10,16 +10,28 @@ from nextpour.arrays import Array, Floats
 from nextpour.models.bayes.audience import find_audience
 from nextpour.models.bayes.average import Average
 from nextpour.models.bayes.beers import Beers
-from nextpour.models.bayes.knobs import K
-from nextpour.models.bayes.messages import GIVEN, QUALITY, Plan, Portrait, Tally, Turn, add_up
+from nextpour.models.bayes.effects import stream
+from nextpour.models.bayes.messages import (
+    GIVEN,
+    QUALITY,
+    Census,
+    Plan,
+    Portrait,
+    Tally,
+    Turn,
+    add_up,
+)
 from nextpour.models.bayes.options import BayesOptions
 from nextpour.models.bayes.population import Population
-from nextpour.models.bayes.shard import Alone, Crew, Shard, merged
-from nextpour.models.bayes.terms import SHARED_TERMS, USER_TERMS, Term
+from nextpour.models.bayes.shard import Alone, Crew, Shard
+from nextpour.models.bayes.terms import TERMS, Term
 from nextpour.models.bayes.timeline import Timeline
 from nextpour.models.bayes.users import ERROR_EDGES
-from nextpour.models.data import Dataset, Traits
+from nextpour.models.data import UNKNOWN, Dataset, Traits
 from nextpour.progress import task
+
+_MOST_CHOICES = 24  # dimensions of a beer's audience
+_FOLD_SWEEPS = 4  # so few that factors barely turn
 
 
 def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
@@ -37,62 +49,46 @@ def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
 class Sampler:
     def __init__(self, crew: Crew, traits: Traits, options: BayesOptions, seed: int) -> None:
         self.sweeps, self.done = options.sweeps, 0
-        self.burn_in = max(int(options.sweeps * K["burn"]), min(options.sweeps // 2, 5))
-        self.random = np.random.default_rng([seed, 0])
-        if "flavour" in options.without:
-            traits = replace(traits, flavour=None)
-        shards = crew.each(Shard.census)
-        count, total = add_up([shard.ratings.astype(np.float64) for shard in shards]).T
-        centre = total.sum() / count.sum()
-        variance = sum(shard.squares for shard in shards) / count.sum() - centre**2
-        spread = np.sqrt(max(variance, 0) + (centre**2 + 1) / 50 / count.sum())
-        quarters = merged([shard.quarters for shard in shards])
-        absent = {
-            "style": traits.style.max() < 0,
-            "brewery": traits.brewery.max() < 0,
-            "hour": not any(shard.has_hours for shard in shards),
-        }
-
-        def usable(term: Term) -> bool:
-            lacking = absent.get(term.owner) or absent.get(term.slot)
-            return not (
-                lacking or term.name in options.without or (term.timed and len(quarters) == 1)
-            )
-
-        choices = 0 if "choices" in options.without else min(2 * options.rank, K["choice"])
+        self.burn_in = max(options.sweeps // 5, min(options.sweeps // 2, 5))
+        traits = traits if options.flavour else replace(traits, flavour=None)
+        census = Census.combined(crew.each(Shard.census))
+        count, total = census.ratings.T
+        centre, spread = census.centre_and_spread()
+        terms = _usable_terms(census, traits, options)
+        choices = 0 if "choices" in options.without else min(2 * options.rank, _MOST_CHOICES)
         self.plan = Plan(
             seed=seed,
             centre=centre,
             spread=spread,
             size=QUALITY + 1 + options.rank,
-            terms=tuple(filter(usable, USER_TERMS)),
-            quarters=quarters,
-            first=np.fmin.reduce([shard.first for shard in shards]),
-            last=np.fmax.reduce([shard.last for shard in shards]),
-            audience=find_audience(crew, count, choices, self.random),
+            terms=tuple(term for term in terms if term.owner == "user"),
+            quarters=census.quarters,
+            first=census.first,
+            last=census.last,
+            audience=find_audience(crew, count, choices, stream(seed, "audience")),
         )
         crew.each(Shard.prepare, self.plan)
+        shared = tuple(term for term in terms if term.owner != "user")
+        self.timeline = Timeline(shared, census.quarters, traits, seed)
         quality = (total - count * centre) / (count + 3) / spread
-        self.beers = Beers(traits, count, quality, self.plan.audience, self.plan.size, self.random)
+        self.beers = Beers(traits, count, quality, self.timeline.seniority(), self.plan)
         self.population = Population(self.plan)
-        self.timeline = Timeline(tuple(filter(usable, SHARED_TERMS)), quarters, traits)
-        self.groups = int(traits.style.max()) + 1, int(traits.brewery.max()) + 1
-        self.average = Average(count, len(self.beers.prior_rows(*self.groups)), self.plan.size)
+        self.average = Average(count, len(self.beers.prior_rows()), self.plan.size)
         self.means: dict[str, Floats | float] = defaultdict(float)
 
     def sweep(self, crew: Crew) -> None:
         share = (self.done >= self.burn_in) / (self.sweeps - self.burn_in)
         tally = add_up(crew.each(Shard.draw_users, self._turn(share)))
-        self.population.draw(tally, self.random)
+        self.population.draw(tally)
         change = None
-        if self.timeline.terms:
+        if self.timeline.effects:
             sums = add_up(crew.each(Shard.quarter_sums, len(self.plan.quarters)))
-            change = self.timeline.draw(sums, self.random, share)
-        self.beers.draw(add_up(crew.each(Shard.beer_sums, change)), self.random)
+            change = self.timeline.draw(sums, self.beers.quality(), share)
+        self.beers.draw(add_up(crew.each(Shard.beer_sums, change)), self.done)
         self.done += 1
         if share:
             self._keep(tally, share)
-        if self.average.draws == K["fold"] or self.done == self.sweeps:
+        if self.average.draws == _FOLD_SWEEPS or self.done == self.sweeps:
             crew.each(Shard.fold, self.average.fold(add_up(crew.each(Shard.overlap))))
 
     def _turn(self, share: float) -> Turn:
@@ -115,14 +111,13 @@ class Sampler:
         moments = tally.moments / tally.moments[0, 0]
         mean, products = moments[0, 1:], moments[1:, 1:]
         covariance = products - np.outer(mean, mean)
-        self.average.add(beers.expected, beers.prior_rows(*self.groups), share * covariance)
+        self.average.add(beers.expected, beers.prior_rows(), share * covariance)
         away = beers.vectors - beers.expected
-        priors = [[v.value for v in (e.own, *e.group_variances)] for e in beers.entries]
-        terms = zip(
-            self.plan.terms + self.timeline.terms,
-            self.population.variances + self.timeline.variances,
-            strict=True,
-        )
+        priors = [[e.own.value, *(g.variance.value for g in e.groups)] for e in beers.entries]
+        terms = [
+            *zip(self.plan.terms, self.population.variances, strict=True),
+            *((term, effects.variance) for term, effects in self.timeline.effects.items()),
+        ]
         found = {
             "beer_noise": beers.noise,
             "beer_doubt": np.einsum("ij,ij->i", away @ products, away),
@@ -151,6 +146,23 @@ class Sampler:
             **self.timeline.results(),
             **{name: crew.join(name) for name in ("users", "user_noise", "user_doubt", *own)},
         }
+
+
+def _usable_terms(census: Census, traits: Traits, options: BayesOptions) -> list[Term]:
+    """Those that are wanted, and for which the ratings have the columns."""
+    has = {
+        "style": traits.style.max() != UNKNOWN,
+        "brewery": traits.brewery.max() != UNKNOWN,
+        "hour": census.has_hours,
+    }
+    return [
+        term
+        for term in TERMS
+        if term.name not in options.without
+        and has.get(term.owner, True)
+        and has.get(term.slot, True)
+        and not (term.timed and np.isnan(census.last))
+    ]
 
 
 def _describe_users(portrait: Portrait) -> dict[str, Array]:

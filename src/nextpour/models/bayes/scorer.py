@@ -21,7 +21,7 @@ _CHUNK = 16_384  # rows predicted at once
 
 class Bayes(Scorer):
     options_type = BayesOptions
-    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "quick": {"sweeps": 20}}
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "quick": {"sweeps": 12}}
     time_terms = tuple(term.name for term in TERMS if term.timed)
     reads_traits = True
     uses_flavour = True
@@ -62,20 +62,21 @@ class Bayes(Scorer):
         """The mean and the ends of the interval, in three rows."""
         fitted = self.posterior
         beers, beer_doubt, beer_noise = fitted.beer_rows(query)
-        users, user_doubt, user_noise = fitted.user_rows(query, beers)
-        mean = _products(users, beers)
+        user_doubt, user_noise = fitted.user_variances(query, beers)
+        mean = _products(fitted.user_vectors(query.user, query.time), beers)
         variance = user_noise * beer_noise + user_doubt + beer_doubt
         for table in fitted.tables.values():
-            effect, doubt = table.at(query)
+            effect, doubt = fitted.effect(table, query, beers)
             mean += effect
-            variance += doubt
+            variance += doubt * (user_noise if table.term.owner == "user" else 1)
         ends = mean + np.outer([0, *fitted.interval], np.sqrt(variance))
         return fitted.centre + fitted.spread * ends
 
     def terms(self, query: Query) -> dict[str, Floats]:
         fitted = self.posterior
         beers = fitted.beer_rows(query)[0]
-        users = fitted.user_rows(query, beers)[0] - fitted.typical_user
+        sparse = {name: fitted.effect(t, query, beers)[0] for name, t in fitted.tables.items()}
+        users = fitted.user_vectors(query.user, query.time) - fitted.typical_user
         beers -= fitted.typical_beer
         usual, axis = fitted.strength_axis
         strong = (users @ axis) * (strength(query.traits.abv) - usual) * ~np.isnan(query.traits.abv)
@@ -84,7 +85,7 @@ class Bayes(Scorer):
             "beer": beers @ fitted.typical_user,
             "strength": strong,
             "taste": _products(users, beers) - strong,
-        } | {name: table.at(query)[0] for name, table in fitted.tables.items()}
+        } | sparse
         mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
         scaled = {name: fitted.spread * part for name, part in parts.items()}
         return {"mean": np.full(len(query), mean)} | scaled
@@ -95,16 +96,17 @@ class Bayes(Scorer):
         mean = (beers @ fitted.typical_user).astype(np.float64)
         for table in fitted.tables.values():
             if table.term.owner != "user":
-                effect, doubt = table.at(query)
+                effect, doubt = fitted.effect(table, query, beers)
                 mean += effect
                 if table.term.owner == "beer":
                     variance += doubt
-        own = {name: table.variance * unit for name, table in fitted.tables.items()}
+        usual = fitted.typical_noise * unit
+        own = {name: table.variance * usual for name, table in fitted.tables.items()}
         return Crowd(
             mean=fitted.centre + fitted.spread * mean,
             loadings=beers @ fitted.differences * fitted.spread,
             variance=variance * unit,
-            noise=noise * (fitted.typical_noise * unit),
+            noise=noise * usual,
             style_variance=own.get("user_style"),
             brewery_variance=own.get("user_brewery"),
         )

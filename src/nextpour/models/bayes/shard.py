@@ -8,7 +8,16 @@ import numpy as np
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, balanced_spans, in_parallel
 from nextpour.models.bayes import kernels
-from nextpour.models.bayes.messages import GIVEN, Census, Plan, Portrait, Tally, Turn, add_up
+from nextpour.models.bayes.messages import (
+    GIVEN,
+    Census,
+    Plan,
+    Portrait,
+    Tally,
+    Turn,
+    add_up,
+    merged,
+)
 from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
 from nextpour.models.bayes.users import Block, rows_of
 from nextpour.models.data import Dataset
@@ -173,12 +182,6 @@ class Alone:
 
     def join(self, name: str) -> Array:
         return self.shard.part(name)
-
-
-def merged(keys: list[Ints]) -> Ints:
-    """The distinct keys, sorted."""
-    ordered = np.sort(np.concatenate(keys))
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
 
 
 def _sum_vectors(spans: list[Span], start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:

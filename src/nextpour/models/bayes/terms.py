@@ -14,7 +14,7 @@ SLOT_BITS = 32
 _ERA = 4000 * YEAR  # whole days and years, added to times so that no slot is negative
 _DECEMBER = 31  # days by which the year is turned, so that a quarter is a season
 Owner = Literal["user", "beer", "style", "brewery", "everyone"]
-Slot = Literal["style", "brewery", "day", "hour", "month", "months", "season", "quarters"]
+Slot = Literal["style", "brewery", "day", "hour", "month", "months", "season", "quarters", "age"]
 _CLOCKS: dict[str, tuple[float, float, int | None]] = {  # slots a day, head start, slots a cycle
     "day": (1, 0, None),
     "hour": (6, 0, 6),
@@ -22,6 +22,7 @@ _CLOCKS: dict[str, tuple[float, float, int | None]] = {  # slots a day, head sta
     "months": (12 / YEAR, 0, None),
     "season": (4 / YEAR, _DECEMBER, 4),
     "quarters": (4 / YEAR, _DECEMBER, None),
+    "age": (4 / YEAR, YEAR / 8, None),  # its time counts from the middle of a beer's first quarter
 }
 
 
@@ -85,11 +86,14 @@ USER_TERMS = (
     Term("user_month", "user", "month"),
     Term("user_hour", "user", "hour"),
 )
+CONTRAST = Term("contrast", "everyone", "quarters", memory=40)  # how far good and bad beers differ
 SHARED_TERMS = (
-    Term("trend", "everyone", "quarters", memory=30),
-    Term("style_drift", "style", "quarters", memory=15),
-    Term("brewery_drift", "brewery", "quarters", memory=10),
-    Term("beer_drift", "beer", "quarters", memory=6),
+    Term("trend", "everyone", "quarters", memory=60),
+    CONTRAST,
+    Term("beer_age", "everyone", "age", memory=3),
+    Term("style_drift", "style", "quarters", memory=30),
+    Term("brewery_drift", "brewery", "quarters", memory=15),
+    Term("beer_drift", "beer", "quarters", memory=10),
     Term("style_season", "style", "season"),
     Term("beer_season", "beer", "season"),
 )

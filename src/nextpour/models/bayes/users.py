@@ -5,14 +5,15 @@ import numpy as np
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span
 from nextpour.models.bayes import kernels
-from nextpour.models.bayes.effects import Effects
-from nextpour.models.bayes.knobs import K
+from nextpour.models.bayes.effects import Effects, stream
 from nextpour.models.bayes.messages import Plan, Portrait, Tally, Turn
 from nextpour.models.bayes.terms import BEER_QUARTER, Term
 from nextpour.models.data import Dataset, Query, Traits
 
 PLAIN_FEATURES = 4  # of a user, before those of the beers they chose
 ERROR_EDGES = np.linspace(-4, 4, 161)
+_NOISE_SHAPE = 8.0  # of the gamma prior on a user's precision
+_NEWCOMER_TENURE = 0.2  # of all the time that ratings span
 _NEGLIGIBLE = 0.001  # of the ratings' spread; a smaller effect is left out of the model file
 
 
@@ -29,14 +30,19 @@ def rows_of(data: Dataset, span: Span) -> Query:
 class Block:
     """Few enough users that their ratings stay in the cache. Each has its own random stream."""
 
-    def __init__(self, data: Dataset, span: Span, plan: Plan, stream: tuple[int, int]) -> None:
+    def __init__(self, data: Dataset, span: Span, plan: Plan, place: tuple[int, int]) -> None:
         rows, users = rows_of(data, span), span[1] - span[0]
         self.span = span
         self.rows = slice(int(data.start[span[0]]), int(data.start[span[1]]))
         self.start = data.start[span[0] : span[1] + 1] - self.rows.start
         self.count = np.diff(self.start).astype(np.float32)
-        self.random = np.random.default_rng([plan.seed, 1, *stream])
-        self.effects = [Effects(term.keys(rows), term) for term in plan.terms]
+        self.random = stream(plan.seed, place)
+        keys = {term: term.keys(rows) for term in plan.terms}
+        self.effects = [Effects(keys[t], stream(plan.seed, place, t.name), t) for t in plan.terms]
+        self.cells_per_user = [
+            effects.cells_per_owner(keys[term], span[0], users)
+            for term, effects in zip(plan.terms, self.effects, strict=True)
+        ]
         self.quarter = None
         if len(plan.quarters) > 1:
             self.quarter = np.searchsorted(plan.quarters, BEER_QUARTER.keys(rows)).astype(np.uint32)
@@ -57,9 +63,9 @@ class Block:
         chosen = np.zeros((len(self.count), audience.shape[1]), np.float32)
         kernels.sum_vectors(self.start, beer, audience, chosen)
         size = np.log(self.count) / 2 - 1
-        tenure = np.nan_to_num(3 * self.tenure - 1) * K["cohort"]
+        tenure = np.nan_to_num(3 * self.tenure - 1)
         plain = [np.ones(len(size)), size, size**2, tenure]
-        return np.vstack([*plain, chosen.T / self.count ** K["norm"]], dtype=np.float32)
+        return np.vstack([*plain, chosen.T / self.count**0.75], dtype=np.float32)
 
     def draw(
         self, turn: Turn, data: Dataset, vectors: Floats, residual: Floats, weight: Floats
@@ -113,8 +119,10 @@ class Block:
     def _draw_effects(self, turn: Turn, residual: Floats, weight: Floats) -> Floats:
         self.offset += residual
         clues = [
-            effects.draw(residual, weight, variance, self.random, turn.share)
-            for effects, variance in zip(self.effects, turn.variances, strict=True)
+            effects.draw(residual, weight, np.repeat(variance / self.firmness, cells), turn.share)
+            for effects, variance, cells in zip(
+                self.effects, turn.variances, self.cells_per_user, strict=True
+            )
         ]
         self.offset -= residual
         return np.reshape(clues, (-1, 2))
@@ -124,16 +132,16 @@ class Block:
     ) -> tuple[Floats, Floats]:
         """Draw each user's precision. Returns the score and information of its prior's log."""
         expected = np.exp(np.clip(turn.noise_slopes @ self.features, -4, 7))
-        shape = K["ua"] + self.count / 2
+        shape = _NOISE_SHAPE + self.count / 2
         gamma = self.random.standard_gamma(shape, dtype=np.float32)
-        rate = K["ua"] / expected
+        rate = _NOISE_SHAPE / expected
         kernels.draw_weights(self.start, beer, turn.steadiness, residual, gamma, rate, weight)
         steadiness = shape / rate
         # Erratic raters also lie further from the crowd, so their prior is looser.
-        self.firmness = expected ** (1 - K["ft"]) * steadiness ** K["ft"]
+        self.firmness = np.sqrt(expected * steadiness)
         self.steadiness += turn.share * steadiness
-        information = K["ua"] * self.count / (2 * shape + 2)
-        return K["ua"] * (steadiness / expected - 1), information
+        information = _NOISE_SHAPE * self.count / (2 * shape + 2)
+        return _NOISE_SHAPE * (steadiness / expected - 1), information
 
     def overlap(self) -> Floats:
         """Products of the kept and the recent vectors, in which busy users count for more."""
@@ -148,7 +156,7 @@ class Block:
     def portrait(self, residual: Floats, weight: Floats) -> Portrait:
         # Users whom the model has not met are like those it met once; later on, like newcomers.
         passers_by = self.count**-3
-        newcomers = self.count * np.exp(-np.nan_to_num(self.tenure, nan=1) / K["recent"])
+        newcomers = self.count * np.exp(-np.nan_to_num(self.tenure, nan=1) / _NEWCOMER_TENURE)
         own = np.vstack([self.kept, -np.log(self.steadiness), np.ones(len(self.count))])
         errors = np.clip(residual * np.sqrt(weight), ERROR_EDGES[0], ERROR_EDGES[-1])
         return Portrait(

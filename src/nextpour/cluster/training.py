@@ -1,0 +1,147 @@
+"""Training `bayes` on a cluster: the same sampler, with checkpoints in case a worker is lost."""
+
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import accumulate, count, repeat
+from statistics import mode
+from typing import Any
+
+import numpy as np
+import polars as pl
+from threadpoolctl import threadpool_limits
+
+from nextpour.arrays import Floats
+from nextpour.cluster.connection import connected, ray
+from nextpour.cluster.shares import Share, cut_shares
+from nextpour.cluster.workers import Worker, Workers, live_nodes
+from nextpour.errors import InputError
+from nextpour.models.bayes.options import BayesOptions
+from nextpour.models.bayes.sampler import Sampler
+from nextpour.models.bayes.scorer import Bayes
+from nextpour.models.bayes.shard import Shard
+from nextpour.models.catalogue import Catalogue
+from nextpour.models.contract import Options
+from nextpour.models.data import Dataset
+from nextpour.models.trained import Trained
+from nextpour.progress import log, task
+from nextpour.reading.beers import first_known
+from nextpour.reading.grid import Tally
+from nextpour.reading.tables import NO_HINTS, Hints, Ratings, Scale, Source
+from nextpour.storage import Stored
+
+CHECKPOINT_SWEEPS = 10
+_TRIES = 4  # from any one checkpoint
+
+
+def train_on_cluster(
+    source: Source,
+    address: str,
+    options: Options,
+    seed: int = 0,
+    hints: Hints = NO_HINTS,
+    beers: Source | None = None,
+    site: str | None = None,
+) -> Trained:
+    """Train on Parquet files that every node can read. The model's long arrays are on disk."""
+    if not isinstance(options, BayesOptions):
+        raise InputError("Only bayes trains on a cluster. Leave out --cluster or --algorithm.")
+    if options.flavour:
+        raise InputError("A cluster does not read review text. Leave out --cluster or flavour.")
+    with connected(address), threadpool_limits(1, "blas"):
+        shares = cut_shares(source, max(len(live_nodes()), 2), hints, beers, site)
+        return Run(shares, options, seed).complete()
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    sampler: Sampler
+    shards: Sequence[Any]
+
+
+class Run:
+    def __init__(self, shares: list[Share], options: BayesOptions, seed: int) -> None:
+        self.shares, self.options, self.seed = shares, options, seed
+        self.saved: Checkpoint | None = None
+        self.tries = 0
+
+    @property
+    def sweeps_saved(self) -> int:
+        return self.saved.sampler.done if self.saved else 0
+
+    def complete(self) -> Trained:
+        """Ray cannot rebuild what a dead actor held, so a new crew takes up the last checkpoint."""
+        while True:
+            self.tries += 1
+            crew = Workers(len(self.shares))
+            try:
+                return self._attempt(crew)
+            except (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError) as error:
+                if self.tries == _TRIES:
+                    raise
+                if isinstance(error, ray.exceptions.ObjectLostError):
+                    self.saved = None
+                log.warning("A worker was lost. Going on from sweep %d.", self.sweeps_saved)
+            finally:
+                crew.dismiss()
+
+    def _attempt(self, crew: Workers) -> Trained:
+        if self.saved:
+            crew.tell(Worker.restore, self.saved.shards)
+            sampler = deepcopy(self.saved.sampler)
+        else:
+            with task("Reading"):
+                self._read(crew)
+            sampler = Sampler(crew, self.catalogue.traits, self.options, self.seed)
+        with task("Training", sampler.sweeps - sampler.done) as advance:
+            while sampler.done < sampler.sweeps:
+                if sampler.done >= self.sweeps_saved + CHECKPOINT_SWEEPS:
+                    self.saved, self.tries = Checkpoint(deepcopy(sampler), crew.checkpoint()), 1
+                sampler.sweep(crew)
+                advance(1)
+        with task("Collecting the model"):
+            stored, data = Stored("The fitted model", sampler.finish(crew)), self._dataset(crew)
+        scorer = Bayes.restore(stored, data, self.options)
+        return Trained("bayes", self.options, scorer, data, self.users, self.catalogue, None)
+
+    def _read(self, crew: Workers) -> None:
+        """Have each worker read its share, and bring them to one scale and one catalogue."""
+        parts = crew.tell(Worker.read, self.shares)
+        top = mode(part.scale.high for part in parts)
+        if any(part.scale.high != top for part in parts):
+            shares = [replace(s, hints=replace(s.hints, scale=top)) for s in self.shares]
+            parts = crew.tell(Worker.read, shares)
+        _report(parts)
+        self.scale = Scale(min(part.scale.low for part in parts), top)
+        self.users = pl.concat([part.users for part in parts])
+        beers = first_known(pl.concat([part.beers for part in parts]))
+        self.catalogue = Catalogue.of(beers, parts[0].site)
+        firsts = accumulate((len(part.users) for part in parts), initial=0)
+        crew.tell(Worker.settle, repeat(beers), repeat(self.scale), count(), firsts)
+
+    def _dataset(self, crew: Workers) -> Dataset:
+        timed = any(crew.each(lambda shard: shard.data.time is not None))
+        counts = crew.gather(lambda shard: np.diff(shard.data.start))
+        return Dataset(
+            start=np.append(0, np.cumsum(counts)),
+            beer=crew.gather(lambda shard: shard.data.beer),
+            rating=crew.gather(lambda shard: shard.data.rating),
+            time=crew.gather(_times) if timed else None,
+            traits=self.catalogue.traits,
+            style_count=len(self.catalogue.styles),
+            brewery_count=len(self.catalogue.breweries),
+            scale=self.scale,
+        )
+
+
+def _times(shard: Shard) -> Floats:
+    return np.full(len(shard.data), np.nan) if shard.data.time is None else shard.data.time
+
+
+def _report(parts: list[Ratings]) -> None:
+    """Say what the workers left out, since their own notices stay in their logs."""
+    tally = Tally()
+    for part in parts:
+        tally.left_out.update(part.account.left_out)
+        tally.ignored.update(part.account.ignored)
+    tally.report(parts[0].account.label)
