@@ -172,5 +172,5 @@ def _describe_users(portrait: Portrait) -> dict[str, Array]:
     return {
         "kinds": kinds[:, :-1],
         "kind_noise": np.exp(kinds[:, -1]),
-        "interval": np.array([min(low, -1), max(high, 1)]),
+        "interval": np.array([min(low, -1.0), max(high, 1.0)]),
     }
