@@ -1,12 +1,12 @@
 """The `nextpour` command: its subcommands, and how every failure ends."""
 
+import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -48,8 +48,7 @@ def make_app(commands: Sequence[str] = COMMANDS) -> typer.Typer:
     )
     app.callback()(_root)
     for name in commands:
-        if find_spec(f"nextpour.cli.{name}"):
-            app.command(name)(import_module(f"nextpour.cli.{name}").command)
+        app.command(name)(import_module(f"nextpour.cli.{name}").command)
     return app
 
 
@@ -76,6 +75,7 @@ def _fail(message: str) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # by default, a sixth of a pick goes on rescanning imported modules
     # A polite kill unwinds as Ctrl-C does, so that no draft file stays behind.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -87,4 +87,5 @@ def main() -> None:
         if not status and not isinstance(error, BrokenPipeError):
             status = _fail(f"Cannot write the result: {error.strerror}.")
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python tries again as it exits
+    gc.freeze()  # nor need they be scanned on the way out
     sys.exit(status)
