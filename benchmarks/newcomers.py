@@ -31,7 +31,7 @@ def by_history(test: pl.DataFrame, knowing: nextpour.Model, stranger: nextpour.M
         beers = knowing.catalogue.beers[knowing.catalogue.positions(rows["beer"])]
         shelf = shelve(drinks_of(beers), None, stranger)
         days = to_days(rows["time"]) if "time" in rows.columns else np.full(rows.height, np.nan)
-        predicted += drinker.palate.forecast(shelf, days, drinker.find(shelf)).mean.tolist()
+        predicted += drinker.palate.forecast(shelf, days).mean.tolist()
     return np.array(predicted) * stranger.scale.high / 5
 
 

@@ -20,25 +20,6 @@ from scripts.fit_prior.replay import Cut, calibrated, cuts_of, replay, scores
 from scripts.fit_prior.reviews import Reviews, study_reviews
 from scripts.fit_prior.spreads import fit_spreads
 
-# Round figures from the flat part of the replayed error. docs/taste-model.md explains them.
-FIGURES = {
-    "level": 3.62,
-    "unplaced level": 3.5,
-    "slope": 0.8,
-    "standing": 0.45,
-    "spread": 0.55,
-    "spread doubt": 5,
-    "slope power": 0.6,
-    "patience": 300,
-    "tails": 0.5,
-    "boost bar": 3,
-    "mood": 0.38,
-    "scale doubt": 6,
-    "caution": 6,
-    "fan": 0.3,
-    "trust": 0.5,
-    "flavour": 0.3,
-}
 # A few keen drinkers show less of these than people at large have.
 LEAST_SPREADS = {"level": 0.25, "style": 0.04, "family drift": 0.05}
 # The likelihood fills gaps among ratings. Ratings still to come call for more shrinkage.
@@ -65,7 +46,7 @@ def fit(people: list[Person], reviews: Reviews, start: Prior | None = None) -> P
         dict(zip(keys, table.tolist(), strict=True))
         for table in (reviews.affinities, reviews.seasons)
     )
-    blank = Prior({}, affinities, seasons, [], {}, {}, FIGURES)
+    blank = Prior({}, affinities, seasons, [], {}, {}, [])
     shelves = [person.tastings.shelf for person in people]
     # Each history's spreads are measured around levels that it had no part in.
     apart = [with_levels(blank, [s for s in shelves if s is not own], reviews) for own in shelves]

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nextpour.drinker.outlook import CENTRE
+from nextpour.drinker.figures import CENTRE
 from nextpour.drinker.prior import Prior
 from nextpour.drinker.regression import Design, Regression
 from nextpour.drinker.shelf import Shelf, style_shelf

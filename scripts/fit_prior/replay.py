@@ -13,7 +13,6 @@ from nextpour.drinker.fitting import Learner
 from nextpour.drinker.outlook import Outlook
 from nextpour.drinker.prior import Prior
 from nextpour.drinker.tastings import Tastings, tastings_of
-from nextpour.models.data import UNKNOWN
 from nextpour.reading.tables import History
 
 WHOLE, SHORT = "whole history", "20 ratings"
@@ -63,8 +62,7 @@ def replay(cuts: Iterable[Cut], prior: Prior) -> Iterator[Outcome]:
         if np.isfinite(shelf.crowd).mean() > 0.5:
             menus["crowd scores"] = shelf
         for form, menu in menus.items():
-            days, new = np.full(len(rows), cut.menu.day[0]), np.full(len(rows), UNKNOWN)
-            forecast = palate.forecast(menu, days, new)
+            forecast = palate.forecast(menu, np.full(len(rows), cut.menu.day[0]))
             bounds = palate.interval(forecast, rows)
             yield Outcome(f"{cut.length}, {form}", cut.menu.rating, forecast.mean, *bounds)
 
@@ -90,7 +88,8 @@ def _score(outcome: Outcome) -> Score:
 
 def calibrated(prior: Prior, cuts: Iterable[Cut]) -> Prior:
     """`prior` with the bounds that leave a tenth of the ratings outside on each side."""
-    unit = replace(prior, figures={**prior.figures, "low": -1.0, "high": 1.0})
-    errors = [(o.actual - o.mean) / (o.high - o.mean) for o in replay(cuts, unit)]
-    low, high = np.quantile(np.concatenate(errors), [0.1, 0.9]).tolist()
-    return replace(prior, figures={**prior.figures, "low": low, "high": high})
+    errors = [
+        (outcome.actual - outcome.mean) / (outcome.high - outcome.mean)
+        for outcome in replay(cuts, replace(prior, bounds=[-1, 1]))
+    ]
+    return replace(prior, bounds=np.quantile(np.concatenate(errors), [0.1, 0.9]).tolist())

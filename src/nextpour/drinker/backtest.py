@@ -6,7 +6,6 @@ import numpy as np
 
 from nextpour.drinker.learning import Drinker, learn
 from nextpour.drinker.stars import from_stars
-from nextpour.models.data import UNKNOWN
 
 LEAST_BEERS = 20
 _MOST_HELD, _SHARE_HELD = 100, 0.25
@@ -35,7 +34,7 @@ def backtest(drinker: Drinker) -> Backtest | None:
     earlier = learn(replace(history, rows=history.rows.head(int(tastings.first_row[held[0]]))))
     shelf = replace(tastings.shelf.take(held), crowd=np.full(len(held), np.nan))
     days = np.full(len(held), earlier.tastings.latest + 1)
-    forecast = earlier.palate.forecast(shelf, days, np.full(len(held), UNKNOWN))
+    forecast = earlier.palate.forecast(shelf, days)
     stars = [forecast.mean, *earlier.palate.interval(forecast, np.arange(len(held)))]
     scale = history.scale
     mean, low, high = from_stars(np.array(stars), scale).clip(scale.low, scale.high)

@@ -25,7 +25,8 @@ class Opinion:
     loadings: Floats  # the ways in which its people differ
     flavours: Floats
     noise: Floats | None  # variance of a rating around all that
-    spreads: dict[str, float]  # variance of one person's liking, for the topics that it knows
+    style_variance: float  # of one person's liking, beyond the loadings
+    brewery_variance: float
 
 
 def opinion_of(model: "Trained", shelf: Shelf, days: Floats) -> Opinion:
@@ -44,7 +45,6 @@ def opinion_of(model: "Trained", shelf: Shelf, days: Floats) -> Opinion:
     noise = None
     if crowd.noise is not None and crowd.variance is not None:
         noise = (crowd.noise + crowd.variance)[:count] / size**2
-    spreads = {"style": crowd.style_variance, "brewery": crowd.brewery_variance}
     placed = model.scorer.reads_traits & (shelf.traits.style != UNKNOWN)
     return Opinion(
         mean,
@@ -53,5 +53,6 @@ def opinion_of(model: "Trained", shelf: Shelf, days: Floats) -> Opinion:
         np.zeros((count, 0)) if crowd.loadings is None else crowd.loadings[:count] / size,
         flavour_axes(model, shelf.traits),
         noise,
-        {topic: value / size**2 for topic, value in spreads.items() if value is not None},
+        (crowd.style_variance or 0) / size**2,
+        (crowd.brewery_variance or 0) / size**2,
     )

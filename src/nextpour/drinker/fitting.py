@@ -13,24 +13,18 @@ from functools import cached_property
 import numpy as np
 
 from nextpour.arrays import Floats
-from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outlook
+from nextpour.drinker import figures
+from nextpour.drinker.adapting import adapt
+from nextpour.drinker.figures import CENTRE, DOUBT, LEVEL, MOOD, SLOPE, STANDING_SLOPE
+from nextpour.drinker.outlook import SCORE_COLUMN, STANDING_COLUMN, STYLE_TERMS, Outlook
 from nextpour.drinker.palate import Palate
 from nextpour.drinker.recency import as_rated_today, recency_of
 from nextpour.drinker.regression import Regression, Solution
 from nextpour.drinker.tastings import Tastings
 
-_LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
-_MOST_BOOST, _SETTLED = 200, 1.1
-_SHIFT_DOUBT = 100
 _TINY = 1e-6  # a variance that leaves a term out
 _LEFT_TO_A_MEMBER = 0.1  # share of a term's variance that a model's own terms do not cover
-# Terms whose spread differs most between people, so that each history has its say in it.
-_BOOSTED = (
-    ("family", "style", "substyle", "style word", "affinity"),
-    ("standing", "strength"),
-    ("brewery",),
-    ("family drift",),
-)
+_USUAL_DEPTH = 2.5  # of a site's style in our tree, whose levels share its variance
 
 
 @dataclass(frozen=True)
@@ -43,11 +37,13 @@ class Problem:
     known_noise: Floats  # which adds to that
     known_variances: Floats  # and to each term's
 
+    def noise(self, spreads: Mapping[str, float]) -> Floats:
+        return spreads["noise"] ** 2 * self.noise_share + self.known_noise
+
 
 class Learner:
     def __init__(self, tastings: Tastings, outlook: Outlook) -> None:
-        self.tastings, self.outlook = tastings, outlook
-        self.prior, self.figures = outlook.prior, outlook.prior.figures
+        self.tastings, self.outlook, self.prior = tastings, outlook, outlook.prior
         self.view = outlook.view(tastings.shelf, tastings.day)
         self.regression = Regression(self.view.design)
         self.scored = np.isfinite(tastings.shelf.crowd)
@@ -57,13 +53,58 @@ class Learner:
         none = np.zeros(len(target)), np.zeros(len(self.outlook.terms))
         return Problem(self.regression, target, np.where(self.scored, 1, np.inf), *none)
 
+    def rating_problem(self) -> Problem:
+        """Where crowd scores are missing, the drinker's own terms must stand in for them."""
+        tastings, rated = self.tastings, self.tastings.rated
+        dense = self.view.design.dense.copy()
+        dense[:, SCORE_COLUMN] = self._score
+        unscored = 1 - self.scored[rated].sum() / max(rated.sum(), 1)
+        # Repeats average away the mood of the day, but not what is peculiar to the beer.
+        repeats = 1 - MOOD + MOOD / np.maximum(tastings.weight, 1)
+        share, known = self.outlook.noise(self.view, self.scored)
+        return Problem(
+            self.regression.with_dense(dense),
+            np.nan_to_num(as_rated_today(tastings) - self._start),
+            np.where(rated, share * repeats, np.inf),
+            known * repeats,
+            unscored * (1 - self.outlook.belonging) * SLOPE**2 * self._variances(self.prior.crowd),
+        )
+
+    def palate(self) -> Palate:
+        problem, own = self.rating_problem(), self._own_variances()
+        noise, variances = problem.noise(self.prior.taste), own + problem.known_variances
+        recency = recency_of(self.tastings)
+        fit = adapt(
+            problem.regression, problem.target, noise, variances, recency, self.outlook.terms
+        )
+        ratings, crowd = fit.solution.posterior, self._crowd
+        level, slope, standing_slope = self._line
+        surprise = self._score - self.view.expected - (crowd.fitted if crowd else 0)
+        return Palate(
+            self.outlook,
+            self.tastings,
+            crowd.posterior if crowd else None,
+            ratings,
+            level=level + fit.shift,
+            slope=slope + ratings.dense_mean[SCORE_COLUMN],
+            standing_slope=standing_slope + ratings.dense_mean[STANDING_COLUMN],
+            own_share=own / variances,
+            # A short history leaves the scale itself in doubt.
+            scale=fit.scale * (1 + DOUBT / (recency.sum() + DOUBT)),
+            fitted=self._start + fit.shift + fit.solution.fitted,
+            pull=fit.pull,
+            crowd_pull=surprise * self.scored,
+            usual=(recency @ np.nan_to_num(self.tastings.rating) + level) / (recency.sum() + 1),
+        )
+
     @cached_property
     def _crowd(self) -> Solution | None:
         if not self.scored.any():
             return None
         problem, spreads = self.crowd_problem(), self.prior.crowd
-        noise = spreads["noise"] ** 2 * problem.noise_share
-        return self.regression.solve(problem.target, noise, self._variances(spreads))
+        return self.regression.solve(
+            problem.target, problem.noise(spreads), self._variances(spreads)
+        )
 
     @cached_property
     def _score(self) -> Floats:
@@ -74,113 +115,36 @@ class Learner:
     @cached_property
     def _line(self) -> Floats:
         """The level and the two slopes to start from. A member starts from the model's mean."""
-        figures, ratings = self.figures, self.tastings.rating[self.tastings.rated]
-        squares = ((ratings - ratings.mean()) ** 2).sum() if len(ratings) else 0
-        doubt = figures["spread doubt"]
-        spread = (squares / figures["spread"] ** 2 + doubt) / (max(len(ratings) - 1, 0) + doubt)
-        # Whoever spreads their ratings widely also follows the crowd steeply.
-        steepness = spread ** (figures["slope power"] / 2)
-        stranger = figures["level"], figures["slope"] * steepness, figures["standing"] * steepness
-        member, own = (CENTRE, figures["slope"], 1 - figures["slope"]), self.outlook.belonging
-        return (1 - own) * np.array(stranger) + own * np.array(member)
+        ratings = self.tastings.rating[self.tastings.rated] / figures.USUAL_SPREAD
+        squares = len(ratings) * ratings.var() if len(ratings) else 0
+        spread = np.sqrt((squares + DOUBT) / (max(len(ratings) - 1, 0) + DOUBT))
+        steepness = spread**figures.STEEPENING
+        stranger = np.array([LEVEL, SLOPE * steepness, STANDING_SLOPE * steepness])
+        member = np.array([CENTRE, SLOPE, 1 - SLOPE])
+        return self._blend(stranger, member)
 
-    def rating_problem(self) -> Problem:
-        """Where crowd scores are missing, the drinker's own terms must stand in for them."""
-        tastings, figures, rated = self.tastings, self.figures, self.tastings.rated
-        dense = self.view.design.dense.copy()
-        dense[:, SCORE_COLUMN] = self._score
-        start = dense[:, [0, SCORE_COLUMN, STANDING_COLUMN]] @ self._line
-        unscored = 1 - self.scored[rated].sum() / max(rated.sum(), 1)
-        unscored *= 1 - self.outlook.belonging
-        # Repeats average away the mood of the day, but not what is peculiar to the beer.
-        repeats = 1 - figures["mood"] + figures["mood"] / np.maximum(tastings.weight, 1)
-        share, known = self.outlook.noise(self.view, self.scored)
-        return Problem(
-            self.regression.with_dense(dense),
-            np.nan_to_num(as_rated_today(tastings) - start),
-            np.where(rated, share * repeats, np.inf),
-            known * repeats,
-            unscored * figures["slope"] ** 2 * self._variances(self.prior.crowd),
-        )
+    @cached_property
+    def _start(self) -> Floats:
+        """Each beer's rating by that line."""
+        level, slope, standing_slope = self._line.tolist()
+        start: Floats = level + slope * self._score + standing_slope * self.view.standing
+        return start
+
+    def _blend(self, stranger: Floats, member: Floats) -> Floats:
+        blend: Floats = stranger + self.outlook.belonging * (member - stranger)
+        return blend
 
     def _variances(self, spreads: Mapping[str, float]) -> Floats:
         return np.array([spreads.get(term, 0) for term in self.outlook.terms]) ** 2 + _TINY
 
     def _own_variances(self) -> Floats:
         """The prior's for a stranger. For a member, those that the model has learned."""
-        outlook, opinion = self.outlook, self.view.opinion
-        stranger = self._variances({**self.prior.taste, "flavour": self.figures["flavour"]})
+        terms, opinion = np.array(self.outlook.terms), self.view.opinion
+        stranger = self._variances({**self.prior.taste, "flavour": figures.FLAVOUR_SPREAD})
         if opinion is None or not opinion.loadings.shape[1]:
             return stranger
-        member = stranger * np.where(outlook.topics["time"], 1, _LEFT_TO_A_MEMBER)
-        member[np.isin(outlook.terms, ("generosity", "kinship"))] = 1
-        for term, variance in opinion.spreads.items():
-            # A site's style is a family, a style or a substyle here, so they share its variance.
-            slots = np.isin(outlook.terms, _BOOSTED[0][:3] if term == "style" else term)
-            member[slots] += variance / min(slots.sum(), 2.5)
-        return stranger + outlook.belonging * (member - stranger)
-
-    def palate(self) -> Palate:
-        problem, own, recency = (
-            self.rating_problem(),
-            self._own_variances(),
-            recency_of(self.tastings, self.figures["patience"]),
-        )
-        solution, pull, scale = self._solve(problem, own + problem.known_variances, recency)
-        # Playing down the odd ratings, which are mostly low ones, would leave the level too high.
-        shift = recency @ (problem.target - solution.fitted) / (recency.sum() + _SHIFT_DOUBT)
-        level, slope, standing_slope = self._line
-        learned, crowd = solution.posterior.dense_mean, self._crowd
-        weight, mood = np.append(self.tastings.weight, 0), self.figures["mood"]
-        rating = np.nan_to_num(self.tastings.rating)
-        start = problem.regression.design.dense[:, [0, SCORE_COLUMN, STANDING_COLUMN]] @ self._line
-        return Palate(
-            self.outlook,
-            crowd.posterior if crowd else None,
-            solution.posterior,
-            level=level + shift,
-            slope=slope + learned[SCORE_COLUMN],
-            standing_slope=standing_slope + learned[STANDING_COLUMN],
-            own_share=own / (own + problem.known_variances),
-            scale=scale
-            * (1 + self.figures["caution"] / (recency.sum() + self.figures["scale doubt"])),
-            fitted=start + shift + solution.fitted,
-            pull=pull,
-            crowd_pull=(self.crowd_problem().target - crowd.fitted) * self.scored
-            if crowd
-            else 0 * pull,
-            memory=weight * (1 - mood) / (weight * (1 - mood) + mood),
-            remembered=np.append(rating, 0),
-            usual=(recency @ rating + level) / (recency.sum() + 1),
-        )
-
-    def _solve(
-        self, problem: Problem, variances: Floats, recency: Floats
-    ) -> tuple[Solution, Floats, float]:
-        """Solve a few times, learning which ratings are odd and which terms matter to them."""
-        figures, target = self.figures, problem.target
-        usual = self.prior.taste["noise"] ** 2 * problem.noise_share + problem.known_noise
-        groups = [np.array([term in group for term in self.outlook.terms]) for group in _BOOSTED]
-        oddness, boosts, scale = np.ones(len(target)), np.ones(len(variances)), 1.0
-        for done in range(1, _MOST_ROUNDS + 1):
-            noise = usual * oddness / np.maximum(recency, _TINY)
-            # A model's variances are half in proportion to the noise, where ours are wholly.
-            prior = variances * boosts / scale ** (self.outlook.belonging / 2)
-            solution = problem.regression.solve(target, noise, prior)
-            pull = (target - solution.fitted) / noise
-            errors = np.abs(target - solution.fitted) / np.sqrt(usual)
-            # The fit makes errors look smaller than they will be for new beers.
-            flattery = (pull @ target + 1) / (pull @ (target - solution.fitted) + 1)
-            count, doubt = recency.sum(), figures["scale doubt"]
-            seen = flattery * np.pi / 2 * (recency @ errors) ** 2 / max(count, 1)
-            scale = float((doubt + seen) / (doubt + count))
-            oddness = np.sqrt((figures["tails"] + errors**2 / scale) / (figures["tails"] + 1))
-            before = boosts.copy()
-            for slots in groups:
-                # Once a term is known to matter, less proof is asked of it.
-                bar = figures["boost bar"] / np.sqrt(boosts[slots][0])
-                boosts[slots] *= solution.boost(slots, scale, bar)
-            boosts = boosts.clip(max=_MOST_BOOST)
-            if done >= _LEAST_ROUNDS and (boosts < _SETTLED * before).all():
-                break
-        return solution, pull, scale
+        member = stranger * np.where(self.outlook.topics["time"], 1, _LEFT_TO_A_MEMBER)
+        member[(terms == "generosity") | (terms == "kinship")] = 1
+        member[np.isin(terms, STYLE_TERMS)] += opinion.style_variance / _USUAL_DEPTH
+        member[terms == "brewery"] += opinion.brewery_variance
+        return self._blend(stranger, member)

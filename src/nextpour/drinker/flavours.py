@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
+from nextpour.drinker.keeping import per_model
 from nextpour.drinker.terms import NO_STYLE, style_number
 from nextpour.flavour.vectors import unit_rows
 from nextpour.models.data import UNKNOWN, Traits
@@ -28,25 +28,18 @@ class _StyleFlavours:
     centre: Floats
 
 
-_known: "WeakKeyDictionary[Trained, _StyleFlavours]" = WeakKeyDictionary()
-
-
+@per_model
 def _style_flavours(model: "Trained") -> _StyleFlavours:
-    if model not in _known:
-        assert model.flavours is not None
-        vectors, names = model.flavours.vectors, model.catalogue.styles
-        described = vectors.any(axis=1)
-        style = model.catalogue.traits.style[described] % (len(names) + 1)
-        sums = [np.bincount(style, axis, len(names) + 1) for axis in vectors[described].T]
-        centre = vectors[described].mean(axis=0)
-        typical = (np.array(sums).T + centre) / (
-            np.bincount(style, None, len(names) + 1)[:, None] + 1
-        )
-        typical[UNKNOWN] = centre
-        _known[model] = _StyleFlavours(
-            typical, np.array([*map(style_number, names), NO_STYLE]), centre
-        )
-    return _known[model]
+    assert model.flavours is not None
+    names, described = model.catalogue.styles, model.flavours.vectors.any(axis=1)
+    vectors, style = model.flavours.vectors[described], model.catalogue.traits.style[described]
+    centre = vectors.mean(axis=0)
+    sums, counts = np.tile(centre, (len(names) + 1, 1)), np.ones(len(names) + 1)
+    np.add.at(sums, style, vectors)
+    np.add.at(counts, style, 1)
+    typical = sums / counts[:, None]
+    typical[UNKNOWN] = centre
+    return _StyleFlavours(typical, np.array([*map(style_number, names), NO_STYLE]), centre)
 
 
 def place_by_flavour(model: "Trained", traits: Traits, style: Ints, beer: Ints) -> Flags:

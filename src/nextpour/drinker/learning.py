@@ -4,17 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
-from nextpour.arrays import Ints
 from nextpour.beer.matching import Matcher
 from nextpour.drinker.fitting import Learner
 from nextpour.drinker.habits import Habits
 from nextpour.drinker.outlook import Outlook
 from nextpour.drinker.palate import Palate
 from nextpour.drinker.prior import built_in
-from nextpour.drinker.shelf import Shelf, shelve
+from nextpour.drinker.shelf import Shelf, menu_shelf
 from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars
 from nextpour.drinker.tastings import Tastings, tastings_of
 from nextpour.drinker.wishes import Wish, read_wishes
@@ -70,31 +68,11 @@ class Drinker:
 
     @cached_property
     def habits(self) -> Habits:
-        return Habits.of(self.tastings, self.palate.ratings)
+        return Habits(self.palate)
 
     def shelve(self, menu: Menu) -> Shelf:
-        known = self.tastings.matcher if self.history else None
-        return shelve(menu.records, menu.site, self.model, known=known)
-
-    def find(self, shelf: Shelf) -> Ints:
-        """Each drink's row in `tastings`, or UNKNOWN."""
-        tastings = self.tastings
-        if not len(tastings):
-            return np.full(len(shelf), UNKNOWN)
-        found = self._tasting_of_beer[shelf.beer] if self.model else np.full(len(shelf), UNKNOWN)
-        if not shelf.from_catalogue:
-            named = tastings.matcher.match(shelf.drinks, shelf.site)
-            found = np.where(named == UNKNOWN, found, named)
-        return found
-
-    @cached_property
-    def _tasting_of_beer(self) -> Ints:
-        """For each beer of the model's catalogue, and last for any other."""
-        assert self.model is not None
-        table = np.full(len(self.model.catalogue) + 1, UNKNOWN, np.int32)
-        table[self.tastings.shelf.beer] = np.arange(len(self.tastings))
-        table[UNKNOWN] = UNKNOWN
-        return table
+        shelf = menu_shelf(menu, self.model)
+        return shelf.respelled(self.tastings.matcher) if self.history else shelf
 
 
 def learn(
@@ -120,9 +98,9 @@ def learn(
 
 
 def _joined(trained: History, new: History) -> History:
-    """Both histories, on the scale of the new one."""
+    """Both histories, on the scale of the new one and with the ids of the model's site."""
     rating = from_stars(to_stars(trained.rows["rating"].to_numpy(), trained.scale), new.scale)
-    earlier = trained.rows.with_columns(rating=rating)
-    if new.site != trained.site:
-        earlier = earlier.with_columns(beer=pl.lit(None, pl.String))
-    return replace(new, rows=pl.concat([earlier, new.rows], how="diagonal_relaxed"))
+    foreign = new.site not in (None, trained.site)
+    later = new.rows.with_columns(beer=pl.lit(None, pl.String)) if foreign else new.rows
+    rows = pl.concat([trained.rows.with_columns(rating=rating), later], how="diagonal_relaxed")
+    return replace(new, rows=rows, site=trained.site)

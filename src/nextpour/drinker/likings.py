@@ -14,7 +14,6 @@ from nextpour.drinker.learning import Drinker
 from nextpour.drinker.shelf import style_shelf
 from nextpour.drinker.stars import from_stars, star_size
 from nextpour.drinker.terms import NO_STYLE, SEASONS, lineages, season_of, styles
-from nextpour.models.data import UNKNOWN
 
 Label = TypeVar("Label", bound=Hashable)
 Z80 = 1.2816
@@ -91,7 +90,7 @@ class Likings:
         return [None if n == NO_STYLE else styles()[n].lineage[:depth][-1] for n in self.style]
 
     def styles(self) -> list[Liking]:
-        return self._ranked(self._groups(style and style.name for style in self._kin(2)))
+        return self._ranked(self._groups(style.name if style else None for style in self._kin(2)))
 
     def breweries(self) -> list[Liking]:
         drinks = self.tastings.shelf.drinks
@@ -141,7 +140,7 @@ class Likings:
         """The lasting part of the mean rating of a sample of these beers, on each day."""
         sample, palate = rows[:: len(rows) // 30 + 1], self.drinker.palate
         shelf = self.tastings.shelf.take(np.tile(sample, len(days)))
-        forecast = palate.forecast(shelf, days.repeat(len(sample)), np.full(len(shelf), UNKNOWN))
+        forecast = palate.forecast(shelf, days.repeat(len(sample)))
         passing = forecast.parts @ palate.outlook.topics["mood"]
         passing += palate.general_slope * forecast.view.season
         path: Floats = (forecast.mean - passing).reshape(len(days), -1).mean(axis=1)
@@ -151,7 +150,7 @@ class Likings:
         """The most promising styles that were never had, one of a family."""
         shelf, palate = style_shelf(), self.drinker.palate
         days = np.full(len(shelf), self.tastings.latest + 1)
-        forecast = palate.forecast(shelf, days, np.full(len(shelf), UNKNOWN))
+        forecast = palate.forecast(shelf, days)
         spread = np.sqrt(palate.doubt(forecast, np.arange(len(shelf))))
         had, found = set(lineages()[self.style].ravel().tolist()), {}
         for number in np.argsort(-forecast.mean).tolist():

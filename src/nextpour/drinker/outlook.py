@@ -12,29 +12,24 @@ import numpy as np
 
 from nextpour.arrays import Flags, Floats
 from nextpour.drinker.community import Opinion, opinion_of
+from nextpour.drinker.figures import CENTRE, SLOPE, TRUST
 from nextpour.drinker.prior import AFFINITIES, Prior
 from nextpour.drinker.regression import Design
 from nextpour.drinker.shelf import Shelf, style_shelf
 from nextpour.drinker.tastings import Tastings
 from nextpour.drinker.terms import BEER_DENSE, KEYED, time_of_year, with_time
-from nextpour.models.data import UNKNOWN
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
 
-CENTRE = 3.7  # an ordinary crowd score
 SCORE_COLUMN, STANDING_COLUMN = len(BEER_DENSE), len(BEER_DENSE) + 1
+STYLE_TERMS = ("family", "style", "substyle")
 TOPICS = {
     "style": (
-        *("family", "style", "substyle", "style word", "affinity"),
+        *(*STYLE_TERMS, "style word", "affinity"),
         *("family by strength", "family by flavouring", "family drift"),
     ),
-    "brewery": (
-        "brewery",
-        "brewery by family",
-        "brewery by style",
-        "series",
-    ),
+    "brewery": ("brewery", "brewery by family", "brewery by style", "series"),
     "strength": ("strength", "strength band"),
     "drift": ("family drift",),
     "time": ("months", "years", "family drift", "evening", "brewery by evening"),
@@ -69,7 +64,7 @@ class Outlook:
     def of(cls, tastings: Tastings, model: "Trained | None", prior: Prior) -> "Outlook":
         if model is None:
             return cls(prior, None, 0.0, tastings.latest, (0, 0))
-        share = ((tastings.shelf.beer != UNKNOWN).sum() + 1) / (len(tastings) + 1)
+        share = (len(tastings.catalogued) + 1) / (len(tastings) + 1)
         belonging = float(np.clip((share - _STRANGER) / (_MEMBER - _STRANGER), 0, 1))
         sample = opinion_of(model, tastings.shelf.take(np.arange(0)), np.zeros(0))
         widths = sample.loadings.shape[1], sample.flavours.shape[1]
@@ -109,7 +104,7 @@ class Outlook:
             # The built-in prior still tells apart the drinks that the model cannot.
             standing = standing * (1 - own * opinion.known) + own * (opinion.mean - CENTRE)
             season = season * (1 - own * opinion.known)
-            hint = opinion.particular * (1 - own) * self.prior.figures["trust"]
+            hint = opinion.particular * (1 - own) * TRUST
             particular = opinion.particular * own + hint
             extra += [opinion.loadings, opinion.flavours]
         design = with_time(shelf.design, [none, standing, *extra], days, self.latest)
@@ -117,7 +112,7 @@ class Outlook:
 
     def noise(self, view: View, scored: Flags) -> tuple[float, Floats]:
         """A rating's variance around the terms: a share of the prior's, and what adds to that."""
-        unscored = ~scored * (self.prior.figures["slope"] * self.prior.crowd["noise"]) ** 2
+        unscored = ~scored * (SLOPE * self.prior.crowd["noise"]) ** 2
         if view.opinion is None or view.opinion.noise is None:
             return 1.0, unscored
         own = self.belonging

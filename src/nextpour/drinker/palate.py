@@ -5,17 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
-from nextpour.drinker.outlook import CENTRE, SCORE_COLUMN, STANDING_COLUMN, Outlook, View
+from nextpour.drinker.figures import CENTRE, FAN, MOOD, SLOPE, SOFTNESS
+from nextpour.drinker.outlook import SCORE_COLUMN, STANDING_COLUMN, Outlook, View
 from nextpour.drinker.regression import Posterior
 from nextpour.drinker.shelf import Shelf
-
-_SOFTNESS = 0.3  # stars
+from nextpour.drinker.tastings import Tastings
+from nextpour.models.data import UNKNOWN
 
 
 def _within_scale(stars: Floats) -> Floats:
     """Bend sums near the ends: a rating can miss the top of the scale, but never pass it."""
-    above, below = np.logaddexp(0, [(stars - 5) / _SOFTNESS, -stars / _SOFTNESS])
-    bent: Floats = stars + _SOFTNESS * (below - above)
+    above, below = np.logaddexp(0, [(stars - 5) / SOFTNESS, -stars / SOFTNESS])
+    bent: Floats = stars + SOFTNESS * (below - above)
     return bent
 
 
@@ -35,6 +36,7 @@ class Forecast:
 @dataclass(frozen=True, eq=False)
 class Palate:
     outlook: Outlook
+    tastings: Tastings
     crowd: Posterior | None  # of the crowd scores, if the history has any
     ratings: Posterior
     level: float  # the rating of a beer with an ordinary crowd score, apart from `ratings`
@@ -45,8 +47,6 @@ class Palate:
     fitted: Floats  # what the terms give for each beer had
     pull: Floats  # and how its rating pulls on the beers like it
     crowd_pull: Floats  # likewise its crowd score
-    memory: Floats  # for each beer had, and last for any other: how far its own ratings decide
-    remembered: Floats  # those ratings
     usual: float  # the drinker's recent average
 
     @property
@@ -60,8 +60,8 @@ class Palate:
         """The variance of a rating around what all the terms give."""
         return self.outlook.prior.taste["noise"] ** 2 * self.scale
 
-    def forecast(self, shelf: Shelf, days: Floats, tasting: Ints) -> Forecast:
-        """`tasting` gives each drink's row in the history, or UNKNOWN."""
+    def forecast(self, shelf: Shelf, days: Floats, tasting: Ints | None = None) -> Forecast:
+        """`tasting` gives each drink's row in the history, or UNKNOWN; None if all are new."""
         view, scored = self.outlook.view(shelf, days), np.isfinite(shelf.crowd)
         parts = self.ratings.parts(view.design)
         parts[scored] *= self.own_share
@@ -71,8 +71,10 @@ class Palate:
         general = self.slope * score + parts[:, STANDING_COLUMN]
         general += (self.standing_slope - self.ratings.dense_mean[STANDING_COLUMN]) * view.standing
         parts[:, [SCORE_COLUMN, STANDING_COLUMN]] = 0
-        mean, memory = _within_scale(self.level + general + parts.sum(axis=1)), self.memory[tasting]
-        mean += memory * (self.remembered[tasting] - mean)
+        mean = _within_scale(self.level + general + parts.sum(axis=1))
+        own = np.full(len(shelf), UNKNOWN) if tasting is None else tasting
+        memory, remembered = self.tastings.memory[:, own]
+        mean += memory * (remembered - mean)
         return Forecast(mean, general, parts, memory, view, days, scored)
 
     def doubt(self, forecast: Forecast, rows: Ints) -> Floats:
@@ -81,18 +83,14 @@ class Palate:
         design.dense[:, SCORE_COLUMN] = design.dense[:, STANDING_COLUMN]
         variance = self.ratings.variance(design)
         if self.crowd:
-            unscored = self.outlook.prior.figures["slope"] ** 2 * ~forecast.scored[rows]
-            variance += self.crowd.variance(design) * unscored
+            variance += self.crowd.variance(design) * SLOPE**2 * ~forecast.scored[rows]
         return variance * self.scale
 
     def interval(self, forecast: Forecast, rows: Ints) -> tuple[Floats, Floats]:
         """Bounds that hold 80% of the ratings that these rows will get."""
-        figures, mean = self.outlook.prior.figures, forecast.mean[rows]
         share, known = self.outlook.noise(forecast.view, forecast.scored)
-        noise = self.noise * share + self.scale * known[rows]
-        variance = self.doubt(forecast, rows) + noise
-        variance *= 1 - forecast.memory[rows] * (1 - figures["mood"])
-        # People agree with themselves more about good beers than about bad ones.
-        fan = np.exp(-figures["fan"] * (mean - self.usual).clip(-1, 1))
-        spread = np.sqrt(variance) * fan
-        return mean + figures["low"] * spread, mean + figures["high"] * spread
+        variance = self.doubt(forecast, rows) + self.noise * share + self.scale * known[rows]
+        variance *= 1 - forecast.memory[rows] * (1 - MOOD)
+        mean, (low, high) = forecast.mean[rows], self.outlook.prior.bounds
+        spread = np.sqrt(variance) * np.exp(-FAN * (mean - self.usual).clip(-1, 1))
+        return mean + low * spread, mean + high * spread

@@ -11,6 +11,7 @@ import numpy as np
 
 from nextpour.arrays import Floats
 from nextpour.beer.styles import vocabulary
+from nextpour.drinker.figures import UNPLACED
 
 PRIOR_FILE = Path(__file__).with_name("prior.json")
 AFFINITIES = 6
@@ -26,11 +27,11 @@ class Prior:
     weights: list[float]  # what each dense column adds to the crowd score
     crowd: Mapping[str, float]  # term -> its spread in the crowd scores of one history
     taste: Mapping[str, float]  # term -> its spread in one drinker's ratings, given those scores
-    figures: Mapping[str, float]
+    bounds: list[float]  # of an 80% interval, in standard deviations
 
     @cached_property
     def level_table(self) -> Floats:
-        return _by_style(self.levels, self.figures["unplaced level"])
+        return _by_style(self.levels, UNPLACED)
 
     @cached_property
     def weight_row(self) -> Floats:

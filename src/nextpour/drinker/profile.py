@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from nextpour.drinker.backtest import LEAST_BEERS, Backtest, backtest
 from nextpour.drinker.learning import learn
 from nextpour.drinker.likings import Drift, Liking, Likings, Period, date_of
@@ -122,8 +120,8 @@ def taste(
         beers=int(tastings.rated.sum()),
         average=from_stars(tastings.mean, read.scale),
         scale=read.scale,
-        first=date_of(np.min(days)) if len(days) else None,
-        last=date_of(np.max(days)) if len(days) else None,
+        first=date_of(float(days.min())) if len(days) else None,
+        last=date_of(float(days.max())) if len(days) else None,
         styles=likings.styles(),
         breweries=likings.breweries(),
         years=likings.years(),

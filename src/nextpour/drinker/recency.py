@@ -3,6 +3,7 @@
 import numpy as np
 
 from nextpour.arrays import Floats, Ints
+from nextpour.drinker.figures import PATIENCE
 from nextpour.drinker.tastings import Tastings
 
 _REACH = 100  # beers on each side that set the level and the spread of a time
@@ -15,11 +16,11 @@ def _dated(tastings: Tastings) -> Ints:
     return rows[np.argsort(tastings.day[rows], kind="stable")]
 
 
-def recency_of(tastings: Tastings, patience: float) -> Floats:
-    """What each rating is worth beside the latest: half, once `patience` beers have come since."""
+def recency_of(tastings: Tastings) -> Floats:
+    """What each rating is worth beside the latest: half, once PATIENCE beers have come since."""
     days = tastings.day[_dated(tastings)]
     since = len(days) - days.searchsorted(np.nan_to_num(tastings.day, nan=-np.inf), "right")
-    return tastings.rated / (1 + since / patience)
+    return tastings.rated / (1 + since / PATIENCE)
 
 
 def as_rated_today(tastings: Tastings) -> Floats:

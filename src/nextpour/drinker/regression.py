@@ -155,12 +155,14 @@ class Regression:
         diagonal = prior * np.concatenate([np.ones(self.width), unexplained])
 
         def precondition(residual: Floats) -> Floats:
-            step = residual * diagonal
+            step: Floats = residual * diagonal
             step[core] = covariance @ residual[core]
             return step
 
         def curvature(weights: Floats) -> Floats:
-            return self._transposed_times(self._times(weights) * precision) + weights / prior
+            pulled = self._transposed_times(self._times(weights) * precision)
+            pulled += weights / prior
+            return pulled
 
         mean = _conjugate_gradients(
             curvature, precondition, self._transposed_times(target * precision)

@@ -1,23 +1,28 @@
 """Drinks as arrays. A shelf does not depend on the drinker, so it can be kept and shared."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
+from weakref import ref
 
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher, drinks_of
+from nextpour.beer.names import brewery_key
 from nextpour.drinker.flavours import place_by_flavour
+from nextpour.drinker.keeping import per_model
 from nextpour.drinker.regression import Design
 from nextpour.drinker.terms import beer_design, drink_codes, styles
 from nextpour.models.data import UNKNOWN, Query, Traits
+from nextpour.reading.tables import Menu
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
+
+_SHORT_MENU, _MENUS_KEPT = 200, 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,22 @@ class Shelf:
             self.from_catalogue,
         )
 
+    def respelled(self, known: Matcher) -> "Shelf":
+        """With each brewery taken as `known` spells it, so that typos and short forms count."""
+        spellings = {
+            name: spelling
+            for name in {drink.brewery for drink in self.drinks}
+            if (spelling := known.known_brewery(name))
+            and brewery_key(spelling) != brewery_key(name)
+        }
+        if not spellings:
+            return self
+        codes = drink_codes(
+            [d._replace(brewery=spellings.get(d.brewery, d.brewery)) for d in self.drinks]
+        )
+        codes[:, 0] = self.style
+        return replace(self, design=beer_design(codes, self.abv))
+
     def query(self, user: int, days: Floats) -> Query:
         assert self.traits is not None
         return Query(np.full(len(self), user, np.int32), self.beer, days, self.traits)
@@ -59,14 +80,12 @@ def shelve(
     drinks: Sequence[Drink],
     site: str | None = None,
     model: "Trained | None" = None,
-    *,
     beer: Ints | None = None,
-    known: Matcher | None = None,
 ) -> Shelf:
     """Describe `drinks`, and find them in the model's catalogue unless `beer` says where."""
     numbers = np.array([(d.abv, d.crowd_rating) for d in drinks], np.float64).reshape(-1, 2)
     abv, crowd = numbers.T
-    codes, given, traits = drink_codes(drinks, known), beer is not None, None
+    codes, given, traits = drink_codes(drinks), beer is not None, None
     if beer is None:
         found = model.catalogue.matcher.match(drinks, site) if model else [UNKNOWN] * len(drinks)
         beer = np.asarray(found, np.int32)
@@ -84,14 +103,21 @@ def style_shelf() -> Shelf:
     return shelve([Drink(style=style.name) for style in styles()])
 
 
-_catalogues: "WeakKeyDictionary[Trained, Shelf]" = WeakKeyDictionary()
-
-
+@per_model
 def catalogue_shelf(model: "Trained") -> Shelf:
-    """All the beers of a model, kept for as long as the model is."""
-    if model not in _catalogues:
-        catalogue = model.catalogue
-        drinks = drinks_of(catalogue.beers)
-        beer = np.arange(len(catalogue), dtype=np.int32)
-        _catalogues[model] = shelve(drinks, catalogue.site, model, beer=beer)
-    return _catalogues[model]
+    catalogue = model.catalogue
+    beer = np.arange(len(catalogue), dtype=np.int32)
+    return shelve(drinks_of(catalogue.beers), catalogue.site, model, beer)
+
+
+def menu_shelf(menu: Menu, model: "Trained | None") -> Shelf:
+    """A bar has one menu and many drinkers, so the latest short menus are kept."""
+    if model is None or len(menu.records) > _SHORT_MENU:
+        return shelve(menu.records, menu.site, model)
+    return _recent_menus(model)(tuple(menu.records), menu.site)
+
+
+@per_model
+def _recent_menus(model: "Trained") -> Callable[[tuple[Drink, ...], str | None], Shelf]:
+    weakly = ref(model)
+    return lru_cache(_MENUS_KEPT)(lambda drinks, site: shelve(drinks, site, weakly()))

@@ -12,15 +12,15 @@ from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
 from nextpour.beer.names import brewery_key, name_key
+from nextpour.drinker.figures import FADING, MOOD
 from nextpour.drinker.shelf import Shelf, shelve
 from nextpour.drinker.stars import to_stars
+from nextpour.models.data import UNKNOWN
 from nextpour.reading.tables import BEER_SCHEMA, DRINK_SCHEMA, History
 from nextpour.reading.times import to_days
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
-
-FADING = 0.75  # what a rating is worth beside the next one of the same beer
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,30 @@ class Tastings:
     def crowd(self) -> Floats:
         """Each beer's crowd score, and last NaN for any other."""
         return np.append(self.shelf.crowd, np.nan)
+
+    @cached_property
+    def memory(self) -> Floats:
+        """For each beer and last for any other: how far its own ratings decide, and those."""
+        lasting = np.append(self.weight, 0) * (1 - MOOD)
+        return np.array([lasting / (lasting + MOOD), np.append(np.nan_to_num(self.rating), 0)])
+
+    @cached_property
+    def catalogued(self) -> Ints:
+        """The rows that the model knows, in the order of its catalogue."""
+        rows = np.flatnonzero(self.shelf.beer != UNKNOWN)
+        return rows[np.argsort(self.shelf.beer[rows], kind="stable")]
+
+    def find(self, shelf: Shelf) -> Ints:
+        """Each drink's row here, or UNKNOWN: by the model's catalogue, or else by its name."""
+        found = np.full(len(shelf), UNKNOWN)
+        if len(self.catalogued):
+            at = self.shelf.beer[self.catalogued].searchsorted(shelf.beer)
+            rows = self.catalogued.take(at, mode="clip")
+            found = np.where(self.shelf.beer[rows] == shelf.beer, rows, UNKNOWN)
+        if len(self.catalogued) < len(self) and not shelf.from_catalogue:
+            for row in np.flatnonzero(found == UNKNOWN).tolist():
+                found[row] = self.matcher.find(shelf.drinks[row], shelf.site)
+        return found
 
     @cached_property
     def has_breweries(self) -> bool:
@@ -128,7 +152,7 @@ def _identify(drinks: Sequence[Drink]) -> tuple[Ints, list[Drink]]:
             distinct.append(drink)
         else:
             merged = zip(distinct[number], drink, strict=True)
-            distinct[number] = Drink(*(old if new is None else new for old, new in merged))
+            distinct[number] = Drink._make(old if new is None else new for old, new in merged)
         if drink.beer:
             by_id[drink.beer] = number
         by_name[name] = number

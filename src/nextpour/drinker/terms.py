@@ -8,7 +8,6 @@ import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.beer.drink import Drink
-from nextpour.beer.matching import Matcher
 from nextpour.beer.names import brewery_key, fold
 from nextpour.beer.styles import Style, place, style_words, vocabulary
 from nextpour.drinker.regression import Design
@@ -94,7 +93,8 @@ def usual_strengths() -> Floats:
 
 
 def _strength(abv: Floats) -> Floats:
-    return np.log(abv.clip(2.5, 15) / USUAL_ABV)
+    strength: Floats = np.log(abv.clip(2.5, 15) / USUAL_ABV)
+    return strength
 
 
 def _word_codes(words: Sequence[str]) -> list[int]:
@@ -124,15 +124,9 @@ def _codes(name: str, brewery: str, style: str) -> tuple[int, ...]:
     return number, touches | _touches(words), *wording, *_word_codes(telling), maker
 
 
-def drink_codes(drinks: Sequence[Drink], known: Matcher | None) -> Ints:
-    """What the drinks' words say, a row each. The first column is the style's number.
-
-    A brewery is taken as `known` spells it, so that typos and short forms count.
-    """
-    found = []
-    for drink in drinks:
-        brewery = (known and known.known_brewery(drink.brewery)) or drink.brewery
-        found.append(_codes(drink.name or "", brewery or "", drink.style or ""))
+def drink_codes(drinks: Sequence[Drink]) -> Ints:
+    """What the drinks' words say, a row each. The first column is the style's number."""
+    found = [_codes(d.name or "", d.brewery or "", d.style or "") for d in drinks]
     return np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
 
 
@@ -140,7 +134,7 @@ def beer_design(codes: Ints, abv: Floats) -> Design:
     """The terms that do not change with time."""
     style, touches, brewery = codes[:, 0], codes[:, 1:2], codes[:, -1:]
     kin, usual = lineages()[style] + 1, usual_strengths()[style, None]
-    strength = _strength(np.where(np.isnan(abv[:, None]), usual, abv[:, None]))
+    strength = _strength(np.where(abv[:, None] > 0, abv[:, None], usual))  # 0 is mostly unknown
     dense = [
         np.ones_like(strength),
         strength,

@@ -44,10 +44,11 @@ class Wish:
     def narrowness(self, shelf: Shelf) -> Floats:
         """For each drink, 0 if it is not meant, and more the more narrowly it is."""
         named = np.isin(lineages()[shelf.style], self.styles)
-        flavoured = shelf.design.dense[:, self.touches].any(axis=1)
+        flavoured = shelf.design.dense[:, self.touches].sum(axis=1) > 0
         if self.notes:
             texts = (drink.description for drink in shelf.drinks)
-            flavoured |= [bool(text and self.notes & {*lexicon().notes_in(text)}) for text in texts]
+            notes = (lexicon().notes_in(text) if text else () for text in texts)
+            flavoured |= np.array([not self.notes.isdisjoint(said) for said in notes], bool)
         if self.reviewed is not None:
             flavoured |= self.reviewed[shelf.beer]
         depths: Floats = (named * np.arange(1.0, DEPTH + 1)).max(axis=1)

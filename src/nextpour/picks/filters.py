@@ -53,10 +53,10 @@ class Filters:
         """The rows to show, of those in `order`. A drink listed twice takes one top place."""
         if top is None and not self.varied:
             return order
-        places = top or USUAL_TOP
         candidates = _distinct(shelf, order)
-        chosen = _unlike(shelf, candidates, places) if self.varied else islice(candidates, places)
-        leading = np.isin(order, list(chosen))
+        if not self.varied:
+            return np.fromiter(islice(candidates, top), np.intp)
+        leading = np.isin(order, _unlike(shelf, candidates, top or USUAL_TOP))
         return order[leading] if top else np.concatenate([order[leading], order[~leading]])
 
 

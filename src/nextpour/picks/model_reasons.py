@@ -27,7 +27,15 @@ if TYPE_CHECKING:
 _CITED = 3
 # The algorithms' terms that tell one beer from another, by what they speak of.
 _TOPICS = {
-    "standing": ("beer", "beer_drift", "beer_bin", "style_drift", "brewery_drift"),
+    "standing": (
+        "beer",
+        "beer_age",
+        "contrast",
+        "beer_bin",
+        "beer_drift",
+        "style_drift",
+        "brewery_drift",
+    ),
     "season": SEASON_TERMS,
     "kinship": ("factors", "taste"),
     "style": ("user_style",),

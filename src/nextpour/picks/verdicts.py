@@ -40,7 +40,7 @@ def judge(drinker: Drinker, shelf: Shelf, day: float) -> Verdict:
 
 class TasteVerdict:
     def __init__(self, drinker: Drinker, shelf: Shelf, day: float) -> None:
-        self.drinker, self.tasting = drinker, drinker.find(shelf)
+        self.drinker, self.tasting = drinker, drinker.tastings.find(shelf)
         self.had: Flags = self.tasting != UNKNOWN
         crowd = np.where(np.isnan(shelf.crowd), drinker.tastings.crowd[self.tasting], shelf.crowd)
         self.shelf = replace(shelf, crowd=crowd)

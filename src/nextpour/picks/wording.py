@@ -6,7 +6,7 @@ from typing import NamedTuple
 from nextpour.reading.tables import Scale
 
 MOST_REASONS = 3
-NOTICEABLE = 0.03  # stars
+NOTICEABLE, NOTABLE = 0.03, 0.1  # stars
 
 
 class Kind(IntEnum):
