@@ -75,13 +75,16 @@ def load(server: Server, model: nextpour.Model) -> None:
     changed = random.Random(2).sample(everyone, 300)
 
     def measured() -> Iterator[tuple[object, ...]]:
-        for users, lists in ((everyone, 200), (everyone, 20_000), (changed, 200)):
+        cases = [(everyone, 200), (everyone, 20_000), (changed, 200), (changed[:1], 1)]
+        for users, lists in cases:
             if users is changed:
                 ratings = [{"user": user, "beer": beers[0], "rating": 3.3} for user in users]
                 server.client().post("/api/ratings", json=ratings).raise_for_status()
             picks = Load(server, users, menus(model, lists))
             picks.run(SECONDS)
-            who = f"{len(users):,}{', each with a posted rating' if users is changed else ''}"
+            who = (
+                f"{len(users):,} {'of the model' if users is everyone else 'with a posted rating'}"
+            )
             yield who, f"{lists:,}" if lists < 1_000 else "each new", *picks.run(SECONDS)
 
     print_table(["Users", "Menus", "Requests a second", "p99, ms", "Errors"], measured())

@@ -104,6 +104,19 @@ def test_a_posted_rating_changes_the_next_answer_and_deleting_it_undoes_that(api
     assert predicted(api, "u0", best) == before
 
 
+def test_a_repeated_pick_follows_every_change(api):
+    def first():
+        return api.post("/api/pick", json={"user": "u0", "menu": [{"beer": 0}, {"beer": 1}]})
+
+    assert first().content == first().content
+    assert ok(first())["picks"][0]["beer"] == "0"
+    for rating, best in ((0, "1"), (5, "0")):
+        ok(api.post("/api/ratings", json={"user": "u0", "beer": 0, "rating": rating}))
+        assert ok(first())["picks"][0]["beer"] == best
+    api.delete("/api/users?user=u0")
+    assert first().status_code == 404
+
+
 def test_ratings_are_the_models_plus_those_posted_minus_those_deleted(api, ratings):
     own = dict(ratings.filter(user="u0").select("beer", "rating").iter_rows())
     changed, deleted, *_ = own

@@ -201,6 +201,18 @@ def test_a_menu_file(drinker):
     assert list(drinker.picks()) == ["Noël"]
 
 
+def test_a_photo_leads_to_its_reading(drinker, menu):
+    pytest.importorskip("rapidocr", reason="needs the photo extra")
+    from PIL import Image, ImageDraw
+
+    board, photo = Image.new("RGB", (900, 300), "black"), io.BytesIO()
+    ImageDraw.Draw(board).text((30, 20), menu, "white", font_size=28, spacing=14)
+    board.save(photo, "JPEG")
+    page = drinker.post("/menu/file", files={"file": ("IMG_0001.jpg", photo.getvalue())})
+    assert page.url.path == "/menu/lines"
+    assert next(iter(drinker.picks())) == "Night Shift"
+
+
 def test_a_link_opens_the_profile_until_it_is_replaced(drinker):
     link = re.search(r'readonly value="([^"]+)"', drinker.get("/profile").text)[1]
     assert link.startswith("http://localhost/open#")

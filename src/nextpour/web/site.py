@@ -1,6 +1,7 @@
 """One model with the site's changes laid over it, and all that is cached for that model."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
@@ -30,6 +31,7 @@ from nextpour.web.store.profiles import Profile, ProfileStore
 from nextpour.web.store.site import SiteStore, Standing
 
 _DRINKER_BYTES = 300 * MEGABYTE
+_ANSWER_BYTES = 2 * MEGABYTE
 _MENU_LINES = 30_000
 
 
@@ -44,6 +46,7 @@ class Site:
         self.name = model.catalogue.site if model else None
         self._drinkers: Cache[Drinker] = Cache(_DRINKER_BYTES, lambda drinker: drinker.nbytes)
         self._menus: Cache[Menu] = Cache(_MENU_LINES, _lines_of)
+        self._answers: Cache[bytes] = Cache(_ANSWER_BYTES, len)
         self._cellars: Cache[Cellar] = Cache(1, lambda _: 1)
 
     @classmethod
@@ -101,6 +104,11 @@ class Site:
         if not standing.revision and self.model and self.model.scorer.reads_traits:
             return learn(model=self.model, user=user)  # which costs nothing, and holds nothing
         return self._drinkers.get(user, standing, lambda: self._learn_user(user))
+
+    def recent_answer(self, user: str, question: bytes, answer: Callable[[], bytes]) -> bytes:
+        """A page asks the same again and again. An answer stands for a minute, or until a change."""
+        version = self.standing(user), time.time() // 60
+        return self._answers.get(sha256(question).digest(), version, answer)
 
     def standing(self, user: str) -> Standing:
         """Refuses a user who was deleted or never seen."""

@@ -1,5 +1,6 @@
 """What the API takes."""
 
+from datetime import datetime
 from typing import Annotated, Any, Self, TypeVar
 
 from fastapi import Body as InBody
@@ -15,6 +16,12 @@ def _one_spelling(text: str) -> str:
     if (spelled := as_id(text)) is None:
         raise ValueError("an id cannot be blank")
     return spelled
+
+
+def _plausible(time: datetime) -> datetime:
+    if not 1900 < time.year < 2200:
+        raise ValueError(f"the year {time.year} cannot be right")
+    return time
 
 
 Words = Annotated[str, Field(max_length=LONGEST_TEXT)]
@@ -114,7 +121,7 @@ class RecommendRequest(AskingWithHistory):
 class Pair(Body):
     user: Id
     beer: Id
-    time: Words | None = None
+    time: Annotated[datetime, AfterValidator(_plausible)] | None = None
     """ISO 8601 or Unix time. Default: now."""
 
 

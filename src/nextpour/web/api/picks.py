@@ -1,8 +1,7 @@
 """What to drink: picks from a menu, recommendations from the catalogue, and predictions."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
@@ -31,7 +30,7 @@ from nextpour.web.api.bodies import (
     Rows,
 )
 from nextpour.web.notices import collecting_notices
-from nextpour.web.service import Served, service_of
+from nextpour.web.service import Served, Service, service_of
 from nextpour.web.site import Site
 
 router = APIRouter(tags=["Picks"])
@@ -40,33 +39,27 @@ router = APIRouter(tags=["Picks"])
 @router.post("/api/pick", response_model=answers.Picks, openapi_extra=KEY_OPTIONAL)
 async def pick(request: Request, asked: PickRequest) -> Response:
     """The best drinks on a tap list, as `nextpour pick --json` gives them. Nothing is stored."""
-    site = await _admit(request, asked)
-    return await service_of(request).short_job(
-        lambda: _answer(lambda: _pick(site, asked, asked.menu, asked.top))
-    )
+    service, site = await _admit(request, asked)
+
+    answer = partial(_pick, site, asked, asked.menu, asked.top)
+    if asked.user is not None:
+        answer = partial(site.recent_answer, asked.user, await request.body(), answer)
+    return _json(await service.short_job(answer))
 
 
 @router.post("/api/pick/file", response_model=answers.Picks, openapi_extra=KEY_OPTIONAL | FILE_BODY)
 async def pick_from_file(request: Request, asked: Annotated[PickFileRequest, Query()]) -> Response:
     """The same, where the body is the tap list's file or photo."""
-    site = await _admit(request, asked)
+    service, site = await _admit(request, asked)
     menu = Upload("The tap list", await request.body())
-    return await service_of(request).long_job(
-        lambda: _answer(lambda: _pick(site, asked, menu, asked.top))
-    )
+    return _json(await service.long_job(partial(_pick, site, asked, menu, asked.top)))
 
 
 @router.post("/api/recommend", response_model=answers.Picks, openapi_extra=KEY_OPTIONAL)
 async def recommend(request: Request, asked: RecommendRequest) -> Response:
     """The best beers in stock that the drinker has not had. Nothing is stored."""
-    site = await _admit(request, asked)
-
-    def best() -> Picks:
-        stock = site.cellar().stock(site.store.out_of_stock(), asked.among)
-        drinker, at = _drinker(site, asked), parse_moment(asked.at)
-        return recommend_to(drinker, stock, at=at, top=asked.top, filters=asked.filters())
-
-    return await service_of(request).short_job(lambda: _answer(best))
+    service, site = await _admit(request, asked)
+    return _json(await service.short_job(partial(_recommend, site, asked)))
 
 
 @router.post("/api/predict", dependencies=OPERATOR_ONLY, response_model=list[answers.Prediction])
@@ -75,22 +68,32 @@ def predict(service: Served, pairs: OneOrMany[Pair]) -> Response:
 
     An unknown user or beer gets a general answer, and `fallback` says so.
     """
-    moment = cache(parse_moment)
-    timed = [(pair.user, pair.beer, moment(pair.time)) for pair in pairs]
-    return _json(predictions.predict(service.site, timed))
+    now = parse_moment(None)
+    timed = [(pair.user, pair.beer, parse_moment(pair.time or now)) for pair in pairs]
+    return _json(to_json(predictions.predict(service.site, timed)))
 
 
-async def _admit(request: Request, asked: Asking) -> Site:
+async def _admit(request: Request, asked: Asking) -> tuple[Service, Site]:
     if asked.user is not None:
         await require_key(request)
-    return service_of(request).site
+    service = service_of(request)
+    return service, service.site
 
 
-def _pick(site: Site, asked: Asking, source: str | Rows | Upload, top: int | None) -> Picks:
-    drinker = _drinker(site, asked)
-    own = drinker.matchers[:1] if drinker.history and asked.user is None else []
-    menu = site.menu(source, own)
-    return rank(drinker, menu, at=parse_moment(asked.at), top=top, filters=asked.filters())
+def _pick(site: Site, asked: Asking, source: str | Rows | Upload, top: int | None) -> bytes:
+    with collecting_notices() as notices:
+        drinker = _drinker(site, asked)
+        own = drinker.matchers[:1] if drinker.history and asked.user is None else []
+        menu, at = site.menu(source, own), parse_moment(asked.at)
+        return _encoded(rank(drinker, menu, at=at, top=top, filters=asked.filters()), notices)
+
+
+def _recommend(site: Site, asked: RecommendRequest) -> bytes:
+    with collecting_notices() as notices:
+        stock = site.cellar().stock(site.store.out_of_stock(), asked.among)
+        drinker, at = _drinker(site, asked), parse_moment(asked.at)
+        best = recommend_to(drinker, stock, at=at, top=asked.top, filters=asked.filters())
+        return _encoded(best, notices)
 
 
 def _drinker(site: Site, asked: Asking) -> Drinker:
@@ -102,12 +105,10 @@ def _drinker(site: Site, asked: Asking) -> Drinker:
     return replace(drinker, wishes=wishes) if wishes else drinker
 
 
-def _answer(choose: Callable[[], Picks]) -> Response:
-    with collecting_notices() as notices:
-        picks = choose()
-    return _json(replace(picks, notes=[*notices, *picks.notes]).as_json())
+def _encoded(picks: Picks, notices: list[str]) -> bytes:
+    """Done in the worker's thread, which spares the event loop a long answer."""
+    return to_json(replace(picks, notes=[*notices, *picks.notes]).as_json())
 
 
-def _json(answer: object) -> Response:
-    """Encoded in the worker's thread, and not checked again on the event loop."""
-    return Response(to_json(answer), media_type="application/json")
+def _json(encoded: bytes) -> Response:
+    return Response(encoded, media_type="application/json")

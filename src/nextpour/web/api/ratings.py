@@ -1,7 +1,6 @@
 """A site's ratings and users. Every route here needs the key."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -36,7 +35,7 @@ def add_ratings(service: Served, ratings: OneOrMany[Rating]) -> Stored:
 
     They are on the disk before the answer is sent, and count in the user's next answer.
     """
-    site, moment = service.site, cache(parse_moment)
+    site, now = service.site, parse_moment(None)
     changes: list[Change] = []
     for one in ratings:
         top = one.scale or site.scale.high
@@ -45,7 +44,9 @@ def add_ratings(service: Served, ratings: OneOrMany[Rating]) -> Stored:
                 f"User '{one.user}' gives '{one.beer}' {one.rating:g}, but ratings are out of "
                 f"{top:g}. Nothing was stored. If the scale is another, give it as `scale`."
             )
-        changes.append((one.user, one.beer, one.rating, top, moment(one.time).isoformat()))
+        changes.append(
+            (one.user, one.beer, one.rating, top, parse_moment(one.time or now).isoformat())
+        )
     return _store(site, changes, len(changes), [])
 
 
@@ -121,7 +122,8 @@ def _import(site: Site, upload: Upload, options: FileOptions) -> Stored:
     hints = Hints(options.columns(), options.scale or site.scale.high, options.dates)
     with collecting_notices() as notices:
         read = read_ratings(upload, hints)
-    rows = read.rows.sort("time", maintain_order=True) if "time" in read.rows else read.rows
+    order = [name for name in ("user", "beer", "time") if name in read.rows]
+    rows = read.rows.sort(order, maintain_order=True)  # so that the latest of a pair stands
     changes = rows.select(
         read.users.gather(rows["user"]),
         read.beers["beer"].gather(rows["beer"]),

@@ -26,17 +26,17 @@ router = APIRouter()
 _STYLES = {
     "IPA": "Hoppy and bitter",
     "Hazy IPA": "Juicy and soft",
-    "Pale ale": "Easy, with some hops",
+    "Pale ale": "Easy and hoppy",
     "Lager": "Clean and crisp",
-    "Wheat beer": "Cloudy: banana, clove",
+    "Wheat beer": "Banana and clove",
     "Amber ale": "Toffee and toast",
-    "Porter": "Dark and chocolatey",
+    "Porter": "Dark chocolate",
     "Stout": "Roasty and rich",
-    "Belgian ale": "Fruity, spicy, strong",
+    "Belgian ale": "Spicy and strong",
     "Saison": "Dry and peppery",
-    "Sour": "Tart, often with fruit",
-    "Barleywine": "Sweet and warming",
-    "Cider": "Apples, dry to sweet",
+    "Sour": "Tart and fruity",
+    "Barleywine": "Sweet, warming",
+    "Cider": "Dry to sweet",
 }
 
 
