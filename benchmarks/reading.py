@@ -21,6 +21,13 @@ from nextpour.synthetic import synthesize, synthesize_parts
 FORMS = ("parquet", "csv", "jsonl", "snap", "snap.gz", "literals")
 REVIEW = "Pours a hazy amber with a finger of head; it's citrus, pine and caramel.\t" * 10
 ASPECTS = ("appearance", "aroma", "palate", "taste", "overall")
+FIRST_READ = """
+import sys, time
+from nextpour.reading.ratings import read_ratings
+started = time.perf_counter()
+read_ratings(sys.argv[1])
+print(time.perf_counter() - started)
+"""
 
 
 def encode_ids(frame: pl.DataFrame) -> pl.DataFrame:
@@ -90,14 +97,14 @@ def write(form: str, parts: Iterator[pl.DataFrame], folder: Path) -> Path:
 def measure(form: str, rows: int, folder: Path, compare: bool) -> list[object]:
     path = write(form, synthesize_parts(rows), folder)
     repeats = 3 if path.stat().st_size < 300e6 and rows < 5e6 else 1
-    seconds = best_of(repeats, lambda: read_ratings(path))
-    code = f"from nextpour.reading.ratings import read_ratings; read_ratings({str(path)!r})"
-    peak = run_process([sys.executable, "-c", code]).megabytes
-    row = [form, f"{rows:,}", f"{path.stat().st_size / 1e6:,.0f}", f"{seconds:.2f}", f"{peak:,.0f}"]
+    fresh = run_process([sys.executable, "-c", FIRST_READ, path], repeats)
+    row = [form, f"{rows:,}", f"{path.stat().st_size / 1e6:,.0f}"]
+    row += [f"{float(fresh.output):.2f}", f"{fresh.megabytes:,.0f}"]
     if compare and form in BASELINES:
         name, baseline = BASELINES[form]
+        seconds = best_of(repeats, lambda: read_ratings(path))
         theirs = best_of(repeats, lambda: baseline(path))
-        row += [name, f"{theirs:.2f}", f"{seconds / theirs:.2f}"]
+        row += [f"{seconds:.2f}", name, f"{theirs:.2f}", f"{seconds / theirs:.2f}"]
     path.unlink()
     return row
 
@@ -122,7 +129,17 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         print_table(
-            ["Form", "Rows", "File MB", "Seconds", "Peak MB", "Baseline", "Its seconds", "Ratio"],
+            [
+                "Form",
+                "Rows",
+                "File MB",
+                "First s",
+                "Peak MB",
+                "Warm s",
+                "Baseline",
+                "Its s",
+                "Ratio",
+            ],
             (
                 measure(form, rows, folder, not options.no_baseline)
                 for form in FORMS

@@ -64,7 +64,9 @@ class Descriptions:
             unseen = first + np.flatnonzero(~self._seen[keys[first:last]])
             new.append(unseen[pl.Series(keys[unseen]).is_first_distinct().to_numpy()])
             self._seen[keys[new[-1]]] = True
-        self._parts.append(rows[np.concatenate(new)] if new else rows)
+        chosen = rows[np.concatenate(new)] if new else rows
+        # Adding nothing copies the text, which would else keep the whole batch's text in memory.
+        self._parts.append(chosen.with_columns(pl.col(pl.String) + ""))
 
     def rows(self) -> pl.DataFrame:
         return joined(self._parts)

@@ -14,7 +14,7 @@ from nextpour.reading.columns import distinct
 from nextpour.reading.files import File
 from nextpour.reading.grid import Grid, Tally
 
-BATCH_ROWS = 2_000_000
+BATCH_ROWS = 1_000_000
 
 
 @contextmanager

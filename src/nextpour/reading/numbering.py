@@ -1,46 +1,62 @@
 """Ids as integers: coded batch by batch as they come, then put in order."""
 
 from dataclasses import dataclass
-from typing import cast
 
 import numpy as np
 import polars as pl
 
+from nextpour.arrays import Ints
+from nextpour.compute import spans
 from nextpour.reading import cells
+
+_RUN = 2**16  # rows looked up at once
 
 
 class Coder:
-    """Gives each spelling in a column a code, the same in every batch."""
+    """Gives each spelling in a column a code, the same in every batch.
+
+    Looking up text slows as the ids outgrow the processor's cache, so a table of 64-bit hashes
+    answers for the ids that were seen before.
+    """
 
     def __init__(self, name: str) -> None:
         # Polars forgets the categories that no column holds.
         self._held = pl.Series(name, dtype=pl.Categorical(pl.Categories.random()))
+        self._known = np.zeros((0, 2), dtype=np.int64)  # a hash and its code, in the hash's slot
         self.count = 0
 
     def codes(self, written: pl.Series) -> pl.Series:
-        if not _are_small_numbers(written):
-            return self._looked_up(written)
-        numbers = written.cast(pl.Int64).to_numpy()
-        used = np.bincount(numbers) > 0  # so that each becomes text once, not once for each row
-        codes = self._looked_up(pl.Series(np.flatnonzero(used)))
-        return codes.gather((used.cumsum(dtype=np.uint32) - 1)[numbers])
+        codes = np.empty(len(written), dtype=np.int32)
+        for first, last in spans(len(written), _RUN):
+            codes[first:last] = self._recalled(written[first:last])
+        return pl.Series(codes).cast(pl.UInt32, strict=False)
 
-    def _looked_up(self, written: pl.Series) -> pl.Series:
-        codes = cells.as_strings(written).cast(self._held.dtype).to_physical()
-        if codes.count():
-            self.count = max(self.count, cast(int, codes.max()) + 1)
-        return codes
+    def _recalled(self, written: pl.Series) -> Ints:
+        """The codes, and -1 for null."""
+        if len(self._known) <= 2 * self.count:
+            self._known = np.zeros((1 << (4 * self.count + _RUN).bit_length(), 2), dtype=np.int64)
+        hashes = written.hash().to_numpy().view(np.int64) | 1
+        # Most tables keep each user's rows together, or each beer's.
+        starts = np.flatnonzero(np.append(True, hashes[1:] != hashes[:-1]))
+        hashes = hashes[starts]
+        slots = (hashes >> 24) & (len(self._known) - 1)
+        found, codes = self._known.take(slots, axis=0).T
+        if len(new := np.flatnonzero(found != hashes)):
+            unseen = cells.as_strings(written.gather(starts[new]))
+            coded = unseen.cast(self._held.dtype).to_physical().cast(pl.Int64).fill_null(-1)
+            codes[new] = fresh = coded.to_numpy()
+            self._known[slots[new]] = np.column_stack([hashes[new], fresh])
+            self.count = max(self.count, int(fresh.max()) + 1)
+        return (
+            codes
+            if len(starts) == len(written)
+            else codes.repeat(np.diff(starts, append=len(written)))
+        )
 
     def numbering(self) -> "Numbering":
         """The ids behind the codes. Each spelling is cleaned once, however many rows it has."""
         every = pl.int_range(self.count, dtype=pl.UInt32).cat.to(self._held.dtype).cast(pl.String)
         return Numbering(cells.ids(pl.select(every).to_series()).alias(self._held.name))
-
-
-def _are_small_numbers(ids: pl.Series) -> bool:
-    if not ids.dtype.is_integer() or ids.has_nulls() or ids.is_empty():
-        return False
-    return cast(int, ids.min()) >= 0 and cast(int, ids.max()) < 8 * len(ids)
 
 
 @dataclass(frozen=True)

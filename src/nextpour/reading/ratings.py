@@ -1,6 +1,6 @@
 """Many people's ratings. Each batch is made compact as it is read, so that memory stays small."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import and_
@@ -77,10 +77,9 @@ def _read(
 ) -> Ratings:
     site = site or (UNTAPPD if has_untappd_ids(table) else None)
     kept = {name: find(table.grid.header, name, table.label) for name in keep}
-    coders = {name: Coder(name) for name in ("user", "beer")}
-    rows, described = _compact(table, fields, list(kept.values()), coders)
+    rows, described, numberings = _compact(table, fields, list(kept.values()))
     rows = rows.drop(n for n in {"user", "rating"} - set(need) if n in rows and not rows[n].count())
-    numberings = {name: coder.numbering() for name, coder in coders.items() if name in rows}
+    numberings = {name: ids for name, ids in numberings.items() if name in rows}
 
     required = need if "text" in need else _FIELDS
     rows = _identified(rows, table, {n: ids for n, ids in numberings.items() if n in required})
@@ -103,9 +102,10 @@ def _read(
 
 
 def _compact(
-    table: Table, fields: Sequence[str], keep: Sequence[str], coders: Mapping[str, Coder]
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows with ids as codes, and apart from them what the first rows say of each beer."""
+    table: Table, fields: Sequence[str], keep: Sequence[str]
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, Numbering]]:
+    """The rows with ids as codes, what the first rows say of each beer, and the ids."""
+    coders = {name: Coder(name) for name in ("user", "beer")}
     shrinkers: dict[str, Callable[[pl.Series], pl.Series]] = {
         **{name: coder.codes for name, coder in coders.items()},
         "time": lambda written: written if (times := plain_times(written)) is None else times,
@@ -124,7 +124,11 @@ def _compact(
         batch = batch.with_columns(in_parallel(shrunk, [batch[n] for n in shrinkers if n in batch]))
         descriptions.add(batch[[n for n in BEER_SCHEMA if n in batch]], coders["beer"].count)
         parts.append(batch.drop(ATTRIBUTES, strict=False))
-    return joined(parts), descriptions.rows()
+    return (
+        joined(parts),
+        descriptions.rows(),
+        {name: coder.numbering() for name, coder in coders.items()},
+    )
 
 
 def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numbering]) -> pl.DataFrame:
