@@ -1,6 +1,5 @@
 """What passes between the beer side and the shards of users."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -55,13 +54,6 @@ class Census(NamedTuple):
             has_hours=any(shard.has_hours for shard in shards),
         )
 
-    def centre_and_spread(self) -> tuple[float, float]:
-        """The spread counts one more, ordinary, rating. So it is never zero."""
-        count, total = self.ratings.sum(axis=0).tolist()
-        centre = total / count
-        squares = max(self.squares - count * centre**2, 0) + (centre**2 + 1) / 20
-        return centre, math.sqrt(squares / count)
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -71,8 +63,10 @@ class Plan:
     centre: float  # the sampler works on (rating - centre) / spread
     spread: float
     size: int  # of a user's or a beer's vector
-    terms: tuple[Term, ...]  # those of users
-    quarters: Ints
+    user_terms: tuple[Term, ...]
+    shared_terms: tuple[Term, ...]
+    quarters: Ints  # the cells of the timeline
+    stride: int  # quarters in each
     first: float
     last: float
     audience: Floats  # a row for each beer: which kinds of user choose it
@@ -89,7 +83,7 @@ class Turn:
     slopes: Floats  # from a user's features to the prior mean of their vector
     precision: Floats  # of that prior
     noise_slopes: Floats  # from their features to the log of their expected precision
-    variances: tuple[float, ...]  # of Plan.terms
+    variances: tuple[float, ...]  # of Plan.user_terms
     share: float  # of this sweep in the posterior means; zero during burn-in
 
 
@@ -100,7 +94,7 @@ class Tally(NamedTuple):
     scatter: Floats  # products of the vectors' distances from their prior means
     gradient: Floats  # for `slopes`, and in the last column for `noise_slopes`
     curvature: Floats  # for the level, for the rest of the vector, and for the noise
-    clues: Floats  # a row for each of Plan.terms
+    clues: Floats  # a row for each of Plan.user_terms
     moments: Floats  # products of (1, vector), over ratings
 
 

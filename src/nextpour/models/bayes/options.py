@@ -27,8 +27,3 @@ class BayesOptions(Options):
         for name in set(names) - set(OPTIONAL):
             raise ValueError(f"there is no term {name!r}; choose from {', '.join(OPTIONAL)}")
         return names
-
-    @property
-    def rank(self) -> int:
-        """A short run has no time to learn many factors, and is quicker without them."""
-        return min(13, self.sweeps // 3) if self.factors is None else self.factors

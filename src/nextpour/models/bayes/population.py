@@ -24,7 +24,7 @@ class Population:
         spreads = [0.1, 0.005, 0.01] + [1.0] * (plan.size - QUALITY - 1)
         self.guessed_covariance = np.diag(spreads) * _USUAL_PRECISION
         self.covariance: Floats = self.guessed_covariance
-        self.variances = [Variance(2 * t.guess, stream(plan.seed, t.name)) for t in plan.terms]
+        self.variances = [Variance(2 * t.guess, stream(plan.seed, t.name)) for t in plan.user_terms]
 
     def draw(self, tally: Tally) -> None:
         for variance, clue in zip(self.variances, tally.clues, strict=True):

@@ -7,30 +7,25 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Array, Floats
-from nextpour.models.bayes.audience import find_audience
 from nextpour.models.bayes.average import Average
 from nextpour.models.bayes.beers import Beers
-from nextpour.models.bayes.effects import stream
 from nextpour.models.bayes.messages import (
     GIVEN,
-    QUALITY,
     Census,
-    Plan,
     Portrait,
     Tally,
     Turn,
     add_up,
 )
 from nextpour.models.bayes.options import BayesOptions
+from nextpour.models.bayes.planning import make_plan
 from nextpour.models.bayes.population import Population
 from nextpour.models.bayes.shard import Alone, Crew, Shard
-from nextpour.models.bayes.terms import TERMS, Term
 from nextpour.models.bayes.timeline import Timeline
 from nextpour.models.bayes.users import ERROR_EDGES
-from nextpour.models.data import UNKNOWN, Dataset, Traits
+from nextpour.models.data import Dataset, Traits
 from nextpour.progress import task
 
-_MOST_CHOICES = 24  # dimensions of a beer's audience
 _FOLD_SWEEPS = 4  # so few that factors barely turn
 
 
@@ -52,26 +47,13 @@ class Sampler:
         self.burn_in = max(options.sweeps // 5, min(options.sweeps // 2, 5))
         traits = traits if options.flavour else replace(traits, flavour=None)
         census = Census.combined(crew.each(Shard.census))
+        self.plan = plan = make_plan(crew, census, traits, options, seed)
         count, total = census.ratings.T
-        centre, spread = census.centre_and_spread()
-        terms = _usable_terms(census, traits, options)
-        choices = 0 if "choices" in options.without else min(2 * options.rank, _MOST_CHOICES)
-        self.plan = Plan(
-            seed=seed,
-            centre=centre,
-            spread=spread,
-            size=QUALITY + 1 + options.rank,
-            terms=tuple(term for term in terms if term.owner == "user"),
-            quarters=census.quarters,
-            first=census.first,
-            last=census.last,
-            audience=find_audience(crew, count, choices, stream(seed, "audience")),
-        )
-        crew.each(Shard.prepare, self.plan)
-        shared = tuple(term for term in terms if term.owner != "user")
-        self.timeline = Timeline(shared, census.quarters, traits, seed)
-        quality = (total - count * centre) / (count + 3) / spread
-        self.beers = Beers(traits, count, quality, self.timeline.seniority(), self.plan)
+        del census  # its quarters may be long
+        self.timeline = Timeline(plan, traits)
+        quality = (total - count * plan.centre) / (count + 3) / plan.spread
+        self.beers = Beers(traits, count, quality, self.timeline.seniority, plan)
+        crew.each(Shard.prepare, plan)
         self.population = Population(self.plan)
         self.average = Average(count, len(self.beers.prior_rows()), self.plan.size)
         self.means: dict[str, Floats | float] = defaultdict(float)
@@ -81,7 +63,7 @@ class Sampler:
         tally = add_up(crew.each(Shard.draw_users, self._turn(share)))
         self.population.draw(tally)
         change = None
-        if self.timeline.effects:
+        if self.timeline.is_due(self.sweeps - self.done):
             sums = add_up(crew.each(Shard.quarter_sums, len(self.plan.quarters)))
             change = self.timeline.draw(sums, self.beers.quality(), share)
         self.beers.draw(add_up(crew.each(Shard.beer_sums, change)), self.done)
@@ -115,7 +97,7 @@ class Sampler:
         away = beers.vectors - beers.expected
         priors = [[e.own.value, *(g.variance.value for g in e.groups)] for e in beers.entries]
         terms = [
-            *zip(self.plan.terms, self.population.variances, strict=True),
+            *zip(self.plan.user_terms, self.population.variances, strict=True),
             *((term, effects.variance) for term, effects in self.timeline.effects.items()),
         ]
         found = {
@@ -133,7 +115,7 @@ class Sampler:
         beers, priors = np.split(self.average.kept, [beer_count])
         found = {name: np.asarray(values, np.float32) for name, values in self.means.items()}
         found |= _describe_users(add_up(crew.each(Shard.finish)))
-        own = [f"{term.name}.{part}" for term in plan.terms for part in ("keys", "values")]
+        own = [f"{term.name}.{part}" for term in plan.user_terms for part in ("keys", "values")]
         return {
             "scale": np.array([plan.centre, plan.spread]),
             "last": np.array([plan.last]),
@@ -146,23 +128,6 @@ class Sampler:
             **self.timeline.results(),
             **{name: crew.join(name) for name in ("users", "user_noise", "user_doubt", *own)},
         }
-
-
-def _usable_terms(census: Census, traits: Traits, options: BayesOptions) -> list[Term]:
-    """Those that are wanted, and for which the ratings have the columns."""
-    has = {
-        "style": traits.style.max() != UNKNOWN,
-        "brewery": traits.brewery.max() != UNKNOWN,
-        "hour": census.has_hours,
-    }
-    return [
-        term
-        for term in TERMS
-        if term.name not in options.without
-        and has.get(term.owner, True)
-        and has.get(term.slot, True)
-        and not (term.timed and np.isnan(census.last))
-    ]
 
 
 def _describe_users(portrait: Portrait) -> dict[str, Array]:

@@ -94,7 +94,7 @@ class Shard:
         return sums
 
     def prepare(self, plan: Plan) -> None:
-        self.terms = plan.terms
+        self.terms = plan.user_terms
         self.vectors = np.zeros((self.data.user_count, plan.size), np.float32)
         self.blocks = in_parallel(
             lambda job: Block(self.data, job[1], plan, (self.number, job[0])),

@@ -73,6 +73,11 @@ def slots(slot: str, time: Floats) -> Ints:
     return whole if cycle is None else np.where(whole < 0, UNKNOWN, whole % cycle)
 
 
+def coarsened(keys: Ints, stride: int) -> Ints:
+    """Keys of quarters, each moved to the middle of its run of `stride`, a power of two."""
+    return np.where(keys == NO_KEY, NO_KEY, (keys & -stride) + stride // 2)
+
+
 def middle_of_quarter(quarter: Ints) -> Floats:
     rate, lead, _ = _CLOCKS["quarters"]
     return (quarter + 0.5) / rate - lead - _ERA

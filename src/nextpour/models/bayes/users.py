@@ -7,7 +7,7 @@ from nextpour.compute import Span
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.effects import Effects, stream
 from nextpour.models.bayes.messages import Plan, Portrait, Tally, Turn
-from nextpour.models.bayes.terms import BEER_QUARTER, Term
+from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
 
 PLAIN_FEATURES = 4  # of a user, before those of the beers they chose
@@ -37,15 +37,20 @@ class Block:
         self.start = data.start[span[0] : span[1] + 1] - self.rows.start
         self.count = np.diff(self.start).astype(np.float32)
         self.random = stream(plan.seed, place)
-        keys = {term: term.keys(rows) for term in plan.terms}
-        self.effects = [Effects(keys[t], stream(plan.seed, place, t.name), t) for t in plan.terms]
+        keys = {term: term.keys(rows) for term in plan.user_terms}
+        self.effects = [
+            Effects(keys[t], stream(plan.seed, place, t.name), t) for t in plan.user_terms
+        ]
         self.cells_per_user = [
             effects.cells_per_owner(keys[term], span[0], users)
-            for term, effects in zip(plan.terms, self.effects, strict=True)
+            for term, effects in zip(plan.user_terms, self.effects, strict=True)
         ]
-        self.quarter = None
-        if len(plan.quarters) > 1:
-            self.quarter = np.searchsorted(plan.quarters, BEER_QUARTER.keys(rows)).astype(np.uint32)
+        self.quarter = np.zeros(0, np.uint32)  # each rating's cell of the timeline, if there is one
+        if plan.shared_terms:
+            quarters = coarsened(BEER_QUARTER.keys(rows), plan.stride)
+            order = np.argsort(quarters)  # searches in order stay in the cache
+            self.quarter = np.empty(len(rows), np.uint32)
+            self.quarter[order] = np.searchsorted(plan.quarters, quarters[order])
         joined = np.fmin.reduceat(rows.time, self.start[:-1])
         self.tenure = (plan.last - joined) / (plan.last - plan.first + 1)  # from 0 to 1, or NaN
         self.features = self._features(rows.beer.view(np.uint32), plan.audience)
@@ -74,8 +79,7 @@ class Block:
         beer = data.beer[self.rows].view(np.uint32)
         np.multiply(data.rating[self.rows], self.unit, out=residual)
         residual -= self.offset
-        if self.quarter is not None:
-            kernels.subtract_cells(self.quarter, turn.timeline, residual)
+        kernels.subtract_cells(self.quarter, turn.timeline, residual)
         prior, firmness = turn.slopes.T @ self.features, self.firmness
         mean, noise, informed = self._draw_vectors(turn, prior, beer, residual, weight)
         drawn = mean + noise
