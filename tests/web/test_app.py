@@ -273,3 +273,13 @@ def test_the_catalogue(phone_with_model):
     page = phone_with_model.get("/beer?id=0").text
     assert "Flavour family" in page
     assert page.partition("closest neighbours")[2].count("American Stout") >= 5
+
+
+def test_real_exports_and_menus(phone, real_data):
+    for export in sorted((real_data / "exports").glob("2020*")):
+        assert phone.upload(export.read_bytes(), export.name).is_success
+    assert len(phone.export()["checkins"]) == 120
+    for menu in (real_data / "menus").iterdir():
+        phone.post("/menu/file", files={"file": (menu.name, menu.read_bytes())})
+        expected = nextpour.pick(menu, real_data / "exports" / "2020.csv")["name"].to_list()
+        assert list(phone.picks())[:3] == expected, menu.name

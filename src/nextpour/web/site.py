@@ -106,7 +106,7 @@ class Site:
         return self._drinkers.get(user, standing, lambda: self._learn_user(user))
 
     def recent_answer(self, user: str, question: bytes, answer: Callable[[], bytes]) -> bytes:
-        """A page asks the same again and again. An answer stands for a minute, or until a change."""
+        """A page asks the same again and again. An answer stands a minute at most."""
         version = self.standing(user), time.time() // 60
         return self._answers.get(sha256(question).digest(), version, answer)
 
