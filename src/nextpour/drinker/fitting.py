@@ -15,7 +15,7 @@ import numpy as np
 from nextpour.arrays import Floats
 from nextpour.drinker import figures
 from nextpour.drinker.adapting import adapt
-from nextpour.drinker.figures import CENTRE, DOUBT, LEVEL, MOOD, SLOPE, STANDING_SLOPE
+from nextpour.drinker.figures import CENTRE, DOUBT, LEVEL, MOOD, SLOPE, STANDING_SLOPE, USUAL_SPREAD
 from nextpour.drinker.outlook import SCORE_COLUMN, STANDING_COLUMN, STYLE_TERMS, Outlook
 from nextpour.drinker.palate import Palate
 from nextpour.drinker.recency import as_rated_today, recency_of
@@ -64,7 +64,7 @@ class Learner:
         share, known = self.outlook.noise(self.view, self.scored)
         return Problem(
             self.regression.with_dense(dense),
-            np.nan_to_num(as_rated_today(tastings) - self._start),
+            np.nan_to_num(as_rated_today(tastings) - self._along(self._line)),
             np.where(rated, share * repeats, np.inf),
             known * repeats,
             unscored * (1 - self.outlook.belonging) * SLOPE**2 * self._variances(self.prior.crowd),
@@ -91,7 +91,7 @@ class Learner:
             own_share=own / variances,
             # A short history leaves the scale itself in doubt.
             scale=fit.scale * (1 + DOUBT / (recency.sum() + DOUBT)),
-            fitted=self._start + fit.shift + fit.solution.fitted,
+            fitted=self._along(self._line) + fit.shift + fit.solution.fitted,
             pull=fit.pull,
             crowd_pull=surprise * self.scored,
             usual=(recency @ np.nan_to_num(self.tastings.rating) + level) / (recency.sum() + 1),
@@ -115,27 +115,29 @@ class Learner:
     @cached_property
     def _line(self) -> Floats:
         """The level and the two slopes to start from. A member starts from the model's mean."""
-        ratings = self.tastings.rating[self.tastings.rated] / figures.USUAL_SPREAD
-        squares = len(ratings) * ratings.var() if len(ratings) else 0
-        spread = np.sqrt((squares + DOUBT) / (max(len(ratings) - 1, 0) + DOUBT))
-        steepness = spread**figures.STEEPENING
+        rated = self.tastings.rated
+        ratings, count = self.tastings.rating[rated], int(rated.sum())
+        squares = count * ratings.var() if count else 0
+        spread = np.sqrt((squares + DOUBT * USUAL_SPREAD**2) / (max(count - 1, 0) + DOUBT))
+        steepness = (spread / USUAL_SPREAD) ** figures.STEEPENING
         stranger = np.array([LEVEL, SLOPE * steepness, STANDING_SLOPE * steepness])
-        member = np.array([CENTRE, SLOPE, 1 - SLOPE])
-        return self._blend(stranger, member)
+        line = self._blend(stranger, np.array([CENTRE, SLOPE, 1 - SLOPE]))
+        # A level far from the usual is taken as it is, or it would pass for a taste in styles.
+        gap = (ratings - self._along(line)[rated]).sum() / (count + 2)
+        line[0] += gap - np.clip(gap, -spread / 2, spread / 2)
+        return line
 
-    @cached_property
-    def _start(self) -> Floats:
-        """Each beer's rating by that line."""
-        level, slope, standing_slope = self._line.tolist()
-        start: Floats = level + slope * self._score + standing_slope * self.view.standing
-        return start
+    def _along(self, line: Floats) -> Floats:
+        """Each beer's rating by a level and two slopes."""
+        ratings: Floats = line[0] + line[1] * self._score + line[2] * self.view.standing
+        return ratings
 
     def _blend(self, stranger: Floats, member: Floats) -> Floats:
         blend: Floats = stranger + self.outlook.belonging * (member - stranger)
         return blend
 
     def _variances(self, spreads: Mapping[str, float]) -> Floats:
-        return np.array([spreads.get(term, 0) for term in self.outlook.terms]) ** 2 + _TINY
+        return np.array([spreads.get(term, 0) ** 2 + _TINY for term in self.outlook.terms])
 
     def _own_variances(self) -> Floats:
         """The prior's for a stranger. For a member, those that the model has learned."""

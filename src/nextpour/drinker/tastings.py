@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ import polars as pl
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
-from nextpour.beer.names import brewery_key, name_key
+from nextpour.beer.names import brewery_key, is_generic, name_key
 from nextpour.drinker.figures import FADING, MOOD
 from nextpour.drinker.shelf import Shelf, shelve
 from nextpour.drinker.stars import to_stars
@@ -69,6 +70,14 @@ class Tastings:
         rows = np.flatnonzero(self.shelf.beer != UNKNOWN)
         return rows[np.argsort(self.shelf.beer[rows], kind="stable")]
 
+    @cached_property
+    def _any_by_name(self) -> bool:
+        """Whether a beer outside the catalogue could be recognised. A bare 'IPA' never is."""
+        outside = compress(self.shelf.drinks, self.shelf.beer == UNKNOWN)
+        return any(
+            d.brewery or d.beer not in (None, d.name) or not is_generic(d.name) for d in outside
+        )
+
     def find(self, shelf: Shelf) -> Ints:
         """Each drink's row here, or UNKNOWN: by the model's catalogue, or else by its name."""
         found = np.full(len(shelf), UNKNOWN)
@@ -76,7 +85,7 @@ class Tastings:
             at = self.shelf.beer[self.catalogued].searchsorted(shelf.beer)
             rows = self.catalogued.take(at, mode="clip")
             found = np.where(self.shelf.beer[rows] == shelf.beer, rows, UNKNOWN)
-        if len(self.catalogued) < len(self) and not shelf.from_catalogue:
+        if self._any_by_name and not shelf.from_catalogue:
             for row in np.flatnonzero(found == UNKNOWN).tolist():
                 found[row] = self.matcher.find(shelf.drinks[row], shelf.site)
         return found

@@ -52,7 +52,8 @@ class Wish:
         if self.reviewed is not None:
             flavoured |= self.reviewed[shelf.beer]
         depths: Floats = (named * np.arange(1.0, DEPTH + 1)).max(axis=1)
-        return np.maximum(depths, flavoured * _FLAVOUR_DEPTH)
+        depths[flavoured] = depths[flavoured].clip(min=_FLAVOUR_DEPTH)
+        return depths
 
 
 def read_wishes(

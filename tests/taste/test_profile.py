@@ -1,0 +1,50 @@
+import json
+
+import pytest
+
+import nextpour
+
+
+def test_the_example_drinker_is_described_as_they_were_invented(examples):
+    profile = nextpour.taste(examples / "checkins.csv")
+    assert (profile.styles[0].name, profile.styles[-1].name) == ("Imperial Stout", "Hefeweizen")
+    assert profile.breweries[0].name == "Lantern Moth Brewing"
+    assert all(style.low < style.rating < style.high for style in profile.styles)
+    assert profile.findings["drift"] == "You have warmed to sours, and cooled on lagers."
+    assert [year.name for year in profile.years] == ["2022", "2023", "2024", "2025"]
+    assert sum(season.beers for season in profile.seasons) == profile.beers
+    assert profile.backtest.rmse < profile.backtest.baseline_rmse
+    assert profile.worth_trying
+    assert not {s.name for s in profile.worth_trying} & {s.name for s in profile.styles}
+
+
+def test_rising_ratings_are_told_apart_from_a_change_of_styles(invent):
+    history = invent({"Stout": 3.2, "Gose": 2.6, "Pilsner": 2.9}, 10, 2020, noise=0)
+    history += invent({"Stout": 4.2, "Gose": 3.6, "Pilsner": 3.9}, 10, 2024, noise=0)
+    assert nextpour.taste(history).findings["drift"] == (
+        "Your order of styles has held. Your average rose from 2.90 in 2020 to 3.90 in 2024."
+    )
+
+
+def test_the_backtest_never_sees_the_ratings_that_it_predicts(invent):
+    history = invent({"Stout": 4.2, "Gose": 3.0}, 20)
+    changed = history[:30] + [row | {"rating": 1.0} for row in history[30:]]
+    before, after = nextpour.taste(history).backtest, nextpour.taste(changed).backtest
+    assert after.predicted == pytest.approx(before.predicted)
+    assert after.actual == [1.0] * 10
+
+
+def test_one_bare_rating_still_has_a_profile(cli, tmp_path):
+    (tmp_path / "one.csv").write_text("name,rating\nMystery,8\n")
+    assert "1 beer, at 8.0 out of 10" in cli("taste", tmp_path / "one.csv").stdout
+    result = json.loads(cli("taste", tmp_path / "one.csv", "--json").stdout)
+    assert (result["styles"], result["backtest"]) == ([], None)
+
+
+def test_the_command_fits_80_columns_and_writes_a_page(cli, examples, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    shown = cli("taste", examples / "checkins.csv").stdout
+    assert all(title in shown for title in ("Styles", "Breweries", "Drift", "Backtest"))
+    assert max(map(len, shown.splitlines())) <= 80
+    assert cli("taste", examples / "checkins.csv", "-o", tmp_path / "me.html").returncode == 0
+    assert "Imperial Stout" in (tmp_path / "me.html").read_text(encoding="utf-8")
