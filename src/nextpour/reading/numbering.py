@@ -47,11 +47,9 @@ class Coder:
             codes[new] = fresh = coded.to_numpy()
             self._known[slots[new]] = np.column_stack([hashes[new], fresh])
             self.count = max(self.count, int(fresh.max()) + 1)
-        return (
-            codes
-            if len(starts) == len(written)
-            else codes.repeat(np.diff(starts, append=len(written)))
-        )
+        if len(starts) < len(written):
+            codes = codes.repeat(np.diff(starts, append=len(written)))
+        return np.asarray(codes)
 
     def numbering(self) -> "Numbering":
         """The ids behind the codes. Each spelling is cleaned once, however many rows it has."""

@@ -116,7 +116,8 @@ def _compact(
     def shrunk(written: pl.Series) -> pl.Series:
         return shrinkers[written.name](written).alias(written.name)
 
-    parts, descriptions = [], Descriptions()
+    parts: list[pl.DataFrame] = []
+    descriptions = Descriptions()
     for batch in table.batches(fields, keep):
         batch = batch.with_columns(beer=written_ids(batch))
         if not parts:

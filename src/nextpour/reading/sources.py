@@ -15,9 +15,7 @@ from nextpour.reading.delimited import open_delimited
 from nextpour.reading.files import File, open_file
 from nextpour.reading.frames import open_folder, open_frame, open_parquet
 from nextpour.reading.grid import Grid, Tally
-from nextpour.reading.lines import open_lines
 from nextpour.reading.records import open_json, records_grid
-from nextpour.reading.snap import open_snap
 from nextpour.reading.tables import NO_HINTS, Account, Hints, Source, Upload
 from nextpour.text import listed
 
@@ -151,14 +149,18 @@ def open_table(
 
 
 def _file_grid(file: File, hints: Hints) -> Grid:
-    match file.kind:
+    match file.kind:  # the rarer readers are imported late, to keep `pick` quick
         case "text":
             return open_delimited(file, hints.column)
         case "json":
             return open_json(file, hints.column)
         case "lines" | "literals":
+            from nextpour.reading.lines import open_lines
+
             return open_lines(file)
         case "snap":
+            from nextpour.reading.snap import open_snap
+
             return open_snap(file)
         case "parquet":
             return open_parquet(file)

@@ -8,7 +8,7 @@ from typing import overload
 import numpy as np
 import polars as pl
 
-from nextpour.arrays import Floats
+from nextpour.arrays import Floats, Ints
 from nextpour.errors import InputError
 from nextpour.reading.cells import (
     NOTHING,
@@ -166,13 +166,13 @@ def without_strays(times: pl.Series) -> tuple[pl.Series, Counter[str]]:
         return times, Counter()
     ticks = times.to_physical()
     sample = ticks.gather_every(len(ticks) // 1000 + 1).drop_nulls().to_numpy()
-    if len(_eras(np.unique(np.append(sample, _span(times)) // _YEAR))) == 1:
+    if len(_eras(np.append(sample, _span(times)) // _YEAR)) == 1:
         return times, Counter()
     years = ticks // _YEAR
     counts = dict(years.drop_nulls().alias("year").value_counts().iter_rows())
     present = to_days(datetime.now()) * _DAY / _YEAR
     first, last = max(
-        _eras(np.array(sorted(counts))),
+        _eras(np.array(list(counts))),
         key=lambda era: (
             era[1] > 0 and era[0] <= present,
             sum(count for year, count in counts.items() if era[0] <= year <= era[1]),
@@ -184,8 +184,9 @@ def without_strays(times: pl.Series) -> tuple[pl.Series, Counter[str]]:
     return times.zip_with(usual, times.clear(1)), exemplified("date far from the rest", shown)
 
 
-def _eras(years: Floats) -> list[tuple[int, int]]:
-    """Runs of sorted years since 1970. In the future, a short gap is enough to end one."""
+def _eras(years: Ints) -> list[tuple[int, int]]:
+    """Runs of years since 1970. In the future, a short gap is enough to end one."""
+    years = np.sort(years)
     longest = np.where(years[1:] > datetime.now().year - 1969, 2, _STRAY_YEARS)
     runs = np.split(years, np.flatnonzero(np.diff(years) > longest) + 1)
     return [(int(run[0]), int(run[-1])) for run in runs]
