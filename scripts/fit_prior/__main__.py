@@ -25,7 +25,7 @@ LEAST_SPREADS = {"level": 0.25, "style": 0.04, "family drift": 0.05}
 # The likelihood fills gaps among ratings. Ratings still to come call for more shrinkage.
 FORECAST_NOISE = 1.25
 _FIRST_GUESS = 0.1
-_STEPS, _FURTHER_STEPS = 7, 3
+_STEPS, _FURTHER_STEPS = 7, 2
 
 
 @dataclass(frozen=True)

@@ -41,6 +41,7 @@ def adapt(
     """Solve a few times, playing down odd ratings and widening the terms that clearly matter."""
     groups = [np.array([term in group for term in terms]) for group in _BOOSTED]
     oddness, boosts = np.ones(len(target)), np.ones(len(variances))
+    most = min(1 + recency.sum() ** 2 / 2, _MOST_BOOST)  # a rating or two prove little
     for done in range(1, _MOST_ROUNDS + 1):
         discounted = noise * oddness / np.where(recency > 0, recency, 1)
         solution = regression.solve(target, discounted, variances * boosts)
@@ -55,9 +56,7 @@ def adapt(
         before = boosts.copy()
         for slots, usual in zip(groups, _BOOSTED.values(), strict=True):
             proof = usual / np.sqrt(boosts[slots][0])  # less, once the term is known to matter
-            boosts[slots] = np.minimum(
-                boosts[slots] * solution.boost(slots, scale, proof), _MOST_BOOST
-            )
+            boosts[slots] = np.minimum(boosts[slots] * solution.boost(slots, scale, proof), most)
         if done >= _LEAST_ROUNDS and (boosts < _SETTLED * before).all():
             break
     return Adapted(solution, pull, scale, recency @ residual / (recency.sum() + _SHIFT_DOUBT))

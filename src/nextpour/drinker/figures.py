@@ -23,5 +23,5 @@ FADING = 0.75  # what a rating is worth beside the next one of the same beer
 SOFTNESS = 0.3  # over which predictions bend at the ends of the scale
 FAN = 0.3  # how much wider intervals are for a beer one star worse
 
-TRUST = 0.5  # what a stranger takes of a model's view of one beer and brewery
+TRUST = 0.35  # what a stranger takes of a model's view of one beer and brewery
 FLAVOUR_SPREAD = 0.3

@@ -124,7 +124,7 @@ class Learner:
         line = self._blend(stranger, np.array([CENTRE, SLOPE, 1 - SLOPE]))
         # A level far from the usual is taken as it is, or it would pass for a taste in styles.
         gap = (ratings - self._along(line)[rated]).sum() / (count + 2)
-        line[0] += gap - np.clip(gap, -spread / 2, spread / 2)
+        line[0] += gap - np.clip(gap, -spread, spread)
         return line
 
     def _along(self, line: Floats) -> Floats:

@@ -90,8 +90,13 @@ class Outlook:
 
     @property
     def style_standing(self) -> Floats:
-        """For each style, how far a typical beer's crowd score is above the ordinary."""
+        """For each style, the standing of a typical beer."""
         return _style_standing(self.prior)
+
+    @cached_property
+    def middling(self) -> float:
+        """The standing of a middling style, which is under that of an ordinary beer."""
+        return float(np.sort(self.style_standing)[len(self.style_standing) // 2])
 
     def view(self, shelf: Shelf, days: Floats) -> View:
         season = (self.prior.season_table[shelf.style] * time_of_year(days)).sum(axis=1)

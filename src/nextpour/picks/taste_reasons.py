@@ -23,7 +23,6 @@ from nextpour.picks.shared_reasons import (
 from nextpour.picks.wording import NOTABLE, NOTICEABLE, Kind, Reason, sentence
 from nextpour.text import counted, listed
 
-_LOW_STANDING = -0.25  # most styles are a little under the ordinary beer of a keen drinker
 _NOTABLE_STRENGTH = 0.28  # in log ABV: under 4.5% or over 8%
 
 
@@ -71,8 +70,9 @@ def _seasons(drinker: Drinker, shelf: Shelf, forecast: Forecast, rows: Ints) -> 
 def _standing(it: Explained) -> Reason | None:
     if not it.style or it.slope <= 0:
         return None
-    usual, effect = it.outlook.style_standing[it.number], it.general - it.particular
-    if effect * usual <= 0 or _LOW_STANDING < usual < NOTABLE:
+    usual = it.outlook.style_standing[it.number] - it.outlook.middling
+    effect = it.general - it.particular - it.slope * it.outlook.middling
+    if effect * usual <= 0 or abs(usual) < NOTABLE:
         return None
     verdict = "highly" if effect > 0 else "on the low side"
     return Reason(f"Most people rate {it.style.plural} {verdict}", effect, Kind.GENERAL)
