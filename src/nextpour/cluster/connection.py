@@ -107,6 +107,7 @@ def private() -> Iterator[None]:
         "RAY_AUTH_MODE": "token",
         "RAY_AUTH_TOKEN": secrets.token_hex(32),
         "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_worker_niceness": "0",  # the workers are all that this cluster is for
     }
     with ExitStack() as stack:
         stack.callback(authentication_test_utils.reset_auth_token_state)

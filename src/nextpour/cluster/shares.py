@@ -13,7 +13,7 @@ from nextpour.reading import cells
 from nextpour.reading.frames import explained, parquet_files
 from nextpour.reading.grid import Tally
 from nextpour.reading.ratings import read_ratings
-from nextpour.reading.sources import open_table
+from nextpour.reading.sources import Table, open_table
 from nextpour.reading.tables import Hints, Ratings, Source
 
 _NEEDED = ("user", "beer", "rating")
@@ -35,13 +35,8 @@ class Share:
         )
 
 
-def cut_shares(
-    source: Source, count: int, hints: Hints, beers: Source | None, site: str | None
-) -> list[Share]:
-    """Up to `count` shares with like numbers of rows, from one streaming pass over the user ids.
-
-    Each is a range of the sorted ids, so the shares' results need only be put end to end.
-    """
+def open_parquet_ratings(source: Source, hints: Hints) -> tuple[Table, pl.LazyFrame]:
+    """The table, checked, and a scan of it that any node can run."""
     if not isinstance(source, str | os.PathLike):
         raise InputError("A cluster reads its ratings from Parquet files. Give their folder.")
     given = {name: heading for name, heading in (hints.column or {}).items() if name in _NEEDED}
@@ -50,8 +45,18 @@ def cut_shares(
         raise InputError(f"{table.label} is not Parquet, which a cluster needs. Save it as that.")
     table.require(*_NEEDED)
     path = Path(source).resolve()  # workers start in other folders
+    return table, pl.scan_parquet(parquet_files(path) if path.is_dir() else path, glob=False)
+
+
+def cut_shares(
+    source: Source, count: int, hints: Hints, beers: Source | None, site: str | None
+) -> list[Share]:
+    """Up to `count` shares with like numbers of rows, from one streaming pass over the user ids.
+
+    Each is a range of the sorted ids, so the shares' results need only be put end to end.
+    """
+    table, scan = open_parquet_ratings(source, hints)
     beers = Path(beers).resolve() if isinstance(beers, str | os.PathLike) else beers
-    scan = pl.scan_parquet(parquet_files(path) if path.is_dir() else path, glob=False)
     user = pl.nth(table.grid.header.index(table.columns["user"]))
     with explained(table.label):
         counts = scan.group_by(user.alias("written")).len().collect(engine="streaming")

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Floats
 from nextpour.cluster.connection import connected, ray
-from nextpour.cluster.shares import Share, cut_shares
+from nextpour.cluster.shares import Share, cut_shares, open_parquet_ratings
 from nextpour.cluster.workers import Worker, Workers, live_nodes
 from nextpour.errors import InputError
 from nextpour.models.bayes.options import BayesOptions
@@ -48,6 +48,7 @@ def train_on_cluster(
         raise InputError("Only bayes trains on a cluster. Leave out --cluster or --algorithm.")
     if options.flavour:
         raise InputError("A cluster does not read review text. Leave out --cluster or flavour.")
+    open_parquet_ratings(source, hints)  # a bad file is refused before any cluster is started
     with connected(address), threadpool_limits(1, "blas"):
         shares = cut_shares(source, max(len(live_nodes()), 2), hints, beers, site)
         return Run(shares, options, seed).complete()
@@ -91,7 +92,7 @@ class Run:
             sampler = deepcopy(self.saved.sampler)
         else:
             with task("Reading"):
-                self._read(crew)
+                self.read(crew)
             sampler = Sampler(crew, self.catalogue.traits, self.options, self.seed)
         with task("Training", sampler.sweeps - sampler.done) as advance:
             while sampler.done < sampler.sweeps:
@@ -104,7 +105,7 @@ class Run:
         scorer = Bayes.restore(stored, data, self.options)
         return Trained("bayes", self.options, scorer, data, self.users, self.catalogue, None)
 
-    def _read(self, crew: Workers) -> None:
+    def read(self, crew: Workers) -> None:
         """Have each worker read its share, and bring them to one scale and one catalogue."""
         parts = crew.tell(Worker.read, self.shares)
         top = mode(part.scale.high for part in parts)

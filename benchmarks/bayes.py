@@ -1,0 +1,166 @@
+"""The default algorithm: accuracy, speed beside the peers, threads, compilation and flavour.
+
+python -m benchmarks.bayes [accuracy] [peers] [threads] [first_run] [flavour] [--share 0.1]
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import nextpour
+from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_process
+from benchmarks.peers.handoff import real_split, run_peer
+from nextpour.models.bayes.options import BayesOptions
+from nextpour.models.bayes.scorer import Bayes
+
+PLOT = Path("docs/images/bayes-peers.png")
+SWEEPS = 2, 4, 12, 30, 100
+TIMED = "snap-timed", "beeradvocate-text", "ratebeer-timed"
+SPLITS = [("snap-1m", "random"), *((name, kind) for name in TIMED for kind in ("random", "future"))]
+
+_myfm, _lenskit = partial(run_peer, "run_myfm"), partial(run_peer, "run_lenskit")
+_surprise = partial(run_peer, "run_surprise")
+PEERS = {
+    "cmfrec": partial(run_peer, "run_cmfrec", factors=20, penalty=20, bias_penalty=5),
+    "myFM, ids, rank 2": partial(_myfm, rank=2, iterations=30, features=False),
+    "myFM, features, rank 2": partial(_myfm, rank=2, iterations=60, features=True),
+    "myFM, features, rank 8": partial(_myfm, rank=8, iterations=50, features=True),
+    "LensKit BiasedMF": partial(_lenskit, model="BiasedMFScorer"),
+    "Surprise SVD": partial(
+        _surprise, model="SVD", n_factors=20, n_epochs=40, reg_all=0.05, init_std_dev=0.02
+    ),
+}
+
+
+def scores(model, test):
+    """RMSE, and the share of ratings inside their intervals."""
+    found, truth = model.predict(test.drop("rating", "text", strict=False)), test["rating"]
+    inside = truth.is_between(found["low"], found["high"])
+    return np.sqrt(((found["predicted"] - truth) ** 2).mean()), inside.mean()
+
+
+def _split(name, kind, share):
+    parts = real_split(name, kind)
+    return parts if share == 1 else [part.sample(fraction=share, seed=0) for part in parts]
+
+
+def accuracy(share):
+    def row(name, kind):
+        train, test = _split(name, kind, share)
+        model = nextpour.train(train, text=False)
+        rmse, covered = scores(model, test)
+        return f"`{name}`, {kind}", f"{rmse:.4f}", f"{covered:.1%}", f"{model.size() / 1e6:.1f}"
+
+    header = ["Set, split", "RMSE", "In the 80% interval", "File, MB"]
+    print_table(header, (row(*split) for split in SPLITS))
+
+
+def peers(share):
+    train, test = _split("snap-1m", "random", share)
+    ours, theirs = {}, {}
+
+    def figures(result):
+        times = f"{result.fit_seconds:.2f}", f"{result.predict_seconds:.2f}"
+        return f"{result.rmse:.4f}", *times, f"{result.megabytes:,.0f}"
+
+    def rows():
+        for sweeps in SWEEPS:
+            ours[sweeps] = run_peer("run_nextpour", train, test, sys.executable, sweeps=sweeps)
+            yield f"bayes, {sweeps} sweeps", *figures(ours[sweeps]), ""
+        for label, run in PEERS.items():
+            theirs[label] = result = run(train, test)
+            matches = (
+                f"{result.seconds / own.seconds:.1f} times sooner, in {sweeps} sweeps"
+                for sweeps, own in ours.items()
+                if own.rmse <= result.rmse
+            )
+            yield label, *figures(result), next(matches, "never")
+
+    print_table(
+        ["`snap-1m`", "RMSE", "Fit, s", "Predict, s", "Peak MB", "bayes gets there"], rows()
+    )
+    _plot(ours, theirs, PLOT if share == 1 else Path(tempfile.gettempdir(), PLOT.name))
+
+
+def _plot(ours, theirs, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(
+        *zip(*((r.seconds, r.rmse) for r in ours.values()), strict=True), "o-", color="#b45309"
+    )
+    axes.plot(*zip(*((r.seconds, r.rmse) for r in theirs.values()), strict=True), "s", color="gray")
+    labelled = {f"bayes, {sweeps} sweeps": result for sweeps, result in ours.items()} | theirs
+    for label, result in labelled.items():
+        place = result.seconds, result.rmse
+        axes.annotate(label, place, (6, 4), textcoords="offset points", fontsize=8)
+    axes.set(xscale="log", xlabel="Seconds to fit and predict", ylabel="Test RMSE on snap-1m")
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.margins(0.2, 0.08)
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.savefig(path, dpi=130)
+    print(f"\nWrote {path}")
+
+
+def threads(share):
+    def row(label, ratings, options):
+        data = nextpour.train(ratings, "mean").data
+        seconds = []
+        for count in "1", "2":
+            os.environ["NEXTPOUR_THREADS"] = count
+            seconds.append(best_of(1, partial(Bayes.fit, data, options, 0)))
+        del os.environ["NEXTPOUR_THREADS"]
+        return label, *(f"{s:.1f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}"
+
+    def rows():
+        yield row("`snap-1m`", _split("snap-1m", "random", share)[0], BayesOptions())
+        count = round(1_600_000 * share)
+        label = f"{count:,} synthetic, with times, 40 sweeps"
+        yield row(label, nextpour.synthesize(count), BayesOptions(sweeps=40))
+
+    nextpour.train(nextpour.synthesize(200), sweeps=3)  # loads the kernels
+    print_table(["Ratings", "One thread, s", "Two, s", "Ratio"], rows())
+
+
+def first_run(_):
+    with tempfile.TemporaryDirectory() as folder:
+        ratings = Path(folder, "ratings.parquet")
+        nextpour.synthesize(2000).write_parquet(ratings)
+        command = [*NEXTPOUR, "train", ratings, "-o", Path(folder, "model"), "--preset", "quick"]
+        cold, warm = (run_process(command, NUMBA_CACHE_DIR=folder).seconds for _ in range(2))
+    print(f"\nCompiling adds {cold - warm:.1f} s to the first run.")
+
+
+def flavour(share):
+    """On rows in neither test part, since the default was chosen by this."""
+    rows = pl.read_parquet(real_data() / "reviews" / "beeradvocate-text.parquet")
+    rows = rows.filter(~pl.col("test_random"), ~pl.col("test_future")).sample(
+        fraction=share, seed=0
+    )
+    held_out = {
+        "random 15%": np.random.default_rng(0).random(rows.height) < 0.15,
+        "latest 20%": (rows["time"] > rows["time"].quantile(0.8)).to_numpy(),
+    }
+
+    def row(label, out):
+        models = (nextpour.train(rows.filter(~out), text=on, flavour=on) for on in (False, True))
+        return label, *(f"{scores(model, rows.filter(out))[0]:.4f}" for model in models)
+
+    print_table(["Held out", "RMSE", "With `flavour=true`"], (row(*p) for p in held_out.items()))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (accuracy, peers, threads, first_run, flavour)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(parts)}. Default: all.")
+    parser.add_argument("--share", type=float, default=1.0, help="Use this share of each input.")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments.share)
