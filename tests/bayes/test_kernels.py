@@ -1,0 +1,102 @@
+"""Each kernel beside the textbook's dense formula."""
+
+import numpy as np
+import pytest
+
+from nextpour.models.bayes import kernels
+from nextpour.models.bayes.effects import Effects
+from nextpour.models.bayes.terms import NO_KEY, SLOT_BITS, Table, Term, middle_of_quarter, slots
+from nextpour.models.data import Query, Traits
+
+SIZE = 5
+DRIFT = Term("drift", "beer", "quarters", memory=2)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def owners(random):
+    """Ratings of 200 owners, one with none and one with more than a chunk, and their sums."""
+    start = np.cumsum([0, 0, 700, *random.integers(1, 20, 198)])
+    row = random.permutation(start[-1]).astype(np.uint32)
+    other = random.integers(50, size=start[-1], dtype=np.uint32)
+    vectors = random.standard_normal((50, SIZE + 2), np.float32)
+    target, weight = random.random((2, start[-1]), np.float32)
+    sums = np.empty((kernels.pair_count(SIZE), 200), np.float32)
+    kernels.sum_products(start, row, other, vectors, 2, target, weight, sums, 0)
+    z = np.column_stack([vectors[other, 2:], target[row]]) * np.sqrt(weight[row, None])
+    return sums, np.array([part.T @ part for part in np.split(z, start[1:-1])])
+
+
+def test_products_are_summed_for_each_owner(owners):
+    sums, expected = owners
+    assert pytest.approx(expected, rel=1e-4, abs=1e-4) == sums[kernels.pairs(SIZE)].T
+
+
+def test_vectors_come_from_their_normal_posterior(owners, random):
+    sums, products = owners
+    precision = np.eye(SIZE, dtype=np.float32) + 0.2
+    firmness = 1 + random.random(200, np.float32)
+    pull, noise = random.standard_normal((2, SIZE, 200), np.float32)
+    posterior = products[:, :SIZE, :SIZE] + firmness[:, None, None] * precision
+    mean = np.linalg.solve(posterior, (products[:, SIZE, :SIZE] + pull.T)[..., None])
+    away = np.linalg.solve(np.linalg.cholesky(posterior).mT, noise.T[..., None])
+    kernels.draw_vectors(sums, precision, firmness, pull, noise)
+    assert pytest.approx(mean[..., 0], abs=1e-4) == pull.T
+    assert pytest.approx(away[..., 0], abs=1e-4) == noise.T
+
+
+def test_ratings_are_listed_beer_by_beer(random):
+    start, beer = np.array([0, 4, 5, 30]), random.integers(1, 8, size=30, dtype=np.uint32)
+    beer_start, (row, user) = np.zeros(10, np.int64), np.empty((2, 30), np.uint32)
+    kernels.sort_by_beer(start, beer, beer_start, row, user)
+    assert row.tolist() == np.argsort(beer, kind="stable").tolist()
+    assert user.tolist() == np.repeat([0, 1, 2], np.diff(start))[row].tolist()
+    assert np.diff(beer_start).tolist() == np.bincount(beer, minlength=9).tolist()
+
+
+def rows_at(beer, quarter):
+    time = middle_of_quarter(slots("quarters", np.zeros(1)) + quarter)
+    return Query(beer, beer, time, Traits(beer, beer, time))
+
+
+def correlation(first, second, term):
+    same = (first >> SLOT_BITS)[:, None] == second >> SLOT_BITS
+    apart = np.abs(first[:, None] - second) / 4
+    return same * np.exp(-apart / term.memory) if term.memory else 1.0 * (apart == 0)
+
+
+@pytest.mark.parametrize("term", [DRIFT, Term("plain", "beer", "quarters")], ids=lambda t: t.name)
+def test_effects_follow_the_gaussian_process(term, random):
+    keys = term.keys(rows_at(random.integers(-1, 3, 40), random.integers(0, 12, 40)))
+    seen, weight = random.standard_normal(40, np.float32), 1 + random.random(40, np.float32)
+    effects, variance, residual, draws = Effects(keys, random, term), 0.3, seen.copy(), []
+    for _ in range(4000):
+        clue = effects.draw(residual, weight, np.full(len(effects.value), variance, "f"), 1 / 4000)
+        draws.append(seen - residual)
+
+    prior = variance * correlation(keys, keys, term) * (keys != NO_KEY)
+    inverse = np.linalg.inv(prior + np.diag(1 / weight))
+    hat = prior @ inverse
+    assert effects.mean[effects.cell] == pytest.approx(hat @ seen, abs=1e-3)
+    assert np.cov(np.transpose(draws)) == pytest.approx(prior - hat @ prior, abs=0.02)
+    slope = (seen @ inverse @ hat @ seen - np.trace(hat)) / 2
+    assert clue == pytest.approx((slope, np.trace(hat @ hat) / 2), abs=1e-3)
+
+
+def test_a_drift_is_read_between_and_beyond_its_cells(random):
+    keys = DRIFT.keys(rows_at(np.array([1, 1, 1, 2]), np.array([3, 4, 11, 6])))
+    values, asked = random.standard_normal(4), rows_at(*np.mgrid[0:4, 0:30].reshape(2, -1))
+    effect, doubt = Table(DRIFT, keys, values, 0.5).at(asked)
+    across = correlation(DRIFT.keys(asked), keys, DRIFT)
+    weights = across @ np.linalg.inv(correlation(keys, keys, DRIFT))
+    assert effect == pytest.approx(weights @ values)
+    assert doubt == pytest.approx(0.5 * (1 - (weights * across).sum(axis=1)))
+
+
+def test_seasons_begin_in_december():
+    days = np.array(["2021-11-25", "2021-12-05", "2022-02-25", "2022-03-05", "1960-07-15"], "M8[D]")
+    assert slots("season", days.astype(float)).tolist() == [3, 0, 0, 1, 2]
