@@ -24,4 +24,4 @@ SOFTNESS = 0.3  # over which predictions bend at the ends of the scale
 FAN = 0.3  # how much wider intervals are for a beer one star worse
 
 TRUST = 0.35  # what a stranger takes of a model's view of one beer and brewery
-FLAVOUR_SPREAD = 0.3
+FLAVOUR_SPREAD = 0.15  # of one drinker's liking along an axis of flavour

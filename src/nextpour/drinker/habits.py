@@ -8,6 +8,7 @@ from nextpour.arrays import Floats, Ints
 from nextpour.drinker.palate import Palate
 from nextpour.drinker.terms import BEER_KEYED, STRENGTH_COLUMN, TOUCH_COLUMNS
 
+_UNLIKE_STRENGTH = 0.5  # in log ABV, as between 6% and 10%
 _MEMORY_DAYS = 365  # a beer had this long ago makes half as good an example
 
 
@@ -16,11 +17,21 @@ class Tally(NamedTuple):
     gap: float  # their mean rating, less the drinker's average, in stars
 
 
+class Sought(NamedTuple):
+    """A drink for which an example is wanted."""
+
+    places: Ints
+    strength: float
+    day: float
+    rating: float  # as predicted
+
+
 class _Examples(NamedTuple):
     rows: Ints
     places: Ints
     strength: Floats
     day: Floats
+    rating: Floats
     pull: Floats
 
 
@@ -55,24 +66,26 @@ class Habits:
     def first_day(self, family: int) -> float:
         return float(np.fmin.reduce(self._tastings.day[self._places[:, 0] == family]))
 
-    def example(
-        self, places: Ints, strength: float, day: float, side: int, scored: bool
-    ) -> int | None:
-        """The beer of a drink's family that shares most terms with it, and pulls it to `side`."""
-        kind = int(places[0]), side, scored
+    def example(self, drink: Sought, side: int, scored: bool) -> int | None:
+        """The beer of the drink's family that is most like it, and pulls it to `side`.
+
+        One rated near the prediction is a fairer example than the best or worst ever had.
+        """
+        kind = int(drink.places[0]), side, scored
         if kind not in self._examples:
             self._examples[kind] = self._find_examples(*kind)
         kin = self._examples[kind]
-        if not len(kin.rows):
-            return None
-        closeness = (kin.places == places) @ (self._worth * (places >= 0))
-        closeness *= np.exp(-4 * (kin.strength - strength) ** 2)
-        apart = np.fmax(np.abs(kin.day - day), 0)
-        return int(kin.rows[(closeness**3 * kin.pull / (_MEMORY_DAYS + apart)).argmax()])
+        apart = np.abs(kin.strength - drink.strength)
+        closeness = (kin.places == drink.places) @ (self._worth * (drink.places >= 0))
+        closeness *= np.exp(-4 * apart**2) * (apart < _UNLIKE_STRENGTH)
+        fairness = np.sqrt(kin.pull) * np.exp(-np.abs(kin.rating - drink.rating))
+        merit = closeness**3 * fairness / (_MEMORY_DAYS + np.fmax(np.abs(kin.day - drink.day), 0))
+        return int(kin.rows[merit.argmax()]) if merit.any() else None
 
     def _find_examples(self, family: int, side: int, scored: bool) -> _Examples:
         pull = side * self._palate.pull
         agrees = (self._places[:, 0] == family) & (pull > 0) & (side * self._gap >= 0)
         rows = np.flatnonzero(agrees & (scored | (side * self._palate.crowd_pull >= 0)))
         strength = self._tastings.shelf.design.dense[rows, STRENGTH_COLUMN]
-        return _Examples(rows, self._places[rows], strength, self._tastings.day[rows], pull[rows])
+        day, rating = self._tastings.day[rows], self._tastings.average[rows]
+        return _Examples(rows, self._places[rows], strength, day, rating, pull[rows])

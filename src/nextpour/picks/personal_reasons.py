@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nextpour.beer.names import is_generic
-from nextpour.drinker.habits import Tally
+from nextpour.drinker.habits import Sought, Tally
 from nextpour.drinker.stars import from_stars, star_size
 from nextpour.drinker.terms import BREWERY_SLOT, STRENGTH_COLUMN, TOUCH_COLUMNS
 from nextpour.drinker.touches import TOUCHES
@@ -76,10 +76,13 @@ def brewery(it: Explained) -> Iterator[Reason]:
 def similar_beer(it: Explained) -> Iterator[Reason]:
     if it.places[0] < 0 or it.share < 1:
         return
-    side = 1 if it.forecast.mean[it.row] >= it.palate.usual else -1
-    found = it.drinker.habits.example(it.places, it.dense[STRENGTH_COLUMN], it.day, side, it.scored)
+    mean = float(it.forecast.mean[it.row])
+    side = 1 if mean >= it.palate.usual else -1
+    sought = Sought(it.places, it.dense[STRENGTH_COLUMN], it.day, mean)
+    found = it.drinker.habits.example(sought, side, it.scored)
     if found is not None and (like := it.drinker.tastings.shelf.drinks[found]).name:
-        maker = f"{like.brewery} " if like.brewery and is_generic(like.name) else ""
+        vague = like.brewery and len(like.name.split()) < 3 and is_generic(like.name)
+        maker = f"{like.brewery} " if vague else ""
         yield Reason(
             f"Like {maker}{like.name}, which you gave {_rating(it, found)}", side * NOTICEABLE
         )
