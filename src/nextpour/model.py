@@ -9,7 +9,7 @@ import polars as pl
 from nextpour.drinker.learning import learn
 from nextpour.errors import InputError
 from nextpour.models.file import load_model, save_model
-from nextpour.models.fitting import check_seed, fit
+from nextpour.models.fitting import Prepared, check_seed
 from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
 from nextpour.models.trained import Trained
 from nextpour.output import StrPath
@@ -151,10 +151,11 @@ def train(
 
         return Model.of(train_on_cluster(ratings, cluster, chosen, seed, hints, beers, site))
     read = read_ratings(ratings, hints, beers=beers, site=site, text=text)
-    trained = fit(read, algorithm, chosen, seed)
-    if replaced := read.rows.height - len(trained.data):
+    prepared = Prepared.of(read, seed)
+    if replaced := read.rows.height - len(prepared.data):
         log.info("%s gave way to a later one of the same beer.", counted(replaced, "rating"))
-    return Model.of(trained)
+    del read  # as large as the dataset, or larger with text
+    return Model.of(prepared.fit(algorithm, chosen, seed))
 
 
 def load(path: StrPath) -> Model:

@@ -1,6 +1,7 @@
 """From ratings as read to a trained model."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import polars as pl
@@ -15,22 +16,45 @@ from nextpour.models.trained import Trained
 from nextpour.reading.tables import Ratings, Scale
 from nextpour.reading.times import to_days
 
+if TYPE_CHECKING:
+    from nextpour.flavour.profiles import Profiles
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that training needs. A caller short of memory can now let go of the ratings as read."""
+
+    data: Dataset
+    users: pl.Series
+    catalogue: Catalogue
+    flavours: "Profiles | None"
+
+    @classmethod
+    def of(cls, ratings: Ratings, seed: int) -> Self:
+        """Users with no row are dropped; beers stay in the catalogue."""
+        if not ratings.rows.height:
+            raise InputError(f"{ratings.account.label} leaves no ratings to train on.")
+        catalogue, flavours = Catalogue.of(ratings.beers, ratings.site), None
+        if "text" in ratings.rows.columns and ratings.rows["text"].count():
+            from nextpour.flavour.profiles import Profiles
+
+            flavours = Profiles.build(ratings, seed)
+        if flavours is not None:
+            traits = replace(catalogue.traits, flavour=flavours.vectors)
+            catalogue = replace(catalogue, traits=traits)
+        data, active = make_dataset(ratings.rows, catalogue, ratings.scale)
+        return cls(data, ratings.users[active], catalogue, flavours)
+
+    def fit(self, algorithm: str, options: Options, seed: int) -> Trained:
+        scorer = scorer_type(algorithm).fit(self.data, options, seed)
+        return Trained(
+            algorithm, options, scorer, self.data, self.users, self.catalogue, self.flavours
+        )
+
 
 def fit(ratings: Ratings, algorithm: str, options: Options, seed: int = 0) -> Trained:
-    """Train on `ratings.rows`. Users with no row are dropped; beers stay in the catalogue."""
-    if not ratings.rows.height:
-        raise InputError(f"{ratings.account.label} leaves no ratings to train on.")
     check_seed(seed)
-    catalogue, flavours = Catalogue.of(ratings.beers, ratings.site), None
-    if "text" in ratings.rows.columns and ratings.rows["text"].count():
-        from nextpour.flavour.profiles import Profiles
-
-        flavours = Profiles.build(ratings, seed)
-    if flavours is not None:
-        catalogue = replace(catalogue, traits=replace(catalogue.traits, flavour=flavours.vectors))
-    data, active = make_dataset(ratings.rows, catalogue, ratings.scale)
-    scorer = scorer_type(algorithm).fit(data, options, seed)
-    return Trained(algorithm, options, scorer, data, ratings.users[active], catalogue, flavours)
+    return Prepared.of(ratings, seed).fit(algorithm, options, seed)
 
 
 def check_seed(seed: int) -> None:
