@@ -19,7 +19,7 @@ from nextpour.picks.results import Picks
 from nextpour.progress import log
 from nextpour.reading.history import read_history
 from nextpour.reading.ratings import read_ratings
-from nextpour.reading.tables import DateOrder, Hints, Ratings, Source
+from nextpour.reading.tables import DateOrder, Hints, Source
 from nextpour.reading.times import parse_moment, to_days
 from nextpour.recommendations.candidates import Among, stock_of
 from nextpour.recommendations.everyone import recommend_to_everyone
@@ -125,7 +125,7 @@ def _check_top(top: int) -> None:
 
 
 def train(
-    ratings: Source | Ratings,
+    ratings: Source,
     algorithm: str = DEFAULT_ALGORITHM,
     *,
     seed: int = 0,

@@ -18,7 +18,7 @@ from nextpour.reading.cells import as_id
 
 def find_beer(model: Trained, beer: str | int) -> int:
     """The catalogue's beer with this id, or else the best known one with these words."""
-    catalogue, text = model.catalogue, as_id(str(beer))
+    catalogue, text = model.catalogue, as_id(str(beer)) or ""
     position = catalogue.position(text)
     if position != UNKNOWN:
         return position

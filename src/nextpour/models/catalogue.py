@@ -74,8 +74,7 @@ class Catalogue:
 
     def known_positions(self, ids: Collection[str]) -> Ints:
         """The positions of those `ids` that are here."""
-        found = self.positions(pl.Series(list(ids), dtype=pl.String)) if ids else np.empty(0, int)
-        return found[found != UNKNOWN]
+        return np.array([at for at in map(self.position, ids) if at != UNKNOWN], np.int32)
 
     def style_position(self, style: str | None) -> int:
         """The catalogue's style of this name, or else its closest kin in the vocabulary."""

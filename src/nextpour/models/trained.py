@@ -96,7 +96,7 @@ class Trained:
 
     def user_position(self, user: str | int) -> int:
         """The position of a user's id, or UNKNOWN."""
-        return position_in(self._user_ids, as_id(str(user)))
+        return position_in(self._user_ids, as_id(str(user)) or "")
 
     @cached_property
     def _user_ids(self) -> list[str]:
@@ -130,7 +130,7 @@ class Trained:
     def traits_of(self, beer: Ints, drinks: Sequence[Drink]) -> Traits:
         """The catalogue's traits of each beer or, where it is UNKNOWN, those of its drink."""
         new = np.flatnonzero(beer == UNKNOWN)
-        return self._traits(beer, new, [drinks[row] for row in new])
+        return self._traits(beer, new, [drinks[row] for row in new.tolist()])
 
     def _traits(self, beer: Ints, new: Ints, drinks: Sequence[Drink]) -> Traits:
         traits = self.catalogue.traits.take(beer)

@@ -59,12 +59,12 @@ def _bare_ids(model: Trained, among: Among) -> list[str] | None:
     if isinstance(among, str | os.PathLike):
         file = open_file(among)
         lines = file.text().splitlines() if file.kind == "text" else []
-        ids = [as_id(line) for line in lines if line.strip()]
+        ids = list(filter(None, map(as_id, lines)))
         if ids and name_columns(ids[:1], None, file.label):
             ids = ids[1:]  # a heading
         return ids if 2 * len(model.catalogue.known_positions(ids)) > len(ids) else None
     if isinstance(among, list | tuple | set) and all(isinstance(i, str | int) for i in among):
-        return [as_id(str(beer)) for beer in among]
+        return list(filter(None, map(as_id, map(str, among))))
     return None
 
 
