@@ -32,7 +32,7 @@ def read_drinks(table: Table, raw: pl.DataFrame) -> tuple[pl.DataFrame, str | No
     if "name" not in raw and are_names(beer):
         beer = beer.clear(len(beer))
     if site and _ids_are_bids(table):
-        beer = beer.str.replace_all("[^0-9]", "").replace("", None)
+        beer = beer.str.replace_all(r"[. ]|^-+$", "").replace("", None)  # as in "868.359"
     elif site:
         beer = beer.clear(len(beer))  # someone's own numbering, not Untappd's
     if has_links:
