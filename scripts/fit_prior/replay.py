@@ -25,6 +25,7 @@ class Cut:
     length: str
     before: Tastings
     menu: Tastings
+    scored: bool  # whether the history has crowd scores throughout
 
 
 class Outcome(NamedTuple):
@@ -47,11 +48,12 @@ def cuts_of(history: History) -> Iterator[Cut]:
 
     rated = history.rows.with_row_index().drop_nulls("rating")
     firsts = rated.unique(["beer"], keep="first", maintain_order=True)
+    scored = history.rows["crowd_rating"].count() > 0.9 * history.rows.height
     for length, shares in CUTS.items():
         for at in (int(share * firsts.height) for share in shares):
             whole = history.rows.head(firsts["index"][at])
             before = whole if length == WHOLE else firsts[at - _SHORT : at]
-            yield Cut(length, tastings(before), tastings(firsts[at : at + _MENU]))
+            yield Cut(length, tastings(before), tastings(firsts[at : at + _MENU]), scored)
 
 
 def replay(cuts: Iterable[Cut], prior: Prior) -> Iterator[Outcome]:
@@ -59,7 +61,7 @@ def replay(cuts: Iterable[Cut], prior: Prior) -> Iterator[Outcome]:
         palate = Learner(cut.before, Outlook.of(cut.before, None, prior)).palate()
         shelf, rows = cut.menu.shelf, np.arange(len(cut.menu))
         menus = {"plain menu": replace(shelf, crowd=np.full(len(shelf), np.nan))}
-        if np.isfinite(shelf.crowd).mean() > 0.5:
+        if cut.scored:
             menus["crowd scores"] = shelf
         for form, menu in menus.items():
             forecast = palate.forecast(menu, np.full(len(rows), cut.menu.day[0]))

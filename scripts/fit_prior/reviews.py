@@ -1,4 +1,4 @@
-"""What the review sets know of each style: its level, its season, and who else likes it."""
+"""What the review sets know of each style: its level, season, admirers and flavour."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,20 +7,31 @@ import numpy as np
 import polars as pl
 
 from nextpour.arrays import Floats
-from nextpour.beer.styles import place
-from nextpour.drinker.prior import AFFINITIES
-from nextpour.drinker.terms import lineages, style_numbers, styles, time_of_year, usual_strengths
+from nextpour.drinker.prior import FLAVOUR_AXES, LIKING_AXES
+from nextpour.drinker.terms import (
+    NO_STYLE,
+    lineages,
+    style_number,
+    style_numbers,
+    styles,
+    time_of_year,
+    usual_strengths,
+)
+from nextpour.flavour.space import learn_space
+from nextpour.reading.ratings import read_ratings
 from nextpour.reading.times import to_days
 
 LEVEL_SETS = ("snap-no-users", "beeradvocate-text")
 TASTE_SETS = ("snap-1m", "beeradvocate-text", "ratebeer-timed")
 SEASON_SETS = ("snap-no-users", "ratebeer-timed")
+FLAVOUR_SET = "beeradvocate-text"
 _LEAST_PEOPLE = 30
+_FLAVOUR_WEIGHT = 2  # beside the axes of liking, with which they share a spread
 
 
 @dataclass(frozen=True)
 class Reviews:
-    """Arrays with a row for each style, and NaN where the reviews say nothing."""
+    """Arrays with a row for each style."""
 
     levels: Floats  # a column for each of LEVEL_SETS, beside that set's mean
     affinities: Floats
@@ -30,29 +41,30 @@ class Reviews:
 def study_reviews(folder: Path) -> Reviews:
     tables = {name: _read(folder, name) for name in {*LEVEL_SETS, *TASTE_SETS, *SEASON_SETS}}
     levels = np.column_stack([_levels(tables[name]) for name in LEVEL_SETS])
-    return Reviews(
-        levels,
-        _affinities([tables[name] for name in TASTE_SETS], np.nan_to_num(levels[:, 0])),
-        _seasons([tables[name] for name in SEASON_SETS]),
-    )
+    likings = _likings([tables[name] for name in TASTE_SETS], levels[:, 0])
+    affinities = np.hstack([likings, _FLAVOUR_WEIGHT * _flavours(folder)])
+    return Reviews(levels, affinities, _seasons([tables[name] for name in SEASON_SETS]))
+
+
+def _untested(folder: Path, name: str) -> pl.LazyFrame:
+    table = pl.scan_parquet(folder / f"{name}.parquet")
+    flags = [column for column in table.collect_schema() if column.startswith("test_")]
+    return table.filter(True, *(~pl.col(flag) for flag in flags))
 
 
 def _read(folder: Path, name: str) -> pl.DataFrame:
     """The rows in no test part, with styles as numbers, and `surprise` beside the beer's mean."""
-    table = pl.scan_parquet(folder / f"{name}.parquet")
+    table = _untested(folder, name)
     columns = table.collect_schema().names()
-    for flag in (column for column in columns if column.startswith("test_")):
-        table = table.filter(~pl.col(flag))
     rows = table.select(c for c in ("user", "beer", "style", "rating", "time") if c in columns)
     found = rows.drop_nulls(["style", "rating"]).collect()
-    placed = {text: style for text in found["style"].unique() if (style := place(text))}
-    numbers = {text: style_numbers()[style.key] for text, style in placed.items()}
+    numbers = {text: style_number(text) for text in found["style"].unique()}
     rating = pl.col("rating").cast(pl.Float64)
     return found.with_columns(
-        pl.col("style").replace_strict(numbers, default=None),
+        pl.col("style").replace_strict(numbers),
         rating,
         surprise=rating - rating.mean().over("beer"),
-    ).drop_nulls("style")
+    ).filter(pl.col("style") != NO_STYLE)
 
 
 def _pooled(style: pl.Series, values: Floats, weights: Floats, doubt: float) -> Floats:
@@ -63,8 +75,8 @@ def _pooled(style: pl.Series, values: Floats, weights: Floats, doubt: float) -> 
         for amounts in (values * weights, weights)
     )
     means = np.zeros(len(styles()))
-    for number, style_ in enumerate(styles()):
-        above = means[style_numbers()[style_.parent.key]] if style_.parent else 0
+    for number, node in enumerate(styles()):
+        above = means[style_numbers()[node.parent.key]] if node.parent else 0
         means[number] = (sums[number] + doubt * above) / (sizes[number] + doubt)
     return means
 
@@ -88,7 +100,20 @@ def _seasons(tables: list[pl.DataFrame]) -> Floats:
     return np.column_stack(columns)
 
 
-def _affinities(tables: list[pl.DataFrame], levels: Floats) -> Floats:
+def _flavours(folder: Path) -> Floats:
+    """Where each style lies on the main axes of the flavours that reviews describe."""
+    ratings = read_ratings(_untested(folder, FLAVOUR_SET), text=True)
+    vectors = learn_space(ratings).vectors
+    style = np.array([style_number(text) for text in ratings.beers["style"]])
+    usable = vectors.any(axis=1) & (style != NO_STYLE)
+    axes = (vectors[usable] - vectors[usable].mean(axis=0)).T[:FLAVOUR_AXES]
+    ones = np.ones(usable.sum())
+    return np.column_stack(
+        [_pooled(pl.Series(style[usable]), axis, ones, doubt=3) for axis in axes]
+    )
+
+
+def _likings(tables: list[pl.DataFrame], levels: Floats) -> Floats:
     """The main ways in which people's likings for styles go together.
 
     Level, strength and standing are taken out, since the model has a term for each.
@@ -103,8 +128,8 @@ def _affinities(tables: list[pl.DataFrame], levels: Floats) -> Floats:
     # Styles that many have tried are measured best, so they set the axes.
     trust = np.diag(weights)[seen] / (np.diag(weights)[seen] + 500)
     sizes, axes = np.linalg.eigh(trust[:, None] * (apart @ covariance @ apart) * trust)
-    factors = (axes * np.sqrt(np.abs(sizes)))[:, : -AFFINITIES - 1 : -1] / np.sqrt(trust[:, None])
-    factors *= np.sign(factors[np.abs(factors).argmax(axis=0), range(AFFINITIES)])
+    factors = (axes * np.sqrt(np.abs(sizes)))[:, : -LIKING_AXES - 1 : -1] / np.sqrt(trust[:, None])
+    factors *= np.sign(factors[np.abs(factors).argmax(axis=0), range(LIKING_AXES)])
     factors /= np.sqrt((factors**2).sum(axis=1).mean())
     return np.column_stack([_pooled(pl.Series(seen), f, trust, doubt=0.05) for f in factors.T])
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.drinker.keeping import per_model
+from nextpour.drinker.prior import FLAVOUR_AXES
 from nextpour.drinker.terms import NO_STYLE, style_number
 from nextpour.flavour.vectors import unit_rows
 from nextpour.models.data import UNKNOWN, Traits
@@ -14,7 +15,6 @@ from nextpour.models.data import UNKNOWN, Traits
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
 
-AXES = 12
 _LEAST_LIKENESS = 0.3
 _OWN_SHARE = 0.6  # a few words say less about a beer than it seems, so its style has a say too
 
@@ -64,5 +64,5 @@ def flavour_axes(model: "Trained", traits: Traits) -> Floats:
     known = _style_flavours(model)
     typical = known.typical[traits.style]
     own = _OWN_SHARE * traits.flavour.any(axis=1, keepdims=True)
-    axes: Floats = (typical + own * (traits.flavour - typical) - known.centre)[:, :AXES]
+    axes: Floats = (typical + own * (traits.flavour - typical) - known.centre)[:, :FLAVOUR_AXES]
     return axes

@@ -14,7 +14,8 @@ from nextpour.beer.styles import vocabulary
 from nextpour.drinker.figures import UNPLACED
 
 PRIOR_FILE = Path(__file__).with_name("prior.json")
-AFFINITIES = 6
+LIKING_AXES, FLAVOUR_AXES = 6, 12
+AFFINITIES = LIKING_AXES + FLAVOUR_AXES
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +23,7 @@ class Prior:
     """Everything is in stars out of 5."""
 
     levels: Mapping[str, float]  # style -> crowd score, apart from strength and touches
-    affinities: Mapping[str, list[float]]  # styles that the same people like lie close
+    affinities: Mapping[str, list[float]]  # close for styles liked together, or alike in flavour
     seasons: Mapping[str, list[float]]  # style -> weights of the year's cosine and sine
     weights: list[float]  # what each dense column adds to the crowd score
     crowd: Mapping[str, float]  # term -> its spread in the crowd scores of one history

@@ -58,8 +58,8 @@ TOUCHES = (
         flavouring=False,
     ),
     _touch(
-        "beers billed as light or classic",
-        "light lite premium original classic export ice",
+        "beers billed as light or premium",
+        "light lite premium original export ice",
         flavouring=False,
     ),
 )
