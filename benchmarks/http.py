@@ -91,12 +91,15 @@ def load(server: Server, model: nextpour.Model) -> None:
 
 
 def memory(server: Server, model: nextpour.Model) -> None:
-    picks = Load(server, model.users.to_list(), menus(model, 20_000))
+    """One request in five brings a new menu, which keeps every cache turning over."""
+    usual = menus(model, 4, seed=1)
+    lists = [menu for new in menus(model, 4_000) for menu in (new, *usual)]
+    picks = Load(server, model.users.to_list(), lists)
     process = psutil.Process(server.process.pid)
 
     def measured() -> Iterator[tuple[object, ...]]:
-        for _ in range(30):
-            errors = picks.run(15)[2]
+        for _ in range(40):
+            errors = picks.run(10)[2]
             yield f"{picks.sent:,}", f"{process.memory_info().rss / 1e6:.0f}", errors
             if picks.sent >= 100_000:
                 return
