@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate
 
 import numpy as np
 import polars as pl
@@ -39,7 +40,9 @@ class Candidates:
         if not brewery:
             return self._sharing_words(words)
         makers, beers = self._range_of(brewery)
-        found = _resembling(without_brewery(words, makers), makers, beers) if beers else set()
+        found = (
+            _resembling(without_brewery(words, makers), makers, beers) if beers and words else set()
+        )
         if not self._words_with_no_brewery.isdisjoint(words):
             found |= {row for row in self._sharing_words(words) if self._codes[row] < 0}
         return found
@@ -55,7 +58,8 @@ class Candidates:
         letters, start = self._letters, "".join(words)
         holding = min(self._words.rows(words), key=len).tolist() if words else []
         rows += [row for row in holding if letters[row].startswith(start)]
-        return (*words, *brewery_key(known).split()), {row: letters[row] for row in rows}
+        makers = tuple(dict.fromkeys([*words, *brewery_key(known).split()]))
+        return makers, {row: letters[row] for row in rows}
 
     def _sharing_words(self, words: Words) -> set[int]:
         """Beers whose names share the rarest words. A word that none has may be a typo."""
@@ -94,11 +98,13 @@ def _resembling(name: Words, makers: Words, beers: dict[int, str]) -> set[int]:
     """Those of `beers` whose letters hold the name, but for one slip."""
     head, tail = split_name(name)
     letters = "".join(head)
-    if not letters or letters in makers:  # a bare style, as in "IPA" or "Otter Bitter"
-        wanted = spellings_of(max(tail, key=len)) if tail else ("".join(name),)
-        return {row for row, text in beers.items() if any(map(text.__contains__, wanted))}
+    if not letters:  # a bare style, which may be spelled otherwise and follow the brewery
+        starts = (name[0], *(spelling for word in tail for spelling in spellings_of(word)))
+        brands = {"", *makers, *accumulate(makers), *map("{}s".format, makers)}
+        wanted = tuple(before + start for before in brands for start in starts)
+        return {row for row, text in beers.items() if text.startswith(wanted)}
     middle = len(letters) // 2
-    start, end = letters[:middle], letters[middle + 1 :] or letters
+    start, end = letters[:middle] or letters, letters[middle + 1 :] or letters
     return {
         row
         for row, text in beers.items()

@@ -59,5 +59,8 @@ def name_key(text: str | None) -> str:
 @lru_cache(CACHED)
 def is_generic(name: str | None) -> bool:
     """Whether many breweries could have a beer of this name, as with 'IPA' or 'House Lager'."""
-    words = [word for word in name_key(name).split() if word not in _COMMON and not word.isdigit()]
+    words = name_key(name).split()
+    if len(words) == 1 and len(words[0]) > 2 and words[0].isdigit():  # 805, 1664
+        return False
+    words = [word for word in words if word not in _COMMON and not word.isdigit()]
     return all(meaning for _, _, meaning in terms(words, TYPOS_IN_NAMES))

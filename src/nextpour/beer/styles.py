@@ -170,7 +170,7 @@ def _styles_of(phrase: str) -> list[Style]:
 
 @cache
 def _moods() -> dict[str, list[Style]]:
-    found = {}
+    found: dict[str, list[Style]] = {}
     for line in datafile.lines(datafile.DATA / "moods.txt"):
         words, _, names = line.partition(":")
         styles = [_by_key(fold(name).replace(" ", "-")) for name in datafile.items(names)]

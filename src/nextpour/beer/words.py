@@ -50,6 +50,9 @@ def lexicon() -> Lexicon:
                 weights[meaning] = _WEIGHTS[section]
                 spellings.append(meaning.replace("-", " "))
             meanings |= dict.fromkeys(spellings, words)
+    meanings = {
+        f"{phrase}s": words for phrase, words in meanings.items() if " " in phrase
+    } | meanings
     return Lexicon(meanings, weights, datafile.longest_by_first_word(meanings))
 
 

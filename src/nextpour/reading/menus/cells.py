@@ -16,16 +16,18 @@ from nextpour.reading.menus.wording import phrase
 FUSED = " "
 """The joint between two cells that only a space parts."""
 
+UNPLACED = "Other"  # how a catalogue files what has no style
 EDGES = " -–—~/,;:=@"
 _JOINT = re.compile(
-    r"( [-–—~]+ | ?[–—] ?|(?<=\w\w)- | -(?=[^\W\d])|: |; ?|, |,(?!\d)|(?<!\d),| / | ?[(\[]|[)\]] ?"
-    r"| (?:brewed )?by | BY | from )"
+    r"( [-–—~]+ | ?[–—] ?|(?<=\w\w)- | -(?=[^\W\d])|: |; ?|, |,(?!\d)|(?<!\d),| / | ?[(\[]"
+    r"|[)\]](?: (?![-–—/]|by |BY |from ))?| (?:brewed )?by | BY | from )"
 )
 _IN_SENTENCES = (",", "by", "brewed by", "from")
 _LABEL = re.compile(
     r"(?i:(name|beer|brewery|brewer|style|type|description|notes): ?|brewed by:? )|by "
 )
-_EDITION = re.compile(r"#\d+|(?:19|20)\d\d\b.*|0[.,]0")
+_EDITION = re.compile(r"#\d+|(?:19[89]|20[0-4])\d\b.*|0[.,]0")
+_NUMBER_NAME = re.compile(r"\d{3,4}")  # 805 or 1664, unless nothing follows and it is a price
 
 
 class Kind(Enum):
@@ -89,7 +91,7 @@ def _cells_of(part: str) -> list[Cell]:
     before, style = part[:start], part[start:]
     joint = FUSED if before and _trimmed(before) == before.strip() else BREAK
     style = style if "(" in style else style.removesuffix(")")
-    return [*_at_joints(_trimmed(before)), Cell(style, Kind.STYLE, joint)]
+    return [*_at_joints(before.rstrip("([")), Cell(style, Kind.STYLE, joint)]
 
 
 def _at_joints(part: str) -> list[Cell]:
@@ -97,7 +99,9 @@ def _at_joints(part: str) -> list[Cell]:
     pieces = [BREAK, *_JOINT.split(part), ""]
     for at in range(0, len(pieces) - 1, 2):
         joint, text, following = pieces[at], pieces[at + 1].strip(EDGES), pieces[at + 2].strip()
-        if not text or (cells and _is_badge(text)):
+        if not text or (
+            cells and _is_badge(text) and not (following and _NUMBER_NAME.fullmatch(text))
+        ):
             continue
         if is_prose(text) or (not at and following in _IN_SENTENCES and opens_prose(text, part)):
             return [*cells, Cell("".join(pieces[at + 1 :]), Kind.PROSE, joint)]
@@ -112,8 +116,10 @@ def _at_joints(part: str) -> list[Cell]:
 def _continues(last: Cell, cell: Cell) -> bool:
     """Whether a joint is inside one thing: 'Brewing Co., Ltd.', 'Stout, Imperial', 'Foo (2019)'."""
     found, joint = phrase(cell.text), cell.joint.strip()
+    if joint == "/" and Kind.STYLE in (last.kind, cell.kind):
+        return phrase(last.text).all_style_words and found.all_style_words
     if last.kind is Kind.STYLE and found.all_style_words:
-        return joint == "/" or (joint in (",", "(") and cell.kind is not Kind.STYLE)
+        return joint in (",", "(") and cell.kind is not Kind.STYLE
     if COMPANY_WORDS.issuperset(found.words):
         return cell.kind is not Kind.STYLE and not (cell.text.isupper() and found.is_in("place"))
     return bool(_EDITION.fullmatch(cell.text))
@@ -125,7 +131,7 @@ def _kind(text: str) -> Kind:
         return Kind.GONE
     if is_marked_brewery(found):
         return Kind.BREWERY
-    return Kind.STYLE if is_style(text) else Kind.NAME
+    return Kind.STYLE if is_style(text) or text == UNPLACED else Kind.NAME
 
 
 def _with_places(cells: list[Cell]) -> list[Cell]:

@@ -11,7 +11,6 @@ from nextpour.reading.menus.roles import STARTS, Role
 
 _FIELDS = {Role.STYLE: Kind.STYLE, Role.BREWERY: Kind.BREWERY}
 _ONLY_PRICE = Facts(served=True)
-_PAIRED = 0.6  # the share of drinks that must have a second plain line for it to be theirs
 
 
 @dataclass(slots=True)
@@ -61,13 +60,13 @@ def gather(lines: Sequence[Line]) -> list[Entry]:
         else:
             entries.append(Entry([line], line.facts, spaced, role in STARTS))
             drink, spaced = entries[-1] if role in STARTS else None, False
-    return _paired(entries, Role.BREWERY in following)
+    return entries
 
 
 def _double_spaced(lines: Sequence[Line]) -> bool:
     """Some pages paste with a blank line after every line, which then parts nothing."""
     filled = [line.role is not Role.BLANK for line in lines]
-    return 10 * sum(one and other for one, other in pairwise(filled)) < sum(filled) - 1
+    return 5 * sum(one and other for one, other in pairwise(filled)) < sum(filled) - 1
 
 
 def _is_price(line: Line) -> bool:
@@ -81,16 +80,20 @@ def _belongs(line: Line, drink: Entry, may_follow: bool) -> bool:
         return False
     if line.facts.abv is not None and drink.facts.abv not in (None, line.facts.abv):
         return False
-    return line.role is Role.PROSE or not (line.marked or line.listed or drink.has_later(line.role))
+    if line.role is Role.PROSE:
+        return True
+    ended = any(map(_is_price, drink.passed)) or (drink.facts.served and line.facts.served)
+    return not (line.marked or line.listed or ended or drink.has_later(line.role))
 
 
 def _follows(lines: Sequence[Line], role: Role) -> bool:
     """Whether this menu puts a style, or a brewery, on a line beneath each name."""
-    lacking = filled = count = 0
+    lacking = filled = count = detailed = 0
     vacant = leads = False
-    for line in lines:
+    for line, after in zip(lines, [*lines[1:], lines[-1]], strict=True):
         if line.role is role:
             leads = leads or not (count or lacking)
+            detailed += vacant and after.role is Role.FIGURES and after.facts.abv is not None
             count, filled, vacant = count + 1, filled + vacant, False
         elif line.role is Role.NAMED:
             vacant = not line.has(_FIELDS[role])
@@ -99,44 +102,4 @@ def _follows(lines: Sequence[Line], role: Role) -> bool:
             vacant = False
     if leads and vacant:  # one comes before the first name, and none after the last
         return False
-    return 2 * filled > count and 2 * filled >= lacking
-
-
-def _paired(entries: list[Entry], breweries_follow: bool) -> list[Entry]:
-    """Join each drink to the plain line beside it, in a menu where most drinks have one."""
-    drinks = [entry for entry in entries if entry.could_be_drink]
-    has_strengths = any(entry.facts.abv is not None for entry in drinks)
-    rich = [
-        entry.could_be_drink
-        and (entry.facts.abv is not None if has_strengths else bool(entry.facts))
-        for entry in entries
-    ]
-    pairs = [
-        at
-        for at, (one, other) in enumerate(pairwise(entries))
-        if rich[at] != rich[at + 1] and _could_be_one(one, other)
-    ]
-    plain_first = [at for at in pairs if not rich[at]]
-    chosen = max(plain_first, [at for at in pairs if rich[at]], key=len)
-    if not chosen:
-        return entries
-    unpaired = sum(rich) - sum(entry.has_later(Role.BREWERY) for entry in drinks)
-    if len(chosen) < _PAIRED * unpaired:
-        return entries
-    if (
-        len(chosen) == 1
-        and not breweries_follow
-        and entries[chosen[0] + 1].title.role is Role.NAMED
-    ):
-        return entries  # once is no pattern
-    for at in chosen:
-        entries[at].absorb(entries[at + 1])
-    absorbed = {at + 1 for at in chosen}
-    return [entry for at, entry in enumerate(entries) if at not in absorbed]
-
-
-def _could_be_one(one: Entry, other: Entry) -> bool:
-    apart = other.spaced or other.title.listed or other.title.marked or one.title.raw.endswith(":")
-    whole = one.has_later(Role.BREWERY) or other.has_later(Role.BREWERY)
-    both_priced = one.facts.served and other.facts.served
-    return one.could_be_drink and other.could_be_drink and not (apart or whole or both_priced)
+    return 2 * filled > count and 2 * (filled + detailed) >= lacking

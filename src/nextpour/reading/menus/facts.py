@@ -12,7 +12,7 @@ BREAK = "\t"
 
 _START = r"(?<![\w.,$£€])"
 _NUMBER = r"\d{1,3}(?:[.,]\d{1,3})?"
-_LABEL = r"(?:a\.?b\.?v|alc(?:ohol)?(?:\.?\ ?/\ ?vol|\ by\ volume)?|alk|vol)\b\.?"
+_LABEL = r"(?:a\.?b\.?v|alc(?:ohol)?(?:\.?\ ?/\ ?vol|\ by\ volume)?|alk|vol)\b(?![\ -]free)\.?"
 _ABV = re.compile(
     rf"""{_START}(?:
         (?:{_LABEL}[:\ \t]{{0,3}})? [<~≈]?\ ? ({_NUMBER}|\.\d) \ ?% (?!\ off\b)
@@ -23,7 +23,7 @@ _ABV = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 # With no sign or label, one decimal place is a strength and two are a price.
-_BARE_ABV = re.compile(r"(?<![^\s,;(])((?:[3-9]|1[0-4])[.,]\d)(?= ?(?:$|[\t,;)]|[-–—/] ))")
+_BARE_ABV = re.compile(r"(?<![^\s,;(])(?!3\.0)((?:[3-9]|1[0-4])[.,]\d)(?= ?(?:$|[\t,;)]|[-–—/] ))")
 _BARE_PRICE = re.compile(r" \d{1,2}[.,]\d[05](?: ?/ ?\d{1,2}[.,]\d[05]){0,5}$")
 _IBU = re.compile(
     rf"(?i){_START}(?:({_NUMBER}|n/a) ?ibu'?s?\b(?!:)|ibu'?s?[: \t]{{0,3}}({_NUMBER}|n/?a\b))"
@@ -49,14 +49,16 @@ _PRICE = re.compile(
 )
 _MEASURE = re.compile(
     rf"""{_START}(?:
-        (?:\d\d?\ ?x\ ?)? \d{{1,4}}(?:[.,]\d\d?)? \ ?(?:(?:fl\.?\ ?)?oz|[mc]?l|ltr|м?л|srm|ebc|k?cal)\b\.?
+        (?:\d\d?\ ?x\ ?)? \d{{1,4}}(?:[.,]\d\d?)?
+            \ ?(?:(?:fl\.?\ ?)?oz|[mc]?l|ltr|м?л|srm|ebc|k?cal)\b\.?
         | (?:[12]/[23]|½) (?:\ pint|\ ?(?=\t))
         | (?:srm|ebc|og)[:\ ]{{1,3}}{_NUMBER}
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
 _TAP = re.compile(
-    r"""(?: (?:tap|line|hahn|kran|n[or]\.?)\ ?\#?\d{1,3}\b[.):]? | \#\d{1,3}\b[.):]? | [(\[]\d{1,3}[)\]]
+    r"""(?: (?:tap|line|hahn|kran|n[or]\.?)\ ?\#?\d{1,3}\b[.):]? | \#\d{1,3}\b[.):]?
+        | [(\[]\d{1,3}[)\]]
         | \d{1,3} (?:[.:](?!\d)|\)|\ ?[-–—](?=\ )|(?=\t[^\W\d]))
     ) [\ \t]? (?:[-–—:]\ )?""",
     re.IGNORECASE | re.VERBOSE,
@@ -93,7 +95,7 @@ _NO_FACTS = Facts()
 
 
 def strip(line: str) -> tuple[str, Facts, bool, bool]:
-    """A line's bare text, its figures, and whether it is marked as a heading or as a list's item."""
+    """A line's bare text, its figures, and whether it is marked as a heading or as listed."""
     text = line.strip()
     marked = bool(_HEADING_MARK.match(text))
     listed = text[:2] in ("- ", "* ", "+ ", "– ") or text.startswith("•")

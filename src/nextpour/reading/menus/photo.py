@@ -4,11 +4,11 @@ import math
 import threading
 import warnings
 from functools import cache
+from importlib import import_module
 from io import BytesIO
 from typing import Any
 
 import numpy as np
-import onnxruntime  # noqa: F401  RapidOCR imports it too late to say that the extra is missing
 from PIL import Image, ImageOps
 from rapidocr import RapidOCR
 
@@ -26,6 +26,7 @@ _NARROWEST = 5  # RapidOCR enlarges a picture's short side, so a strip is padded
 _GREY = (128, 128, 128)  # behind transparency: both dark and light letters show on it
 _SURE = 0.85  # the confidence of text that is the right way up
 _engine_lock = threading.Lock()
+import_module("onnxruntime")  # RapidOCR would import it too late to say that the extra is missing
 
 
 def photo_text(file: File) -> str:

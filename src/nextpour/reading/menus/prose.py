@@ -16,7 +16,7 @@ def is_prose(text: str) -> bool:
         return len(tokens) >= 5 and signs >= 3
     lower = sum(token[0].islower() for token in tokens)
     if 2 * lower < len(tokens):
-        return len(tokens) >= 10 and signs >= 5
+        return len(tokens) >= 12 and signs >= 5 and not text.endswith(")")
     if text.count(",") > 1 and lower == len(tokens) - 1 and not found.has_noun:
         return True  # "Lime, salt, coriander"
     return signs > 0 and len(tokens) + signs + text.endswith(".") >= 7
@@ -26,4 +26,6 @@ def opens_prose(opening: str, text: str) -> bool:
     """Whether `text` is a sentence from its start, and not a name and then a sentence."""
     found = phrase(opening)
     named = len(found.words) < 3 and not found.among("prose")
+    if sum(token[0].isupper() for token in opening.split()) > max(2, len(found.words) // 2):
+        return False  # it is in title case
     return is_prose(text) and (not named or found.only("tasting", styles=True))

@@ -18,7 +18,8 @@ _MONTH = (
 _WHEN_OR_WHERE = re.compile(
     r"https?:|www\.|\w\.(?:com|net|org|beer|co\.uk)\b|@\w|©|\d{3}\)?[ .-]\d{3}[ .-]\d{4}|^\+\d"
     r"|^\d+ .*\b(?:st|street|ave|avenue|rd|road|blvd|lane|drive)\b|\d ?[ap]m\b|\d:\d\d"
-    rf"|\b\d{{1,4}}([./-])\d\d?\1\d{{2,4}}\b|\b\d\d?(?:[a-z]{{2}})? (?:{_MONTH})\b|\b(?:{_MONTH})\.? \d",
+    rf"|\b\d{{1,4}}([./-])\d\d?\1\d{{2,4}}\b"
+    rf"|\b\d\d?(?:[a-z]{{2}})? (?:{_MONTH})\b|\b(?:{_MONTH})\.? \d",
     re.IGNORECASE,
 )
 _TELLING = ("heading", "coming", *GOODS)
@@ -48,7 +49,7 @@ def role_of(raw: str, text: str, cells: Sequence[Cell], facts: Facts) -> Role:
         return Role.FIGURES if facts else Role.BLANK
     kinds = [cell.kind for cell in cells]
     fused = any(cell.joint == FUSED for cell in cells)
-    if not (Kind.STYLE in kinds and (fused or facts.abv is not None)):
+    if not (Kind.STYLE in kinds and (fused or facts.abv is not None or Kind.BREWERY in kinds)):
         if role := _stock_role(found, cells, facts):
             return role
         if facts.abv is None and _is_notice(raw, found, cells, facts):
@@ -93,6 +94,8 @@ def _is_heading(found: Phrase) -> bool:
 
 
 def _is_notice(raw: str, found: Phrase, cells: Sequence[Cell], facts: Facts) -> bool:
+    if not facts and found.among("title") and not _ends_in_style(cells):
+        return True
     notices = sum("notice" in use.sections for use in found.uses)
     timed = _WHEN_OR_WHERE.search(raw)
     if not notices:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from nextpour.beer.folding import CACHED
 from nextpour.reading.menus.brewery_spans import cut_after
-from nextpour.reading.menus.cells import EDGES, FUSED, Cell, Kind
+from nextpour.reading.menus.cells import EDGES, FUSED, UNPLACED, Cell, Kind
 from nextpour.reading.menus.facts import BREAK
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, brewery_length
@@ -19,7 +19,6 @@ from nextpour.reading.menus.wording import Phrase, phrase
 
 _PLAIN_SHARE = 0.15  # of a menu's names, plainly followed by a style, for all to be read so
 _LISTING_SHARE = 0.8  # of its lines that are names, for the others to be given the same chance
-_UNPLACED = " Other"
 
 
 def reread(lines: list[Line], known: Known) -> list[Line]:
@@ -46,6 +45,8 @@ def _is_plainly_run_on(line: Line) -> bool:
 
 
 def _read(line: Line, known: Known, has_brewery: bool) -> Line:
+    if any(cell.kind is Kind.STYLE and cell.joint == BREAK for cell in line.cells[2:]):
+        return line  # "Name | Brewery | Style" was read rightly
     whole = _whole(line)
     leading = known.leading(whole.words) if has_brewery or line.has(Kind.BREWERY) else 0
     return _parted(line, leading, catalogue_style(whole.text) or known.style_at_end(whole.text))
@@ -61,17 +62,11 @@ def _whole(line: Line) -> Phrase:
 def _parted(line: Line, leading: int, start: int | None) -> Line:
     text = _whole(line).text
     guessed = style_at_end(text)
-    if text.endswith(_UNPLACED) and not start:
-        start = len(text) - len(_UNPLACED) + 1
+    if text.endswith(UNPLACED) and not start:
+        start = len(text) - len(UNPLACED)
     elif not start or (guessed and ("/" in text[guessed:start] or FUSED not in text[start:])):
         start = guessed
-    # A line with cells of its own, such as "Name | Brewery | Style", was read rightly before.
     if not start or not text[:start].endswith(FUSED) or text[start - 2] in EDGES:
-        return line
-    if any(
-        cell.kind is Kind.STYLE and cell.text == text[start:] and cell.joint == BREAK
-        for cell in line.cells[2:]
-    ):
         return line
     before = phrase(text[:start].rstrip())
     end = cut_after(before, brewery_length(before, min(leading, len(before.words)))) or 0

@@ -8,6 +8,8 @@ from nextpour.beer.styles import place
 from nextpour.beer.words import BROAD, COLOUR, DRINK, FILLER, STYLE
 from nextpour.reading.menus.wording import Phrase, Piece, phrase
 
+_JOINING = ("and", "with", "w", "de", "style", "other")
+
 
 @lru_cache(CACHED)
 def style_at_end(text: str) -> int | None:
@@ -56,7 +58,7 @@ def _style_start(text: str, pieces: Sequence[Piece]) -> int | None:
     first = len(pieces) - 1
     while first and _extends(pieces[first - 1], _gap(text, pieces, first), pieces[first:]):
         first -= 1
-    while pieces[first].weight == FILLER and not pieces[first].is_noun:  # "and", "with"
+    while pieces[first].meaning[0] in _JOINING:
         first += 1
     return pieces[first].start if place(text[pieces[first].start : pieces[-1].stop]) else None
 
@@ -77,11 +79,16 @@ def _extends(piece: Piece, gap: str, taken: Sequence[Piece]) -> bool:
 @lru_cache(CACHED)
 def catalogue_style(text: str) -> int | None:
     """Where a style starts that ends `text` and is written family first: 'Stout - Milk / Sweet'."""
-    left, dash, right = text.rpartition(" - ")
-    start = _family_at_end(left) if dash else None
-    if start is None or not place(text[start:]):
+    *before, right = text.split(" - ")
+    start = _family_at_end(before[-1]) if before else None
+    if start is None or not _narrows(phrase(right), phrase(before[-1][start:])):
         return None
-    return start if _narrows(phrase(right), phrase(left[start:])) else None
+    if start and len(before) > 1 and phrase(right).has_noun:  # dashes part this line's cells
+        return None
+    start += len(text) - len(right) - len(" - ") - len(before[-1])
+    if len(before) > 1 and before[-2] == "Sour" and text[start:].startswith(f"{before[-1]} - "):
+        start -= len("Sour - ")  # the one family with three levels: "Sour - Gose - Fruited"
+    return start if place(text[start:]) else None
 
 
 def _family_at_end(text: str) -> int | None:
@@ -103,11 +110,12 @@ def _narrows(kind: Phrase, family: Phrase) -> bool:
     alternatives = "/" in kind.text
     if unknown == len(kind.pieces) or unknown > 2 * alternatives:
         return False
+    if "(" in kind.text or not kind.has_noun:
+        return True
     if kind.words[-1] == family.words[-1]:  # "Punk IPA - American IPA"
         return False
-    if kind.pieces[-1].meaning == family.pieces[-1].meaning:  # "Pivo Pils - German Pilsner"
-        return alternatives or family.pieces[-1].meaning == ("wheat",)
-    own, head = place(kind.text), place(family.text)
-    if not (own and head and kind.has_noun and family.pieces[0].weight >= COLOUR):
-        return True
-    return own.family is head.family or place(f"{family.text} {kind.text}") is not own
+    whole, head = place(f"{family.text} {kind.text}"), place(family.text)
+    if not whole or not head or family.pieces[0].weight not in (STYLE, COLOUR):
+        return True  # "Sour - Gose", "Historical Beer - Gruit"
+    repeated = any(piece.meaning == family.pieces[0].meaning for piece in kind.pieces)
+    return head in whole.lineage[:-1] and (alternatives or not repeated)

@@ -70,8 +70,11 @@ def _drink(row: tuple[object, ...], strength: str, description: str) -> Drink:
         if abv is not None:
             parts = (part.strip(" -–/|,;()").removeprefix("abv") for part in rest.split(BREAK))
             style = cells.tidy(" ".join(parts))
+    abv = abv if drink.abv is None else drink.abv
+    if abv == 0 and "%" not in strength and (placed := place(style)) and placed.abv > 3:
+        abv = None  # a bare 0 is how Untappd and spreadsheets say "unknown"
     line = " ".join(filter(None, (drink.brewery, drink.name or drink.beer)))
-    return drink._replace(style=style, abv=abv if drink.abv is None else drink.abv, line=line)
+    return drink._replace(style=style, abv=abv, line=line)
 
 
 def _sections(columns: dict[str, list[str]]) -> list[Section | None]:

@@ -9,6 +9,7 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.folding import CACHED
 from nextpour.reading import limits
 from nextpour.reading.cells import tidy
+from nextpour.reading.menus.blocks import joined
 from nextpour.reading.menus.cells import Kind
 from nextpour.reading.menus.entries import gather
 from nextpour.reading.menus.fields import breweries_come_first, drink_of
@@ -29,7 +30,7 @@ _NUMBERED = re.compile(r"\s*(\d{1,3}) +(?=[^\s%])")
 def read_text(text: str, label: str, known: Known) -> Iterator[Drink | Skipped]:
     """Each drink, and each line that is none, in order."""
     raws = _with_taps_marked(_within_limits(text, label))
-    entries = gather(reread(read_lines(raws, known), known))
+    entries = joined(gather(reread(read_lines(raws, known), known)))
     brewery_first = breweries_come_first(entries)
     headings = headings_among(entries, known)
     section = outer = Section()
@@ -62,7 +63,7 @@ def _with_taps_marked(raws: list[str]) -> list[str]:
     """'3 Floyds' starts with a name, unless the lines' numbers count up the taps."""
     found = [(at, tap) for at, tap in enumerate(map(_NUMBERED.match, raws)) if tap]
     steps = sum(int(other[1]) - int(one[1]) == 1 for (_, one), (_, other) in pairwise(found))
-    enough = steps > 2 or (steps and 2 * len(found) > sum(map(bool, raws)))
+    enough = steps > 1 or (steps and 2 * len(found) > sum(map(bool, raws)))
     if enough and 3 * steps >= 2 * (len(found) - 1):
         for at, tap in found:
             raws[at] = f"{tap[1]}. {raws[at][tap.end() :]}"

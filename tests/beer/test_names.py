@@ -1,0 +1,48 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nextpour.beer.folding import fold_each, fold_together
+from nextpour.beer.names import brewery_key, fold, is_generic, name_key
+from nextpour.beer.word_index import WordIndex
+
+
+@pytest.mark.parametrize(
+    ("text", "folded"),
+    [
+        ("  Ægir’s KÖLSCH™ ", "aegirs kolsch"),
+        ("Weißbier & Łódź", "weissbier and lodz"),
+        ("Ko\u0308lsch", "kolsch"),
+        ("ＩＰＡ 🍺", "ipa"),
+        ("Жигулёвское", "жигулевское"),
+        ("青岛啤酒", "青岛啤酒"),
+    ],
+)
+def test_folding(text, folded):
+    assert fold(text) == folded
+
+
+@given(st.lists(st.text(), max_size=6))
+def test_folding_in_bulk_is_folding_each(texts):
+    assert [" ".join(text.split()) for text in fold_each(texts)] == list(map(fold, texts))
+
+
+@given(st.lists(st.text("abcé ,", max_size=24), max_size=8))
+def test_the_index_finds_every_text_with_a_word(texts):
+    index = WordIndex(fold_together(texts))
+    for row, text in enumerate(texts):
+        assert all(row in rows for rows in index.rows(fold(text).split()))
+    assert len(index.rows(["z"])[0]) == 0
+
+
+def test_keys_drop_what_people_leave_out():
+    assert brewery_key("The Hollow Oak Brewing Co., Ltd.") == brewery_key("HOLLOW OAK")
+    assert brewery_key("Brasserie Émile") == "emile"
+    assert brewery_key("The Beer Company") == "the beer company"
+    assert name_key("The Salt & the Sea") == name_key("Salt n' Sea")
+    assert name_key("🍺") != name_key("🍋")
+
+
+def test_generic_names():
+    assert all(map(is_generic, ["IPA", "House Lager", "Oktoberfest 2021", "Citra Pale Ale", ""]))
+    assert not any(map(is_generic, ["Sun Dog", "Scout", "Night Ferry Stout", "1664"]))
