@@ -5,8 +5,8 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
@@ -97,11 +97,16 @@ def _write_json(parts: Iterator[pl.DataFrame], path: Path) -> None:
 
 
 def _write_parquet(parts: Iterator[pl.DataFrame], path: Path) -> None:
-    from polars.io.plugins import register_io_source
-
-    first = next(parts)
-    source = register_io_source(lambda *_: chain([first], parts), schema=first.schema)
-    try:
-        source.sink_parquet(path)
-    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
-        raise OSError(str(error).splitlines()[0]) from error
+    # Parquet cannot be appended to, so the parts wait on disk and are then streamed together.
+    with TemporaryDirectory(prefix=".nextpour-", dir=path.parent) as folder:
+        waiting = []
+        try:
+            for number, part in enumerate(parts):
+                waiting.append(Path(folder, str(number)))
+                part.write_parquet(waiting[-1])
+            if len(waiting) == 1:
+                waiting[0].replace(path)
+            else:
+                pl.scan_parquet(waiting, glob=False, hive_partitioning=False).sink_parquet(path)
+        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+            raise OSError(str(error).splitlines()[0]) from error
