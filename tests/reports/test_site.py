@@ -113,6 +113,12 @@ def test_means_by_time_worked_by_hand():
     assert "2.50 for January and 4.50 for July" in data.by_time(found)[0]
 
 
+def test_ratings_in_tenths_get_a_bar_each():
+    table = pl.DataFrame({"beer": "a", "rating": [tenth / 10 for tenth in range(10, 51)]})
+    bars = survey.counts(read_ratings(table, need=("beer",)))["ratings"]["histogram"]
+    assert [bar["count"] for bar in bars] == [1] * 41
+
+
 def test_a_planted_season_is_named(rows):
     autumn = (pl.col("time").dt.month() == 10) & (pl.int_range(pl.len()) % 3 > 0)
     planted = rows.with_columns(style=pl.when(autumn).then(pl.lit("Märzen")).otherwise("style"))

@@ -1,6 +1,6 @@
 """The models' figures, from the functions of `evaluate` and `tune`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import product
 from typing import Any
 
@@ -11,7 +11,7 @@ from nextpour.evaluation import metrics
 from nextpour.evaluation.ablation import ablate
 from nextpour.evaluation.compare import DEFAULT_K, comparison
 from nextpour.evaluation.contenders import Algorithm
-from nextpour.evaluation.runs import Job, Run, run_all
+from nextpour.evaluation.runs import Job, Run, run_all, without_text
 from nextpour.evaluation.search import PAPER_GRIDS, tune
 from nextpour.evaluation.splits import SplitPlan
 from nextpour.models.fitting import fit
@@ -55,6 +55,8 @@ def grids(ratings: Ratings, thorough: bool, seed: int) -> dict[str, Any]:
     """Xydes's three searches, each with the other settings at his values."""
     found = {}
     for option, values in PAPER_GRIDS.items():
+        if option == "beta" and "time" not in ratings.rows:
+            continue
         grid = {option: values if thorough else values[_SHORT_GRIDS[option]]}
         table = tune(
             ratings, "temporal", grid, preset="paper", seed=seed, iterations=_GRID_ITERATIONS
@@ -67,7 +69,7 @@ def learned(ratings: Ratings, seed: int) -> dict[str, Any]:
     """What the models make of all the ratings."""
 
     def fitted(name: str, preset: str | None = None) -> Trained:
-        return fit(_without_text(ratings), name, Algorithm.of(name, preset).options, seed)
+        return fit(without_text(ratings), name, Algorithm.of(name, preset).options, seed)
 
     return {
         "corrections": _corrections(fitted("offsets", "paper")),
@@ -101,7 +103,7 @@ def _spreads(model: Trained) -> dict[str, float]:
 
 def time_terms(ratings: Ratings, thorough: bool, seed: int) -> list[dict[str, Any]]:
     """For each split and model, the change in RMSE without each time term, and without all."""
-    ratings, found = _without_text(ratings), []
+    ratings, found = without_text(ratings), []
     for split, name in product(["random", "future"] if thorough else ["random"], TIMED):
         settings: dict[str, Any] = {} if thorough or name != "bayes" else {"sweeps": _SHORT_SWEEPS}
         plan, whole = SplitPlan(split), Algorithm.of(name, **settings)
@@ -119,7 +121,3 @@ def time_terms(ratings: Ratings, thorough: bool, seed: int) -> list[dict[str, An
             }
         )
     return found
-
-
-def _without_text(ratings: Ratings) -> Ratings:
-    return replace(ratings, rows=ratings.rows.drop("text", strict=False))

@@ -46,7 +46,12 @@ def histogram(values: pl.Series, step: float) -> list[dict[str, Any]]:
 
 
 def _rating_histogram(rating: pl.Series, top: float) -> list[dict[str, Any]]:
-    return histogram(rating, 1e-3 if rating.n_unique() <= _MOST_BARS else top / (_MOST_BARS - 1))
+    if rating.n_unique() <= _MOST_BARS:
+        return histogram(rating, 1e-3)
+    # Ratings in tenths of a star would fall into bars of a quarter by twos and threes in turn.
+    tenths = rating.to_numpy() * 50 / top
+    in_tenths = np.mean(np.abs(tenths - tenths.round()) < 0.01) > 0.9
+    return histogram(rating, top / (50 if in_tenths else 20))
 
 
 def by_time(ratings: Ratings) -> dict[str, Any]:

@@ -19,9 +19,9 @@ class _Grid(NamedTuple):
 
 
 _GRIDS = {
-    "beta": _Grid("β", "β, the power of time", "Its Figure 3. Each point has 30 iterations."),
-    "penalty": _Grid("λ", "λ, the penalty", "Its Figure 4. One λ serves every term."),
-    "factors": _Grid("the factor count", "Factors", "The paper's factors all stayed at zero."),
+    "beta": _Grid("β", "β, the power of time", "The paper's Figure 3."),
+    "penalty": _Grid("λ", "λ, the penalty", "The paper's Figure 4. One λ serves every term."),
+    "factors": _Grid("the factor count", "Factors", "Every point has 30 iterations."),
 }
 
 
@@ -72,7 +72,7 @@ def _precision(curves: dict[str, list[dict[str, Any]]]) -> list[Block]:
         "paper_precision": (
             "Precision@k, as in the first paper",
             "Its Figure 5. All held-out rows are ranked together, and a row is relevant if rating "
-            "and prediction are both above half the scale, as nearly all are.",
+            "and prediction are both above half the scale.",
         ),
         "precision": (
             "Precision@k for each user",
@@ -156,7 +156,7 @@ def learned(found: dict[str, Any]) -> tuple[str, list[Block]]:
         terms = listed([f"{name} ({spread:.2f})" for name, spread in largest])
         finding += f" In bayes, the terms that vary most are {terms}."
     image = charts.histogram(corrections["histogram"], "Corrected mean, less plain mean", "Beers")
-    caption = "The second paper's Figure 3, from offsets. The end bars hold all beyond them."
+    caption = "The second paper's Figure 3, from offsets, cut off at a tenth of the scale."
     blocks: list[Block] = [Chart("Corrections to beers' means", caption, image, size="wide")]
     for name, spreads in found["spreads"].items():
         if spreads:

@@ -13,6 +13,8 @@ _MEANINGS = {
     "user_hour": "users' hour",
     "beer_bin": "beers' drift",
     "beer_drift": "beers' drift",
+    "beer_age": "beers' age",
+    "contrast": "the gap between good and bad beers",
     "beer_month": "beers' month",
     "beer_season": "beers' season",
     "style_drift": "styles' drift",
