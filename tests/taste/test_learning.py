@@ -166,6 +166,13 @@ def test_the_narrower_wish_decides():
     assert predicted["Milk Stout"] > 4 > 3 > predicted["Imperial Stout"]
 
 
+@pytest.mark.parametrize("likes", ["stout but not sour", "stouts, nothing too sour"])
+def test_a_negated_like_is_a_dislike(menu, likes):
+    assert by_style(menu, likes=likes) == pytest.approx(
+        by_style(menu, likes="stout", dislikes="sour"), abs=1e-3
+    )
+
+
 def test_a_flavour_is_found_in_names_and_descriptions():
     menu = [
         {"name": "Plain", "style": "Brown Ale", "description": "Nutty and smooth."},

@@ -52,7 +52,7 @@ def test_real_histories_are_predicted_well(real_data):
     cuts = [cut for person in read_people(real_data / "drinkers") for cut in person.cuts]
     found = scores(replay(cuts, built_in()))
     limits = {
-        "whole history, plain menu": (0.495, 0.335),
+        "whole history, plain menu": (0.495, 0.34),
         "whole history, crowd scores": (0.415, 0.29),
         "20 ratings, plain menu": (0.62, 0.27),
         "20 ratings, crowd scores": (0.535, 0.29),

@@ -129,7 +129,9 @@ def test_a_flavour_finds_beers_by_their_reviews(model, taps):
     assert set(nextpour.pick(taps, model=model, likes="bacon", top=2)["style"]) == {"Rauchbier"}
 
 
-def test_an_unknown_user_is_named(model, taps):
+def test_an_unknown_user_is_named(model, taps, invent, caplog):
+    nextpour.pick(taps, invent({"Stout": 4}), model, "nobody")
+    assert "no user 'nobody'" in caplog.text
     with pytest.raises(nextpour.InputError, match="nobody"):
         nextpour.pick(taps, model=model, user="nobody")
 

@@ -34,21 +34,19 @@ def command(
     """Pick the best drinks on a menu, and say why."""
     from nextpour.cli.pick_view import print_picks
     from nextpour.cli.show import print_json
-    from nextpour.picks.choose import choose
+    from nextpour.picks.choose import choose, meet
     from nextpour.picks.filters import Filters
     from nextpour.reading.tables import Hints, Upload
+    from nextpour.reading.times import parse_moment
 
+    hints = Hints(**shared.reading_keywords(column, scale, dates))
+    filters = Filters(new_only, style, max_abv, beer_only, varied)
     picks = choose(
+        meet(history, model, user, likes, dislikes, hints),
         Upload("standard input", sys.stdin.buffer.read()) if menu == "-" else menu,
-        history,
-        model,
-        user,
-        at,
+        parse_moment(at, hints.dates),
         None if everything else top,
-        likes=likes,
-        dislikes=dislikes,
-        filters=Filters(new_only, style, max_abv, beer_only, varied),
-        hints=Hints(**shared.reading_keywords(column, scale, dates)),
+        filters,
     )
     if as_json:
         print_json(picks.as_json())

@@ -25,7 +25,8 @@ _LIKED, _DISLIKED, _PULL = 4.6, 2.2, 0.7
 _LEAST_MOVE, _FURTHER_WISH = 0.1, 0.08
 _FLAVOUR_DEPTH = 1.5  # a flavour is narrower than a family, and broader than a style
 _CLOSE = 0.5  # of the best fit in a catalogue's reviews
-_BREAK = re.compile(r"[,;]|\s(?:or|and)\s(?!tan)", re.IGNORECASE)
+_BREAK = re.compile(r"[,;]|\s(?:or|and|but)\s(?!tan)", re.IGNORECASE)
+_NOT = re.compile(r"(?:but )?(?:not|no|nothing)(?: too)? (?!alc)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,9 @@ class Wish:
 def read_wishes(
     likes: str | None, dislikes: str | None, model: "Trained | None"
 ) -> tuple[Wish, ...]:
-    return (*_read(dislikes, False, model), *_read(likes, True, model))
+    """Dislikes come first, so that they win a tie."""
+    wishes = [*_read(dislikes, False, model), *_read(likes, True, model)]
+    return tuple(sorted(wishes, key=lambda wish: wish.liked))
 
 
 def _read(text: str | None, liked: bool, model: "Trained | None") -> list[Wish]:
@@ -75,6 +78,8 @@ def _read(text: str | None, liked: bool, model: "Trained | None") -> list[Wish]:
 
 
 def _wish(phrase: str, liked: bool, model: "Trained | None") -> Wish:
+    if negated := _NOT.match(phrase):
+        phrase, liked = phrase[negated.end() :], not liked
     styles = [style_numbers()[style.key] for style in styles_in(phrase)]
     words = fold(phrase).split()
     touches = [int(TOUCH_COLUMNS[TOUCH_OF[word]]) for word in words if word in TOUCH_OF]

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from nextpour.drinker.learning import learn
+from nextpour.drinker.learning import Drinker, learn
+from nextpour.models.data import UNKNOWN
 from nextpour.picks.filters import USUAL_TOP, Filters
-from nextpour.picks.ranking import NO_FILTERS, rank
+from nextpour.picks.ranking import rank
 from nextpour.picks.results import Picks
 from nextpour.progress import log
 from nextpour.reading.history import read_history
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import NO_HINTS, DateOrder, Hints, History, Menu, Source
+from nextpour.reading.tables import DateOrder, Hints, History, Menu, Source
 from nextpour.reading.times import parse_moment
 
 if TYPE_CHECKING:
@@ -50,45 +51,35 @@ def pick(
     `column`, `scale` and `dates` say how to read the history.
     """
     filters = Filters(new_only, style, max_abv, beer_only, varied)
-    hints = Hints(column, scale, dates)
-    picks = choose(
-        menu,
-        history,
-        model,
-        user,
-        at,
-        top,
-        likes=likes,
-        dislikes=dislikes,
-        filters=filters,
-        hints=hints,
-    )
-    return picks.frame()
+    drinker = meet(history, model, user, likes, dislikes, Hints(column, scale, dates))
+    return choose(drinker, menu, parse_moment(at, dates), top, filters).frame()
 
 
-def choose(
-    menu: Source | Menu,
-    history: Source | History | None = None,
-    model: "Trained | str | os.PathLike[str] | None" = None,
-    user: str | int | None = None,
-    at: Moment = None,
-    top: int | None = USUAL_TOP,
-    *,
-    likes: str | None = None,
-    dislikes: str | None = None,
-    filters: Filters = NO_FILTERS,
-    hints: Hints = NO_HINTS,
-) -> Picks:
-    """`pick`, with the skipped lines and the notes beside the rows."""
-    moment = parse_moment(at, hints.dates)
+def meet(
+    history: Source | History | None,
+    model: "Trained | str | os.PathLike[str] | None",
+    user: str | int | None,
+    likes: str | None,
+    dislikes: str | None,
+    hints: Hints,
+) -> Drinker:
+    """Read what is known of a drinker, and learn them."""
     if isinstance(model, str | os.PathLike):
         from nextpour.models.file import load_model
 
         model = load_model(model)
     read = None if history is None else read_history(history, hints)
     drinker = learn(read, model=model, user=user, likes=likes, dislikes=dislikes)
-    offered = read_menu(menu, known=drinker.matchers)
-    picks = rank(drinker, offered, at=moment, top=top, filters=filters)
+    if model and user is not None and model.user_position(user) == UNKNOWN:
+        log.warning("The model has no user '%s', so only the history counts.", user)
+    return drinker
+
+
+def choose(
+    drinker: Drinker, menu: Source | Menu, at: datetime, top: int | None, filters: Filters
+) -> Picks:
+    """Read a menu, rank it, and give notice of the notes."""
+    picks = rank(drinker, read_menu(menu, known=drinker.matchers), at=at, top=top, filters=filters)
     for note in picks.notes:
         log.warning("%s", note)
     return picks
