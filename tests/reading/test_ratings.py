@@ -100,9 +100,22 @@ def test_a_stray_quote_spoils_no_row(saved, lines):
     assert [beer for _, beer, _ in triples(read_ratings(saved(text)))] == lines
 
 
-def test_namesakes_are_pointed_out(caplog):
-    read_ratings({"user": [1, 2], "beer": ["IPA"] * 2, "brewery": ["A", "B"], "rating": [4, 3]})
-    assert "such as 'IPA', count as one beer" in caplog.text
+@pytest.mark.parametrize("heading", ["beer", "name"])
+def test_namesakes_from_different_breweries_are_different_beers(heading):
+    rows = [
+        ("IPA", "Alder", "IPA (Alder)"),
+        ("IPA", "Birch Brewing Co.", "IPA (Birch)"),
+        ("IPA", "Birch", "IPA (Birch)"),
+        ("IPA", None, "IPA"),
+        ("Night Ferry", "Alder", "Night Ferry"),
+        ("Night Ferry", "ALDER Brewery", "Night Ferry"),
+        ("Night Ferry", None, "Night Ferry"),
+    ]
+    names, breweries, ids = map(list, zip(*rows, strict=True))
+    table = {"user": list("abcdefg"), heading: names, "brewery": breweries, "rating": [4] * 7}
+    ratings = read_ratings(table)
+    assert [beer for _, beer, _ in triples(ratings)] == ids
+    assert ratings.beers["name"].to_list() == ["IPA", "IPA", "IPA", "Night Ferry"]
 
 
 def test_batches_of_different_types_join(saved, small_blocks):

@@ -69,3 +69,16 @@ def test_text_in_a_csv_cannot_run_as_a_formula(cli, tmp_path):
     written = pl.read_csv(tmp_path / "out.csv")
     assert written["user"].to_list() == ["'=1+1", "'@x", "-5"]
     assert set(written["beer"]) == {"'+ale"}
+
+
+def test_pairs_find_namesakes_by_their_brewery():
+    table = pl.DataFrame(
+        {
+            "user": list("aabb"),
+            "beer": "IPA",
+            "brewery": ["Alder", "Birch"] * 2,
+            "rating": [5, 2] * 2,
+        }
+    )
+    result = nextpour.train(table, "offsets", preset="paper").predict(table)
+    assert result["predicted"].to_list() == pytest.approx([5, 2, 5, 2], abs=0.01)

@@ -14,6 +14,7 @@ from nextpour.beer.matching import Matcher
 from nextpour.beer.names import brewery_key, fold
 from nextpour.beer.styles import place
 from nextpour.models.data import UNKNOWN, Traits
+from nextpour.reading.namesakes import qualified
 
 
 def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
@@ -68,6 +69,16 @@ class Catalogue:
 
     def positions(self, ids: pl.Series) -> Ints:
         return positions_in(self.beers["beer"], ids)
+
+    def positions_of(self, drinks: pl.DataFrame) -> Ints:
+        """By `beer` and, where beers share a name that is their id, by `brewery` too."""
+        found = self.positions(drinks["beer"])
+        if not (drinks["brewery"].count() and self.beers["beer"].str.ends_with(")").any()):
+            return found
+        own = self.positions(
+            drinks.select(qualified(pl.col("beer"), pl.col("brewery"))).to_series()
+        )
+        return np.where(own == UNKNOWN, found, own)
 
     def position(self, beer: str) -> int:
         return position_in(self._ids, beer)

@@ -79,7 +79,7 @@ class Trained:
         """
         read = read_pairs(pairs, Hints(column=column, dates=dates))
         user = self.user_positions(read.rows["user"])
-        beer = self.catalogue.positions(read.rows["beer"])
+        beer = self.catalogue.positions_of(read.rows)
         found = self.score(self.query(user, beer, to_days(read.rows["time"]), read.rows))
         figures = {"predicted": found.mean, "low": found.low, "high": found.high}
         return read.given.with_columns(

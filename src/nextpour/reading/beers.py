@@ -10,7 +10,7 @@ from nextpour.errors import InputError
 from nextpour.progress import log
 from nextpour.reading import cells
 from nextpour.reading.columns import key, name_columns
-from nextpour.reading.drinks import are_names, describe, written_ids
+from nextpour.reading.drinks import describe, written_ids
 from nextpour.reading.numbering import Numbering
 from nextpour.reading.sources import Table, joined, open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Source
@@ -70,21 +70,6 @@ class Descriptions:
 
     def rows(self) -> pl.DataFrame:
         return joined(self._parts)
-
-
-def warn_of_namesakes(raw: pl.DataFrame, table: Table) -> None:
-    """Where names are the only ids, two breweries' "IPA" are one beer. The first rows show it."""
-    if "brewery" not in raw or {"beer", "name"} <= table.columns.keys():
-        return
-    pairs = raw.head(10_000).select("beer", "brewery").drop_nulls().unique(maintain_order=True)
-    shared = cells.as_strings(pairs["beer"].filter(pairs["beer"].is_duplicated()))
-    if len(shared) and are_names(shared):
-        log.warning(
-            "%s: beers of one name from several breweries, such as '%s', count as one beer. "
-            "To tell them apart, head their names 'name' and add a column 'beer_id'.",
-            table.label,
-            shared[0],
-        )
 
 
 def first_known(beers: pl.DataFrame) -> pl.DataFrame:

@@ -10,13 +10,15 @@ from nextpour.compute import spans
 from nextpour.reading import cells
 
 _RUN = 2**16  # rows looked up at once
+_JOINT = "\0\x1f"
 
 
 class Coder:
     """Gives each spelling in a column a code, the same in every batch.
 
     Looking up text slows as the ids outgrow the processor's cache, so a table of 64-bit hashes
-    answers for the ids that were seen before.
+    answers for the ids that were seen before. A struct of an id and one more field gets a code for
+    each pair.
     """
 
     def __init__(self, name: str) -> None:
@@ -42,7 +44,7 @@ class Coder:
         slots = (hashes >> 24) & (len(self._known) - 1)
         found, codes = self._known.take(slots, axis=0).T
         if len(new := np.flatnonzero(found != hashes)):
-            unseen = cells.as_strings(written.gather(starts[new]))
+            unseen = _spelled(written.gather(starts[new]))
             coded = unseen.cast(self._held.dtype).to_physical().cast(pl.Int64).fill_null(-1)
             codes[new] = fresh = coded.to_numpy()
             self._known[slots[new]] = np.column_stack([hashes[new], fresh])
@@ -54,7 +56,15 @@ class Coder:
     def numbering(self) -> "Numbering":
         """The ids behind the codes. Each spelling is cleaned once, however many rows it has."""
         every = pl.int_range(self.count, dtype=pl.UInt32).cat.to(self._held.dtype).cast(pl.String)
-        return Numbering(cells.ids(pl.select(every).to_series()).alias(self._held.name))
+        spellings = pl.select(every.str.splitn(_JOINT, 2).struct[0]).to_series()
+        return Numbering(cells.ids(spellings).alias(self._held.name))
+
+
+def _spelled(written: pl.Series) -> pl.Series:
+    if written.dtype != pl.Struct:
+        return cells.as_strings(written)
+    own, other = map(cells.as_strings, written.struct.unnest())
+    return own + _JOINT + other.fill_null("")
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,11 @@ from nextpour.reading.beers import (
     Descriptions,
     catalogue_of,
     open_beers,
-    warn_of_namesakes,
     with_beers,
 )
 from nextpour.reading.columns import find, is_untappd
 from nextpour.reading.drinks import UNTAPPD, has_untappd_ids, written_ids
+from nextpour.reading.namesakes import may_hold_namesakes, told_apart
 from nextpour.reading.numbering import Coder, Numbering
 from nextpour.reading.scales import read_scores
 from nextpour.reading.sources import Table, joined, open_table
@@ -117,19 +117,20 @@ def _compact(
         return shrinkers[written.name](written).alias(written.name)
 
     parts: list[pl.DataFrame] = []
-    descriptions = Descriptions()
+    descriptions, by_brewery = Descriptions(), False
     for batch in table.batches(fields, keep):
+        by_brewery = by_brewery if parts else may_hold_namesakes(batch)
         batch = batch.with_columns(beer=written_ids(batch))
-        if not parts:
-            warn_of_namesakes(batch, table)
+        if by_brewery:
+            batch = batch.with_columns(name="beer", beer=pl.struct("beer", "brewery"))
         batch = batch.with_columns(in_parallel(shrunk, [batch[n] for n in shrinkers if n in batch]))
         descriptions.add(batch[[n for n in BEER_SCHEMA if n in batch]], coders["beer"].count)
         parts.append(batch.drop(ATTRIBUTES, strict=False))
-    return (
-        joined(parts),
-        descriptions.rows(),
-        {name: coder.numbering() for name, coder in coders.items()},
-    )
+    described = descriptions.rows()
+    numberings = {name: coder.numbering() for name, coder in coders.items()}
+    if by_brewery:
+        numberings["beer"] = told_apart(numberings["beer"], described, table.label)
+    return joined(parts), described, numberings
 
 
 def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numbering]) -> pl.DataFrame:
