@@ -18,6 +18,7 @@ from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_pr
 from benchmarks.peers.handoff import real_split, run_peer
 from nextpour.models.bayes.options import BayesOptions
 from nextpour.models.bayes.scorer import Bayes
+from nextpour.models.file import model_size
 
 PLOT = Path("docs/images/bayes-peers.png")
 SWEEPS = 2, 4, 12, 30, 100
@@ -55,7 +56,12 @@ def accuracy(share):
         train, test = _split(name, kind, share)
         model = nextpour.train(train, text=False)
         rmse, covered = scores(model, test)
-        return f"`{name}`, {kind}", f"{rmse:.4f}", f"{covered:.1%}", f"{model.size() / 1e6:.1f}"
+        return (
+            f"`{name}`, {kind}",
+            f"{rmse:.4f}",
+            f"{covered:.1%}",
+            f"{model_size(model) / 1e6:.1f}",
+        )
 
     header = ["Set, split", "RMSE", "In the 80% interval", "File, MB"]
     print_table(header, (row(*split) for split in SPLITS))
@@ -110,20 +116,23 @@ def _plot(ours, theirs, path):
 
 
 def threads(share):
-    def row(label, ratings, options):
+    def row(label, ratings):
         data = nextpour.train(ratings, "mean").data
         seconds = []
         for count in "1", "2":
             os.environ["NEXTPOUR_THREADS"] = count
-            seconds.append(best_of(1, partial(Bayes.fit, data, options, 0)))
+            seconds.append(best_of(1, partial(Bayes.fit, data, BayesOptions(), 0)))
         del os.environ["NEXTPOUR_THREADS"]
         return label, *(f"{s:.1f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}"
 
     def rows():
-        yield row("`snap-1m`", _split("snap-1m", "random", share)[0], BayesOptions())
+        yield row("`snap-1m`", _split("snap-1m", "random", share)[0])
         count = round(1_600_000 * share)
-        label = f"{count:,} synthetic, with times, 40 sweeps"
-        yield row(label, nextpour.synthesize(count), BayesOptions(sweeps=40))
+        label = f"{count:,} synthetic, with times"
+        yield row(
+            label,
+            nextpour.synthesize(count),
+        )
 
     nextpour.train(nextpour.synthesize(200), sweeps=3)  # loads the kernels
     print_table(["Ratings", "One thread, s", "Two, s", "Ratio"], rows())

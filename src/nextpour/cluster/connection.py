@@ -17,6 +17,8 @@ with needs_extra("ray"):
     import ray
     from ray._private import authentication_test_utils, node, ray_constants
 
+__all__ = ["PRIVATE_NODE", "ClusterError", "connected", "private", "ray"]
+
 LOCAL = "local"
 # Ray asks a cloud's metadata service about any accelerator that it finds, so it is to find none.
 PRIVATE_NODE = {"num_gpus": 0, "resources": {"TPU": 0}, "include_dashboard": False}

@@ -12,7 +12,7 @@ _ROUNDS = 4  # of subspace iteration
 
 def find_audience(crew: Crew, count: Floats, size: int, random: Generator) -> Floats:
     """Leading singular vectors of who rated what, with zero mean and unit spread over ratings."""
-    size = min(size, np.count_nonzero(count) // 4)
+    size = min(size, int(np.count_nonzero(count)) // 4)
     basis = random.standard_normal((len(count), size), np.float32)
     if not size:
         return basis

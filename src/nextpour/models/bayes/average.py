@@ -37,7 +37,7 @@ class Average:
         root = axes * lengths
         leading = np.linalg.eigh(root.T @ user_overlap @ root)[1][:, ::-1][:, : self.rank]
         self.kept = both @ (axes / lengths @ leading).astype(np.float32)
-        transform = root @ leading
+        transform: Floats = root @ leading
         old, new = np.split(transform, [len(self.covariance)])
         self.covariance = old.T @ self.covariance @ old + new.T @ self.recent_covariance @ new
         self.recent[:] = self.recent_covariance[:] = self.draws = 0

@@ -11,7 +11,7 @@ from nextpour.models.bayes.features import Surprise, flavours, plain_features
 from nextpour.models.bayes.messages import GIVEN, QUALITY, Plan
 from nextpour.models.data import Traits
 
-_SPAN = 2000  # beers solved by one thread at a time
+_SPAN = 1600  # beers solved by one thread at a time
 _QUALITY_GUESS, _FACTOR_GUESS = 0.1, 0.002  # of the variance of a beer's own part
 _NOISE_SHAPE = 25.0  # of the gamma prior on a beer's factor in the precision
 _FULL_SWEEPS = 6  # before factors take turns
@@ -74,6 +74,7 @@ class Beers:
         self.expected = self.vectors.copy()  # the posterior mean round which `vectors` was drawn
         self.steadiness = np.ones(len(traits), np.float32)
         self.noise = np.ones(len(traits), np.float32)  # one over the steadiness to be expected
+        self.doubt = np.zeros(len(traits), np.float32)  # what the draw's error adds to a rating's
 
     def _start(self, quality: Floats, plan: Plan) -> Floats:
         """Who chooses a beer is a good first guess at who likes it."""
@@ -93,11 +94,12 @@ class Beers:
         products: Floats = (self.vectors.T * self.share) @ self.vectors
         return products
 
-    def draw(self, sums: Floats, sweep: int) -> None:
+    def draw(self, sums: Floats, user_moments: Floats, sweep: int) -> None:
         """Draw everything about the beers from the shards' `beer_sums`."""
         self._draw_priors(sums, sweep)
         precision = np.array([1 / entry.own.value for entry in self.entries], np.float32)
-        in_parallel(lambda piece: self._draw_vectors(sums, precision, *piece), self.pieces)
+        given = sums, precision, user_moments[GIVEN:, GIVEN:]
+        in_parallel(lambda piece: self._draw_vectors(*given, *piece), self.pieces)
 
     def _draw_priors(self, sums: Floats, sweep: int) -> None:
         """One entry after another, on one core. So in a large catalogue, factors take turns."""
@@ -112,7 +114,9 @@ class Beers:
             weight, current = sums[pairs[k, k]], self.vectors[:, GIVEN + k].copy()
             changes[k] = entry.draw(current + gradient / np.maximum(weight, 1e-6), weight) - current
 
-    def _draw_vectors(self, sums: Floats, precision: Floats, span: Span, random: Generator) -> None:
+    def _draw_vectors(
+        self, sums: Floats, precision: Floats, user_moments: Floats, span: Span, random: Generator
+    ) -> None:
         beers = slice(*span)
         sums, current = np.ascontiguousarray(sums[:, beers]), self.vectors[beers, GIVEN:]
         shape = _NOISE_SHAPE + self.count[beers] / 2
@@ -127,6 +131,7 @@ class Beers:
         noise = random.standard_normal(step.shape, np.float32)
         kernels.draw_vectors(sums, np.diag(precision), np.ones(len(shape), np.float32), step, noise)
         self.expected[beers, GIVEN:] = current + step.T
+        self.doubt[beers] = (user_moments @ noise * noise).sum(axis=0)
         current += (step + noise).T
 
     def prior_rows(self) -> Floats:

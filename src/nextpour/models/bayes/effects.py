@@ -43,7 +43,7 @@ class Effects:
     def __init__(self, keys: Ints, random: Generator, term: Term | None = None) -> None:
         distinct, cell = np.unique(np.append(keys, NO_KEY), return_inverse=True)
         self.random = random
-        self.cell = cell[:-1].astype(np.uint16 if len(distinct) <= 2**16 else np.uint32)
+        self.cell: Ints = cell[:-1].astype(np.uint16 if len(distinct) <= 2**16 else np.uint32)
         self.value = np.zeros(len(distinct), np.float32)
         self.mean = np.zeros(len(distinct), np.float32)
         self.carry = None

@@ -32,7 +32,7 @@ class Surprise:
     """
 
     def __init__(self, features: Floats, traits: Traits) -> None:
-        present = features.any(axis=1)
+        present = np.asarray(features.any(axis=1))
         plain = plain_features(traits) * present
         self.slopes = np.linalg.solve(plain @ plain.T + np.eye(len(plain)), plain @ features)
         left = features - plain.T @ self.slopes

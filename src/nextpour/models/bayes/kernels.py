@@ -14,7 +14,7 @@ _LANES = 128  # systems solved side by side, so that each step is a vector instr
 @cache
 def pairs(size: int) -> Ints:
     """Where `sum_products` puts the product of entries i and j. The target is entry `size`."""
-    high, low = np.indices((size + 1, size + 1)).max(0), np.indices((size + 1, size + 1)).min(0)
+    low, high = np.sort(np.indices((size + 1, size + 1)), axis=0)
     places: Ints = high * (high + 1) // 2 + low
     return places
 
@@ -202,7 +202,7 @@ def draw_cells(
         total[cell] += np.float32(share) * mean
         noise[cell] = mean + np.sqrt(spread) * noise[cell] - value[cell]
         value[cell] += noise[cell]
-    return slope / 2, information / 2
+    return float(slope / 2), float(information / 2)
 
 
 @kernel
@@ -264,7 +264,7 @@ def draw_slopes(
         spread = 1 / (mass + 1 / variance)
         mean = spread * (moment + mass * value[feature])
         slope += mean * mean / variance - mass * spread
-        information += (mass * spread) ** 2
+        information += float(mass * spread) ** 2
         change = np.float32(mean + np.sqrt(spread) * noise[feature] - value[feature])
         value[feature] += change
         for row in range(len(residual)):

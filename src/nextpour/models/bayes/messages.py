@@ -30,7 +30,8 @@ def add_up(parts: Sequence[Sums]) -> Sums:
 def merged(keys: Sequence[Ints]) -> Ints:
     """The distinct keys, sorted."""
     ordered = np.sort(np.concatenate(keys))
-    return ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    distinct: Ints = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return distinct
 
 
 class Census(NamedTuple):

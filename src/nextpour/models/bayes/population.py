@@ -6,7 +6,7 @@ from numpy.random import Generator
 from nextpour.arrays import Floats
 from nextpour.models.bayes.effects import Variance, stream
 from nextpour.models.bayes.messages import QUALITY, Plan, Tally
-from nextpour.models.bayes.users import PLAIN_FEATURES
+from nextpour.models.bayes.users import PLAIN_HABITS
 
 _USUAL_PRECISION = 2.0  # of a rating, where all ratings have unit variance
 _RIDGES = 30, 1000  # precision of a slope on a plain feature, and on one of the many of choice
@@ -16,11 +16,11 @@ _PRIOR_USERS = 20  # how many users the guessed covariance is worth
 class Population:
     def __init__(self, plan: Plan) -> None:
         self.random = stream(plan.seed, "population")
-        features = PLAIN_FEATURES + plan.audience.shape[1]
+        features = PLAIN_HABITS + plan.audience.shape[1]
         self.guess = np.zeros((features, plan.size + 1))  # the last column is for the noise
         self.guess[0, QUALITY], self.guess[0, -1] = 1, np.log(_USUAL_PRECISION)
         self.slopes = self.guess.copy()
-        self.ridge = np.repeat(_RIDGES, [PLAIN_FEATURES, plan.audience.shape[1]])
+        self.ridge = np.repeat(_RIDGES, [PLAIN_HABITS, plan.audience.shape[1]])
         spreads = [0.1, 0.005, 0.01] + [1.0] * (plan.size - QUALITY - 1)
         self.guessed_covariance = np.diag(spreads) * _USUAL_PRECISION
         self.covariance: Floats = self.guessed_covariance

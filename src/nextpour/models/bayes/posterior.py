@@ -74,7 +74,7 @@ class Posterior:
     def differences(self) -> Floats:
         """Columns along which users differ, scaled to their spread. The first is their level."""
         level = self._covariance @ self.typical_beer
-        level /= np.sqrt(max(level @ self.typical_beer, 1e-12))
+        level /= np.sqrt(max(float(level @ self.typical_beer), 1e-12))
         spread, axes = np.linalg.eigh(self._covariance - np.outer(level, level))
         rest = (axes * np.sqrt(np.maximum(spread, 0)))[:, :0:-1]
         return np.column_stack([level, rest[:, :23]]).astype(np.float32)

@@ -13,7 +13,6 @@ from nextpour.models.bayes.messages import (
     GIVEN,
     Census,
     Portrait,
-    Tally,
     Turn,
     add_up,
 )
@@ -62,14 +61,14 @@ class Sampler:
         share = (self.done >= self.burn_in) / (self.sweeps - self.burn_in)
         tally = add_up(crew.each(Shard.draw_users, self._turn(share)))
         self.population.draw(tally)
-        change = None
         if self.timeline.is_due(self.sweeps - self.done):
             sums = add_up(crew.each(Shard.quarter_sums, len(self.plan.quarters)))
-            change = self.timeline.draw(sums, self.beers.quality(), share)
-        self.beers.draw(add_up(crew.each(Shard.beer_sums, change)), self.done)
+            crew.each(Shard.catch_up, self.timeline.draw(sums, self.beers.quality(), share))
+        moments = tally.moments / tally.moments[0, 0]
+        self.beers.draw(add_up(crew.each(Shard.beer_sums)), moments[1:, 1:], self.done)
         self.done += 1
         if share:
-            self._keep(tally, share)
+            self._keep(moments, share)
         if self.average.draws == _FOLD_SWEEPS or self.done == self.sweeps:
             crew.each(Shard.fold, self.average.fold(add_up(crew.each(Shard.overlap))))
 
@@ -87,14 +86,12 @@ class Sampler:
             share=share,
         )
 
-    def _keep(self, tally: Tally, share: float) -> None:
+    def _keep(self, moments: Floats, share: float) -> None:
         """Add this sweep to the posterior means."""
         beers = self.beers
-        moments = tally.moments / tally.moments[0, 0]
         mean, products = moments[0, 1:], moments[1:, 1:]
         covariance = products - np.outer(mean, mean)
         self.average.add(beers.expected, beers.prior_rows(), share * covariance)
-        away = beers.vectors - beers.expected
         priors = [[e.own.value, *(g.variance.value for g in e.groups)] for e in beers.entries]
         terms = [
             *zip(self.plan.user_terms, self.population.variances, strict=True),
@@ -102,7 +99,7 @@ class Sampler:
         ]
         found = {
             "beer_noise": beers.noise,
-            "beer_doubt": np.einsum("ij,ij->i", away @ products, away),
+            "beer_doubt": beers.doubt,
             "novelty": products.diagonal()[GIVEN:] @ np.array(priors),
             **{f"{term.name}.variance": np.array([variance.value]) for term, variance in terms},
         }

@@ -70,7 +70,7 @@ class Bayes(Scorer):
             mean += effect
             variance += doubt * (user_noise if table.term.owner == "user" else 1)
         ends = mean + np.outer([0, *fitted.interval], np.sqrt(variance))
-        return fitted.centre + fitted.spread * ends
+        return np.asarray(fitted.centre + fitted.spread * ends)
 
     def terms(self, query: Query) -> dict[str, Floats]:
         fitted = self.posterior

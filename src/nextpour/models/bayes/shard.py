@@ -119,19 +119,20 @@ class Shard:
 
         return add_up(in_parallel(total, range(min(_CELL_TABLES, len(self.blocks)))))
 
-    def beer_sums(self, timeline_change: Floats | None) -> Floats:
-        """`sum_products` of the users' vectors and the residuals, with a column for each beer."""
-
-        def catch_up(block: Block) -> None:
+    def catch_up(self, timeline_change: Floats) -> None:
+        def subtract(block: Block) -> None:
             kernels.subtract_cells(block.quarter, timeline_change, self.residual[block.rows])
+
+        in_parallel(subtract, self.blocks)
+
+    def beer_sums(self) -> Floats:
+        """`sum_products` of the users' vectors and the residuals, with a column for each beer."""
 
         def total(span: Span) -> None:
             start = self.beer_start[span[0] : span[1] + 1]
             given = (self.row, self.user, self.vectors, GIVEN, self.residual, self.weight)
             kernels.sum_products(start, *given, sums, span[0])
 
-        if timeline_change is not None:
-            in_parallel(catch_up, self.blocks)
         products = kernels.pair_count(self.vectors.shape[1] - GIVEN)
         sums = np.empty((products, self.data.beer_count), np.float32)
         in_parallel(total, self.beer_spans)

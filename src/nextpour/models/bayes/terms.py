@@ -48,14 +48,15 @@ class Term:
         """A number for each row's owner and slot, which sorts by both, or else NO_KEY."""
         owner = _column(rows, self.owner)
         slot = slots(self.slot, rows.time) if self.timed else _column(rows, self.slot)
-        keys = (owner.astype(np.int64) << SLOT_BITS) | slot
-        return np.maximum(keys, NO_KEY, out=keys)
+        keys: Ints = (owner.astype(np.int64) << SLOT_BITS) | slot
+        return np.maximum(keys, NO_KEY)
 
     def carry(self, earlier: Ints, later: Ints) -> Floats:
         """The correlation of a drift between two keys, which is zero across owners."""
         years = np.abs(later - earlier) / (_CLOCKS[self.slot][0] * YEAR)
         same = (earlier >> SLOT_BITS == later >> SLOT_BITS) & (earlier != NO_KEY)
-        return np.exp(-years / self.memory, where=same, out=np.zeros(len(years)))
+        carried: Floats = same * np.exp(-years / self.memory)
+        return carried
 
 
 def _column(rows: Query, name: str) -> Ints:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
+from nextpour.compute import in_parallel
 from nextpour.models.bayes.effects import Pooled, stream
 from nextpour.models.bayes.messages import Plan
 from nextpour.models.bayes.terms import CONTRAST, NO_KEY, SLOT_BITS, Term, middle_of_quarter
@@ -22,12 +23,14 @@ class Timeline:
         np.fmin.at(self.debut, cells.beer, cells.time)
         first, last = np.fmin.reduce(cells.time), np.fmax.reduce(cells.time)
         self.seniority = np.nan_to_num((last - self.debut) / (last - first + 1))  # from 0 to 1
-        self.effects = {
-            term: Pooled(self._keys(term, cells), stream(plan.seed, term.name), term.guess, term)
-            for term in plan.shared_terms
-        }
+
+        def effects_of(term: Term) -> Pooled:
+            return Pooled(self._keys(term, cells), stream(plan.seed, term.name), term.guess, term)
+
+        terms = plan.shared_terms
+        self.effects = dict(zip(terms, in_parallel(effects_of, terms), strict=True))
         self.total = np.zeros(len(cells), np.float32)
-        self.stretch = np.zeros(len(cells), np.float32)  # the part of `total` from CONTRAST
+        self.stretch: Floats = np.zeros(len(cells), np.float32)  # the part of `total` from CONTRAST
         self.kept = 0.0  # the shares that the posterior means hold so far
 
     def _cells(self) -> Query:

@@ -10,7 +10,7 @@ from nextpour.models.bayes.messages import Plan, Portrait, Tally, Turn
 from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
 
-PLAIN_FEATURES = 4  # of a user, before those of the beers they chose
+PLAIN_HABITS = 4  # features of a user, before those of the beers they chose
 ERROR_EDGES = np.linspace(-4, 4, 161)
 _NOISE_SHAPE = 8.0  # of the gamma prior on a user's precision
 _NEWCOMER_TENURE = 0.2  # of all the time that ratings span
@@ -170,7 +170,11 @@ class Block:
 
     def results(self, data: Dataset, terms: tuple[Term, ...]) -> dict[str, Array]:
         """These users' rows of the fitted model's arrays."""
-        found = {"users": self.kept.T, "user_noise": 1 / self.steadiness, "user_doubt": self.doubt}
+        found: dict[str, Array] = {
+            "users": self.kept.T,
+            "user_noise": 1 / self.steadiness,
+            "user_doubt": self.doubt,
+        }
         rows = rows_of(data, self.span)
         for term, effects in zip(terms, self.effects, strict=True):
             notable = np.flatnonzero(np.abs(effects.mean) > (0 if term.memory else _NEGLIGIBLE))
