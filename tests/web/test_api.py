@@ -1,5 +1,7 @@
+import gc
 import io
 import json
+import weakref
 
 import polars as pl
 import pytest
@@ -244,6 +246,14 @@ def test_a_model_retrained_on_the_export_takes_over(api, model_file, menu, algor
         recommended(api, user="new", at=AT) == retrained.recommend("new", at=AT)["beer"].to_list()
     )
     assert len(ok(api.post("/api/pick", json={"user": "new", "menu": menu}))["picks"]) == 3
+
+
+def test_a_swapped_model_is_let_go(api, menu):
+    old = weakref.ref(api.app.state.service.site.model)
+    ok(api.post("/api/pick", json={"user": "u0", "menu": menu}))
+    ok(api.post("/api/model/reload"))
+    gc.collect()
+    assert old() is None
 
 
 def test_a_damaged_model_is_refused_and_the_old_one_stays(api, model_file):

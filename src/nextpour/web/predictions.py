@@ -1,9 +1,11 @@
 """Predictions for pairs, which take in each user's latest ratings."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from itertools import groupby
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -11,57 +13,62 @@ from nextpour.beer.drink import Drink
 from nextpour.drinker.learning import Drinker
 from nextpour.errors import NotFoundError
 from nextpour.models.data import UNKNOWN
+from nextpour.models.trained import Trained
 from nextpour.picks.ranking import rank
 from nextpour.reading.tables import MENU_SCHEMA, Account, Menu
 from nextpour.text import listed
 from nextpour.web.site import Site
 
-Pair = tuple[str, str, datetime]
+Answer = dict[str, Any]
 _FIGURES = ("predicted", "low", "high", "fallback")
 
 
-def predict(site: Site, pairs: Sequence[Pair]) -> list[dict[str, Any]]:
-    """The model answers all that it can in one batch. A deleted user is an unknown one."""
+class Asked(NamedTuple):
+    row: int
+    user: str | None  # None for one who is unknown or deleted
+    drink: Drink
+    time: datetime
+
+
+def predict(site: Site, pairs: Sequence[tuple[str, str, datetime]]) -> list[Answer]:
+    """Answers for (user, beer, time). The model gives all that it can in one batch."""
     cellar = site.cellar()
-    drinkers = {user: _drinker(site, user) for user in {pair[0] for pair in pairs}}
-    beers = [cellar.find(beer) or Drink(beer) for _, beer, _ in pairs]
-    for_model: list[int] = []
-    for_taste: dict[tuple[Drinker, datetime], list[int]] = defaultdict(list)
-    for row, (user, _, time) in enumerate(pairs):
-        drinker = drinkers[user]
-        if site.model and (drinker is None or drinker.user != UNKNOWN):
-            for_model.append(row)
+    by_user: dict[str, list[Asked]] = defaultdict(list)
+    for row, (user, beer, time) in enumerate(pairs):
+        by_user[user].append(Asked(row, user, cellar.find(beer) or Drink(beer), time))
+    found: dict[int, Answer] = {}
+    for_model: list[Asked] = []
+    for user, asked in by_user.items():
+        try:
+            drinker = site.user(user)
+        except NotFoundError:
+            drinker, asked = site.stranger(), [one._replace(user=None) for one in asked]
+        if site.model and drinker.history is None:
+            for_model += asked
         else:
-            for_taste[drinker or site.stranger(), time].append(row)
-
-    answers: list[dict[str, Any]] = [{"user": user, "beer": beer} for user, beer, _ in pairs]
+            found.update(_by_taste(site, drinker, asked))
     if site.model and for_model:
-        table = pl.DataFrame(
-            [beers[row] for row in for_model], MENU_SCHEMA, orient="row"
-        ).with_columns(
-            user=pl.Series(
-                [drinkers[pairs[r][0]] and pairs[r][0] for r in for_model], dtype=pl.String
-            ),
-            time=pl.Series([pairs[row][2] for row in for_model]),
-        )
-        found = site.model.predict(table).iter_rows(named=True)
-        for row, figures in zip(for_model, found, strict=True):
-            answers[row] |= {name: figures.get(name) for name in _FIGURES}
-    for (drinker, time), rows in for_taste.items():
-        menu = Menu([beers[row] for row in rows], [], site.name, Account("The pairs"))
+        found.update(_by_model(site.model, for_model))
+    return [{"user": user, "beer": beer, **found[row]} for row, (user, beer, _) in enumerate(pairs)]
+
+
+def _by_model(model: Trained, asked: list[Asked]) -> Iterator[tuple[int, Answer]]:
+    rows, users, drinks, times = zip(*asked, strict=True)
+    table = pl.DataFrame(drinks, MENU_SCHEMA, orient="row")
+    table = table.with_columns(pl.Series("user", users, pl.String), pl.Series("time", times))
+    for row, figures in zip(rows, model.predict(table).iter_rows(named=True), strict=True):
+        yield row, {name: figures.get(name) for name in _FIGURES}
+
+
+def _by_taste(site: Site, drinker: Drinker, asked: list[Asked]) -> Iterator[tuple[int, Answer]]:
+    cellar, time_of = site.cellar(), attrgetter("time")
+    for time, together in groupby(sorted(asked, key=time_of), time_of):
+        group = list(together)
+        menu = Menu([one.drink for one in group], [], site.name, Account("The pairs"))
         for pick in rank(drinker, menu, at=time, top=None, explain=0).rows:
-            answer = answers[rows[pick.position - 1]]
-            new_beer = cellar.position(answer["beer"]) == UNKNOWN and not pick.had
-            unknown = ["user"] * (drinkers[answer["user"]] is None) + ["beer"] * new_beer
+            one = group[pick.position - 1]
+            new_beer = cellar.position(one.drink.beer or "") == UNKNOWN and not pick.had
+            unknown = ["user"] * (one.user is None) + ["beer"] * new_beer
             fallback = f"unknown {listed(unknown)}" if unknown else None
-            answer.update(
-                zip(_FIGURES, (pick.predicted, pick.low, pick.high, fallback), strict=True)
-            )
-    return answers
-
-
-def _drinker(site: Site, user: str) -> Drinker | None:
-    try:
-        return site.user(user)
-    except NotFoundError:
-        return None
+            figures = (pick.predicted, pick.low, pick.high, fallback)
+            yield one.row, dict(zip(_FIGURES, figures, strict=True))

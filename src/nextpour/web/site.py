@@ -54,10 +54,8 @@ class Site:
         """Load a model, and answer once in each way, so that no visitor waits for first uses."""
         site = cls(store, load_model(path) if path else None)
         model, menu = site.model, site.menu("Harbour Brewing Night Shift, Stout, 6%")
-        for drinker in [
-            site.stranger(),
-            *([learn(model=model, user=model.users[0])] if model else []),
-        ]:
+        users = [learn(model=model, user=model.users[0])] if model else []
+        for drinker in (site.stranger(), *users):
             rank(drinker, menu)
             recommend_to(drinker, site.cellar().stock([], None))
         if model:
@@ -82,9 +80,9 @@ class Site:
             return replace(menu, site=menu.site or self.name)
         upload = pasted(source) if isinstance(source, str) else source
         read = partial(read_menu, upload, known=known)
-        return (
-            read() if own else self._menus.get(sha256(upload.data).digest(), cellar.revision, read)
-        )
+        if own:
+            return read()
+        return self._menus.get(sha256(upload.data).digest(), cellar.revision, read)
 
     def stranger(self) -> Drinker:
         return self._drinkers.get(None, None, lambda: learn(model=self.model))
@@ -143,5 +141,5 @@ class Site:
 
 def _lines_of(menu: Menu) -> int:
     """A long line counts as several."""
-    texts = [*(drink.line for drink in menu.records), *(line.line for line in menu.skipped)]
-    return sum(1 + len(text or "") // 200 for text in texts)
+    texts = [f"{drink.line or drink}{drink.description}" for drink in menu.records]
+    return sum(1 + len(text) // 200 for text in [*texts, *(line.line for line in menu.skipped)])
