@@ -22,7 +22,6 @@ from nextpour.cluster.training import Run
 from nextpour.cluster.workers import Workers
 from nextpour.models.bayes.options import BayesOptions
 from nextpour.models.bayes.sampler import Sampler
-from nextpour.models.bayes.shard import Alone
 from nextpour.output import write_table
 from nextpour.reading.tables import NO_HINTS
 from nextpour.synthetic import synthesize_parts
@@ -105,13 +104,6 @@ def shares(address, folder, ratings):
         crew.dismiss()
         return count, *(f"{max(sizes) / 1e6:.0f}" for sizes in memory), *cost
 
-    def rows():
-        data = nextpour.train(path, "mean").data
-        yield "none", "", "", *_sweep_cost(Alone(data), data.traits)[:2], ""
-        del data
-        with connected(address):
-            yield from map(row, (1, 2, 4))
-
     print(f"\n{ratings:,} synthetic ratings of {ratings // 200:,} beers, with times:")
     header = [
         "Workers",
@@ -121,7 +113,8 @@ def shares(address, folder, ratings):
         "Driver, s",
         "Sent and received, MB",
     ]
-    print_table(header, rows())
+    with connected(address):
+        print_table(header, map(row, (1, 2, 4)))
 
 
 if __name__ == "__main__":
