@@ -131,6 +131,13 @@ def test_one_odd_line_never_costs_the_drinks_before_it(odd):
     assert names[:2] == ["Trèfle", "Sun Dog"]
 
 
+@pytest.mark.parametrize("filler", ["very soft and ", "Stout / ", "a: ", "."])
+def test_a_long_line_keeps_its_name_and_strength(filler):
+    (drink,) = read(f"Sun Dog | {filler * 300} | 5%".encode()).records
+    assert "Sun Dog" in (drink.name, drink.brewery)
+    assert drink.abv == 5
+
+
 def test_limits():
     with pytest.raises(LimitError, match=r"menu\.txt is over the limit of 10,000 lines"):
         read(b"IPA\n" * (limits.MENU_LINES + 1))

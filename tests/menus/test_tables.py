@@ -38,6 +38,12 @@ def test_rows_that_are_not_drinks(menu):
     ]
 
 
+def test_one_column_is_read_as_lines_and_none_is_refused(drinks):
+    assert drinks("name\nSun Dog IPA 6%") == [(None, "Sun Dog IPA", "IPA", 6)]
+    with pytest.raises(InputError, match="has no beer column"):
+        drinks("Brewery,ABV\nHollow Oak,5")
+
+
 def test_a_markdown_table(drinks):
     text = "| Beer | Brewery | ABV |\n|---|---|---|\n| Sun Dog IPA | Hollow Oak | 6.8 |"
     assert drinks(text) == [("Hollow Oak", "Sun Dog IPA", "IPA", 6.8)]

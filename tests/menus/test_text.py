@@ -190,7 +190,13 @@ def test_several_drinks_on_a_line(drinks):
 
 @pytest.mark.parametrize(
     "title",
-    ["🍺 THE CROWN — WHAT’S ON 🍺", "The Crown - Tap List", "Jo’s Taproom", "Beer list, 12 March"],
+    [
+        "🍺 THE CROWN — WHAT’S ON 🍺",
+        "The Crown - Tap List",
+        "Jo’s Taproom",
+        "Beer list, 12 March",
+        "ABV | IBU",
+    ],
 )
 def test_a_title_is_no_drink(drinks, title):
     read = drinks(f"{title}\nSun Dog\nClear Head 0.5% alcohol free lager")

@@ -51,8 +51,7 @@ def _by_runs(entries: list[Entry], ends: Callable[[Entry, Entry], bool]) -> list
 
 def _may_adjoin(one: Entry, other: Entry) -> bool:
     apart = other.title.listed or other.title.marked or one.title.raw.endswith(":")
-    drinks = one.could_be_drink and other.could_be_drink
-    return drinks and not (apart or _both_styled(one.title, other.title))
+    return one.could_be_drink and other.could_be_drink and not apart
 
 
 def _both_styled(one: Line, other: Line) -> bool:
@@ -118,4 +117,5 @@ def _by_pairs(entries: list[Entry]) -> list[Entry]:
 def _could_pair(one: Entry, other: Entry) -> bool:
     whole = one.has_later(Role.BREWERY) or other.has_later(Role.BREWERY)
     both_priced = one.facts.served and other.facts.served
-    return _may_adjoin(one, other) and not (other.spaced or whole or both_priced)
+    two_drinks = whole or both_priced or _both_styled(one.title, other.title)
+    return _may_adjoin(one, other) and not (other.spaced or two_drinks)

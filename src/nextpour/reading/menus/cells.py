@@ -22,6 +22,7 @@ _JOINT = re.compile(
     r"( [-–—~]+ | ?[–—] ?|(?<=\w\w)- | -(?=[^\W\d])|: |; ?|, |,(?!\d)|(?<!\d),| / | ?[(\[]"
     r"|[)\]](?: (?![-–—/]|by |BY |from ))?| (?:brewed )?by | BY | from )"
 )
+_MOST_JOINTS = 24
 _IN_SENTENCES = (",", "by", "brewed by", "from")
 _LABEL = re.compile(
     r"(?i:(name|beer|brewery|brewer|style|type|description|notes): ?|brewed by:? )|by "
@@ -96,7 +97,7 @@ def _cells_of(part: str) -> list[Cell]:
 
 def _at_joints(part: str) -> list[Cell]:
     cells: list[Cell] = []
-    pieces = [BREAK, *_JOINT.split(part), ""]
+    pieces = [BREAK, *_JOINT.split(part, _MOST_JOINTS), ""]
     for at in range(0, len(pieces) - 1, 2):
         joint, text, following = pieces[at], pieces[at + 1].strip(EDGES), pieces[at + 2].strip()
         if not text or (

@@ -24,6 +24,7 @@ from nextpour.reading.tables import NO_HINTS, Account, Hints, Menu, Skipped, Sou
 from nextpour.text import counted
 
 _SEPARATOR = re.compile(r"[,;\t|]")
+_LONE_HEADERS = (b"name", b"Name", b"beer", b"beer_name", b"Beer Name")  # "Beer" is a heading
 _LONGEST_HEADER = 2_000  # bytes
 
 
@@ -55,19 +56,19 @@ def read_menu(
 
 
 def _has_header(file: File) -> bool:
-    """Whether a line near the top names columns, one of them the beer's."""
+    """Whether a line near the top names columns. A list of names may have just one."""
     lines = file.head.split(b"\n", HEADER_ROWS)[:HEADER_ROWS]
-    merits = [_columns_named(line[:_LONGEST_HEADER]) for line in lines]
-    return max(merits) > 1 or merits[0] == 1
+    return lines[0].strip() in _LONE_HEADERS or any(
+        _is_header(line[:_LONGEST_HEADER]) for line in lines
+    )
 
 
 @lru_cache(4096)
-def _columns_named(line: bytes) -> int:
+def _is_header(line: bytes) -> bool:
     row = [cell.strip('"* \r') for cell in _SEPARATOR.split(line.decode(errors="ignore"))]
-    if not (candidates("name", row) or candidates("beer", row)):
-        return 0
-    is_heading = len(row) == 1 and row[0].lower() != "name" and not row[0].islower()  # "Beer"
-    return 0 if is_heading else find_header([row], None)[0][0]
+    if len(row) < 2 or find_header([row], None)[0][0] < 2:
+        return False
+    return any(candidates(field, row) for field in ("name", "beer", "brewery"))  # not "ABV | IBU"
 
 
 def _feed(file: File, hints: Hints) -> Table | None:

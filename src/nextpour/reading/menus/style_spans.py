@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
 
 from nextpour.beer.folding import CACHED
 from nextpour.beer.styles import place
@@ -26,11 +27,17 @@ def style_within(text: str | None) -> str | None:
         return _unpunctuated(text[start:])
     pieces = phrase(text).pieces
     for stop in (at + 1 for at, piece in enumerate(pieces) if piece.is_noun):
-        if stop < len(pieces) and pieces[stop].is_noun and _gap(text, pieces, stop) == " ":
+        run = takewhile(lambda at: _goes_on(text, pieces, at), range(stop, len(pieces)))
+        if any(pieces[at].is_noun for at in run):  # "Sour Cherry Ale"
             continue
         if (start := _style_start(text, pieces[:stop])) is not None:
             return _unpunctuated(text[start : pieces[stop - 1].stop])
     return None
+
+
+def _goes_on(text: str, pieces: Sequence[Piece], position: int) -> bool:
+    meaning = pieces[position].meaning
+    return bool(meaning) and meaning[0] not in _JOINING and _gap(text, pieces, position) == " "
 
 
 def is_style(text: str) -> bool:

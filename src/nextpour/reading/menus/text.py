@@ -24,6 +24,7 @@ from nextpour.reading.menus.sections import Section
 from nextpour.reading.tables import Skipped
 
 PRICE = "a price"
+_OPENING, _ENDING = 400, 100  # characters of a line that are read
 _NUMBERED = re.compile(r"\s*(\d{1,3}) +(?=[^\s%])")
 
 
@@ -56,7 +57,13 @@ def _within_limits(text: str, label: str) -> list[str]:
     limits.check(
         max(map(len, raws)), limits.MENU_LINE_LENGTH, label, "characters in a line", remedy
     )
-    return list(map(str.rstrip, raws))
+    return [raw.rstrip() if len(raw) <= _OPENING + _ENDING else _shortened(raw) for raw in raws]
+
+
+def _shortened(raw: str) -> str:
+    """The middle of a long line is description, and reading all of it would be slow."""
+    line = re.sub(r"([ .])\1{5,}", r"\1\1\1\1", raw.rstrip())
+    return line[:_OPENING] + line[max(_OPENING, len(line) - _ENDING) :]
 
 
 def _with_taps_marked(raws: list[str]) -> list[str]:
