@@ -33,7 +33,11 @@ def claims(menu, history, at):
             if found := HABIT.fullmatch(reason):
                 cited, up = cited_rows(history, found[1]), found[3] == "above"
             elif found := LIKE.fullmatch(reason):
-                cited, up = rows["name"] == found[1], float(found[2]) >= average
+                names = rows["name"], rows["brewery"] + " " + rows["name"]
+                cited, up = (
+                    (names[0] == found[1]) | (names[1] == found[1]),
+                    float(found[2]) >= average,
+                )
             if found and cited.any():
                 rest = replace(history, rows=rows.filter(~cited.fill_null(False)))
                 without = nextpour.pick(menu, rest, at=at, top=None).sort("position")

@@ -6,8 +6,9 @@ import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.drinker.palate import Palate
-from nextpour.drinker.terms import BEER_KEYED, STRENGTH_COLUMN, TOUCH_COLUMNS
+from nextpour.drinker.terms import BEER_KEYED, BREWERY_SLOT, STRENGTH_COLUMN, TOUCH_COLUMNS
 
+_FEW = 3
 _UNLIKE_STRENGTH = 0.5  # in log ABV, as between 6% and 10%
 _MEMORY_DAYS = 365  # a beer had this long ago makes half as good an example
 
@@ -76,7 +77,10 @@ class Habits:
             self._examples[kind] = self._find_examples(*kind)
         kin = self._examples[kind]
         apart = np.abs(kin.strength - drink.strength)
-        closeness = (kin.places == drink.places) @ (self._worth * (drink.places >= 0))
+        shared = (kin.places == drink.places) & (drink.places >= 0)
+        # Within a large family, only a style or a brewery in common makes two beers alike.
+        alike = shared[:, 1] | shared[:, BREWERY_SLOT] | (len(kin.rows) <= _FEW)
+        closeness = shared @ self._worth * alike
         closeness *= np.exp(-4 * apart**2) * (apart < _UNLIKE_STRENGTH)
         fairness = np.sqrt(kin.pull) * np.exp(-np.abs(kin.rating - drink.rating))
         merit = closeness**3 * fairness / (_MEMORY_DAYS + np.fmax(np.abs(kin.day - drink.day), 0))

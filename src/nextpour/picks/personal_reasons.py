@@ -37,7 +37,8 @@ def _rating(it: Explained, tasting: int) -> str:
 
 def _habit(it: Explained, what: str, tally: Tally, own: float, effect: float) -> Reason | None:
     """`own` is the term for just these beers, and `effect` all that they bear on."""
-    agreed = own * tally.gap > 0 and effect * tally.gap > 0
+    # The same beers may also be this brewery's, and pull the other way through it.
+    agreed = all(part * tally.gap > 0 for part in (own, effect, effect + it.topic["brewery"]))
     if not agreed or abs(tally.gap) < NOTABLE or abs(effect) < NOTICEABLE:
         return None
     gap = gap_text(tally.gap * star_size(it.drinker.scale), it.drinker.scale)
