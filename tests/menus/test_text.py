@@ -203,6 +203,11 @@ def test_a_title_is_no_drink(drinks, title):
     assert read == [(None, "Sun Dog", None, None), (None, "Clear Head", "alcohol free lager", 0.5)]
 
 
+def test_a_label_is_not_a_brewery(drinks):
+    read = drinks("Name: Sun Dog | Brewery: Hollow Oak\ntall pine: amber ale, field day lager")
+    assert read[0] == ("Hollow Oak", "Sun Dog", None, None)
+
+
 def test_bare_names_and_bare_styles_are_drinks(drinks):
     for names in (["IPA", "Stout", "Pilsner"], ["Alpha", "Beta"], ["3 Bears", "1664", "7 Seas"]):
         assert len(drinks("\n".join(names))) == len(names)

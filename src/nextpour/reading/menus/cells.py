@@ -24,7 +24,7 @@ _JOINT = re.compile(
 )
 _MOST_JOINTS = 24
 _IN_SENTENCES = (",", "by", "brewed by", "from")
-_LABEL = re.compile(
+LABEL = re.compile(
     r"(?i:(name|beer|brewery|brewer|style|type|description|notes): ?|brewed by:? )|by "
 )
 _EDITION = re.compile(r"#\d+|(?:19[89]|20[0-4])\d\b.*|0[.,]0")
@@ -67,7 +67,7 @@ def split(text: str) -> tuple[Cell, ...]:
     """The cells of a line that has been stripped of its figures. Badges are left out."""
     cells: list[Cell] = []
     for part in filter(None, map(_trimmed, text.split(BREAK))):
-        label = _LABEL.match(part)
+        label = LABEL.match(part)
         if label and label.end() < len(part):
             kind = _LABELLED.get((label[1] or "").lower(), Kind.BREWERY)
             cells.append(Cell(part[label.end() :], kind))

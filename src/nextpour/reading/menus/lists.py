@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.folding import CACHED
-from nextpour.reading.menus.cells import FUSED, Cell, Kind
+from nextpour.reading.menus.cells import FUSED, LABEL, Cell, Kind
 from nextpour.reading.menus.facts import count_strengths
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, read_line
@@ -86,9 +86,8 @@ def _owns_one(listing: _Listing, by_brewery: bool, known: Known) -> bool:
     if len(listing.items) != 1 or read_line(listing.items[0], known).role not in STARTS:
         return False
     owner = read_line(listing.owner or "", known)
-    if owner.role is Role.HEADING:
-        return phrase(owner.text).words != ("beer",)  # that one is a label
-    return by_brewery and owner.role in STARTS
+    owns = owner.role is Role.HEADING or (by_brewery and owner.role in STARTS)
+    return owns and not LABEL.fullmatch(owner.raw.strip())
 
 
 def _spread(listing: _Listing, known: Known) -> list[Line]:
