@@ -18,6 +18,11 @@ class Options(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
+    @property
+    def uses_flavour(self) -> bool:
+        """Whether review text changes the predictions."""
+        return False
+
 
 @dataclass(frozen=True)
 class Prediction:
@@ -59,7 +64,6 @@ class Scorer(ABC):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}}
     time_terms: ClassVar[tuple[str, ...]] = ()  # what the option `without` can switch off
     reads_traits: ClassVar[bool] = False  # whether it can tell one unrated beer from another
-    uses_flavour: ClassVar[bool] = False  # whether review text changes its predictions
 
     @classmethod
     @abstractmethod

@@ -24,7 +24,6 @@ class Bayes(Scorer):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "quick": {"sweeps": 12}}
     time_terms = tuple(term.name for term in TERMS if term.timed)
     reads_traits = True
-    uses_flavour = True
 
     def __init__(self, stored: Stored, data: Dataset, options: BayesOptions) -> None:
         self._stored = stored
