@@ -1,0 +1,31 @@
+import re
+from pathlib import Path
+
+import pytest
+
+from scripts.write_cli_docs import PAGE, page
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text(encoding="utf-8") == page(), "run: python -m scripts.write_cli_docs"
+
+
+def test_ci_runs_the_readmes_test_command():
+    (command,) = re.findall(r"^.*bin/pytest.*$", (ROOT / "README.md").read_text("utf-8"), re.M)
+    assert command in (ROOT / ".ci" / "run").read_text("utf-8").splitlines()
+
+
+@pytest.mark.parametrize(
+    "path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(path):
+    for target, heading in re.findall(
+        r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")
+    ):
+        linked = path.parent / target if target else path
+        assert linked.exists(), target
+        if heading:
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.M)
+            assert heading in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
