@@ -40,7 +40,7 @@ Entries = Entry | Sequence[Entry] | Mapping[str, Entry]
 
 
 def reads_text(contender: Contender) -> bool:
-    return not isinstance(contender, Algorithm) or scorer_type(contender.name).uses_flavour
+    return not isinstance(contender, Algorithm) or contender.options.uses_flavour
 
 
 def line_up(

@@ -55,7 +55,7 @@ def tune(
         raise InputError("The grid is empty. Give an option and its values, as in factors=2,4,8.")
     chosen = [settings | dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
     points = [Algorithm(algorithm, make_options(algorithm, preset, each)) for each in chosen]
-    text, hints = text and reads_text(points[0]), Hints(column, scale, dates)
+    text, hints = text and any(map(reads_text, points)), Hints(column, scale, dates)
     read = read_ratings(ratings, hints, beers=beers, text=text, keep=plan.marked_by)
     runs = run_all(read, plan.for_validation, [Job(algorithm, p, seed) for p in points], cluster)
     rows = []

@@ -27,3 +27,7 @@ class BayesOptions(Options):
         for name in set(names) - set(OPTIONAL):
             raise ValueError(f"there is no term {name!r}; choose from {', '.join(OPTIONAL)}")
         return names
+
+    @property
+    def uses_flavour(self) -> bool:
+        return self.flavour
