@@ -3,7 +3,6 @@
 python -m benchmarks.algorithms [accuracy] [knn] [temporal] [threads] [growth] [--share 0.1]
 """
 
-import argparse
 import os
 import sys
 import tracemalloc
@@ -13,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import nextpour
-from benchmarks.harness import best_of, print_table, real_data
+from benchmarks.harness import best_of, print_table, real_data, run_parts
 from benchmarks.peers.handoff import real_split, run_peer
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.data import Query
@@ -164,10 +163,4 @@ def _with_ratio(pair, spec):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, knn, temporal, threads, growth)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(parts)}. Default: all.")
-    parser.add_argument("--share", type=float, default=1.0, help="Use this share of each input.")
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        parts[name](arguments.share)
+    run_parts(__doc__, accuracy, knn, temporal, threads, growth)

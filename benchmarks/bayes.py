@@ -3,7 +3,6 @@
 python -m benchmarks.bayes [accuracy] [peers] [threads] [first_run] [flavour] [--share 0.1]
 """
 
-import argparse
 import os
 import sys
 import tempfile
@@ -14,7 +13,7 @@ import numpy as np
 import polars as pl
 
 import nextpour
-from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_process
+from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_parts, run_process
 from benchmarks.peers.handoff import real_split, run_peer
 from nextpour.models.bayes.options import BayesOptions
 from nextpour.models.bayes.scorer import Bayes
@@ -166,10 +165,4 @@ def flavour(share):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, peers, threads, first_run, flavour)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(parts)}. Default: all.")
-    parser.add_argument("--share", type=float, default=1.0, help="Use this share of each input.")
-    arguments = parser.parse_args()
-    for name in arguments.parts or parts:
-        parts[name](arguments.share)
+    run_parts(__doc__, accuracy, peers, threads, first_run, flavour)

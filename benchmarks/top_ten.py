@@ -9,17 +9,16 @@ import polars as pl
 import nextpour
 from benchmarks.harness import best_of, peer_python, print_table, real_data, run_process
 from nextpour.compute import thread_count
-from nextpour.models.bayes.options import BayesOptions
 from nextpour.recommendations.candidates import ENOUGH_RATINGS
 
+FACTORS = 13  # the default
 PEER_SCRIPT = Path(__file__).parent / "peers" / "run_top_ten.py"
 
 
 def compare(name: str, ratings: pl.DataFrame, peers: list[str]) -> Iterator[list[object]]:
     # We rank thinly rated beers only if need be, so they are kept from the peers too.
     ratings = ratings.filter(pl.len().over("beer") >= ENOUGH_RATINGS)
-    factors = BayesOptions().rank
-    model = nextpour.train(ratings, factors=factors, sweeps=10)
+    model = nextpour.train(ratings, factors=FACTORS, sweeps=10)
     ours = best_of(3, lambda: model.recommend(everyone=True))
 
     size = f"{name}: {len(model.users):,} users, {len(model.catalogue):,} beers"
@@ -29,7 +28,7 @@ def compare(name: str, ratings: pl.DataFrame, peers: list[str]) -> Iterator[list
             path
         )
         for peer in peers:
-            command = [peer_python(), PEER_SCRIPT, peer, path, factors, thread_count()]
+            command = [peer_python(), PEER_SCRIPT, peer, path, FACTORS, thread_count()]
             # implicit asks for one BLAS thread, as it runs threads of its own.
             theirs = min(
                 float(run_process(command, OPENBLAS_NUM_THREADS=blas).output.split()[-1])
