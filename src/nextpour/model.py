@@ -6,18 +6,16 @@ from typing import Any, Self
 
 import polars as pl
 
-from nextpour.drinker.learning import learn
 from nextpour.errors import InputError
 from nextpour.models.file import load_model, save_model
 from nextpour.models.fitting import Prepared, check_seed
 from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
 from nextpour.models.trained import Trained
 from nextpour.output import StrPath
-from nextpour.picks.choose import Moment
+from nextpour.picks.choose import Moment, meet
 from nextpour.picks.filters import Filters
 from nextpour.picks.results import Picks
 from nextpour.progress import log
-from nextpour.reading.history import read_history
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import DateOrder, Hints, Source
 from nextpour.reading.times import parse_moment, to_days
@@ -49,7 +47,7 @@ class Model(Trained):
         everyone: bool = False,
         among: Among | None = None,
         at: Moment = None,
-        top: int = USUAL_TOP,
+        top: int | None = USUAL_TOP,
         new_only: bool = True,
         style: str | None = None,
         max_abv: float | None = None,
@@ -63,7 +61,8 @@ class Model(Trained):
 
         The drinker is a `user` of the model, or is known by a `history`, `likes` or `dislikes`.
         `everyone` gives the top beers of all the model's users instead, without reasons.
-        `among` limits the choice to the beers that it lists. `new_only` always holds.
+        `among` limits the choice to the beers that it lists. `new_only` always holds, and
+        `top=None` ranks every beer.
         """
         filters = Filters(new_only, style, max_abv, beer_only, varied)
         answer = recommend(
@@ -97,22 +96,22 @@ def recommend(
     everyone: bool,
     among: Among | None,
     at: Moment,
-    top: int,
+    top: int | None,
     filters: Filters,
     hints: Hints,
 ) -> Picks | Iterator[pl.DataFrame]:
     """`Model.recommend` before it is a frame: one drinker's picks, or everyone's as they come."""
-    _check_top(top)
     if everyone == any(who is not None for who in (user, history, likes, dislikes)):
         raise InputError("Say for whom: --user, --history or --likes, or else --everyone alone.")
     moment, stock = parse_moment(at, hints.dates), stock_of(model, among)
+    top = len(model.catalogue) + len(stock.others) if top is None else top
+    _check_top(top)
     if everyone:
         if stock.others:
             unknown = counted(len(stock.others), "listed beer")
             log.warning("Left out %s that the model lacks. Add them with train --beers.", unknown)
         return recommend_to_everyone(model, stock, float(to_days(moment)), top, filters)
-    read = None if history is None else read_history(history, hints)
-    drinker = learn(read, model=model, user=user, likes=likes, dislikes=dislikes)
+    drinker = meet(history, model, user, likes, dislikes, hints)
     picks = recommend_to(drinker, stock, at=moment, top=top, filters=filters)
     for note in picks.notes:
         log.warning("%s", note)
@@ -127,8 +126,8 @@ def _check_top(top: int) -> None:
 def train(
     ratings: Source,
     algorithm: str = DEFAULT_ALGORITHM,
-    *,
     seed: int = 0,
+    *,
     preset: str | None = None,
     beers: Source | None = None,
     site: str | None = None,

@@ -53,6 +53,16 @@ def test_a_stocked_beer_that_the_model_lacks_is_scored_from_its_style(model):
     assert result["predicted"].is_sorted(descending=True)
 
 
+def test_a_stock_lists_own_numbering_is_not_taken_for_the_models(model):
+    among = [{"beer": UNRATED["beer"][0], "name": "House Lager", "brewery": "Corner Tap"}]
+    assert model.recommend(USER, among=among)["name"].to_list() == ["House Lager"]
+
+
+def test_no_top_ranks_every_unrated_beer(model):
+    unrated = RATINGS["beer"].n_unique() - RATINGS.filter(user=USER).height
+    assert model.recommend(USER, top=None).height == unrated
+
+
 def test_filters_hold_for_one_user_and_for_everyone(model):
     for who in ({"user": USER}, {"everyone": True}):
         assert set(model.recommend(**who, style="stout")["style"]) == {"Imperial Stout"}

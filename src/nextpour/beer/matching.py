@@ -126,10 +126,17 @@ class Matcher:
         return dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
 
 
+def names_agree(drink: Drink, known: Drink) -> bool | None:
+    """None unless each has a name besides its id."""
+    if drink.name in (None, drink.beer) or known.name in (None, known.beer):
+        return None
+    return name_key(drink.name) == name_key(known.name)
+
+
 def _could_be(drink: Drink, known: Drink) -> bool:
     """Whether equal ids mean one beer, where neither side says whose ids they are."""
-    if drink.name not in (None, drink.beer) and known.name not in (None, known.beer):
-        return name_key(drink.name) == name_key(known.name)
+    if (agree := names_agree(drink, known)) is not None:
+        return agree
     if known.name != known.beer:
         return True
     # The id is only a name, and is trusted no further than a name is.

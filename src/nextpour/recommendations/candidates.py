@@ -10,6 +10,7 @@ import polars as pl
 
 from nextpour.arrays import Flags, Ints
 from nextpour.beer.drink import Drink
+from nextpour.beer.matching import names_agree
 from nextpour.models.data import UNKNOWN
 from nextpour.models.trained import Trained
 from nextpour.progress import log
@@ -69,10 +70,12 @@ def _bare_ids(model: Trained, among: Among) -> list[str] | None:
 
 
 def _find(model: Trained, drink: Drink, site: str | None) -> int:
-    # A stock list is the site's own, unless it shows that it is another's.
-    own = site in (None, model.catalogue.site)
-    by_id = model.catalogue.position(drink.beer) if own and drink.beer else UNKNOWN
-    return model.catalogue.matcher.find(drink, site) if by_id == UNKNOWN else by_id
+    """A stock list's ids are the site's own, unless its links or its names show otherwise."""
+    catalogue = model.catalogue
+    by_id = catalogue.position(drink.beer) if drink.beer and not site else UNKNOWN
+    if by_id == UNKNOWN or names_agree(drink, catalogue.matcher[by_id]) is False:
+        return catalogue.matcher.find(drink, site)
+    return by_id
 
 
 def in_tiers(model: Trained, allowed: Flags) -> list[Ints]:
