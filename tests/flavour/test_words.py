@@ -84,3 +84,8 @@ def test_nearest_agrees_with_sorting():
     found, likeness = nearest(vectors, 10)
     np.testing.assert_allclose(likeness, -np.sort(-scores)[:, :10], atol=1e-6)
     np.testing.assert_allclose(np.take_along_axis(scores, found, 1), likeness, atol=1e-6)
+
+
+@pytest.mark.parametrize("denial", ["not very sweet", "it isn't sweet", "isn't really sweet"])
+def test_a_softened_or_shortened_denial_is_no_note(denial):
+    assert lexicon().notes_in(f"{denial}, but very bitter") == lexicon().notes_in("bitter") != []

@@ -16,8 +16,11 @@ _WORD_OR_STOP = re.compile(rf"[^\W_]+|[{re.escape(STOPS)}]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _STROKED = str.maketrans("łøđ", "lod")
 _SHORTEST_STEM = 3
-_NEGATIONS = frozenset({"no", "not", "without", "kein", "keine", "nicht", "ohne", "geen", "sans"})
-_DEGREES = frozenset({"too", "overly", "real", "much"})  # "not too sweet"
+# "t" is the end of "isn't".
+_NEGATIONS = frozenset(
+    {"no", "not", "t", "without", "kein", "keine", "nicht", "ohne", "geen", "sans"}
+)
+_DEGREES = frozenset({"too", "overly", "real", "much", "very", "really"})  # "not too sweet"
 
 
 def words_in(text: str) -> list[str]:
