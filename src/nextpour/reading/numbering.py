@@ -17,7 +17,7 @@ class Coder:
     """Gives each spelling in a column a code, the same in every batch.
 
     Looking up text slows as the ids outgrow the processor's cache, so a table of 64-bit hashes
-    answers for the ids that were seen before. A struct of an id and one more field gets a code for
+    answers for the ids that were seen before. A struct of `beer` and `brewery` gets a code for
     each pair.
     """
 
@@ -61,7 +61,7 @@ class Coder:
 
 
 def _spelled(written: pl.Series) -> pl.Series:
-    if written.dtype != pl.Struct:
+    if written.dtype != pl.Struct or written.struct.fields != ["beer", "brewery"]:
         return cells.as_strings(written)
     own, other = map(cells.as_strings, written.struct.unnest())
     return own + _JOINT + other.fill_null("")
