@@ -61,9 +61,25 @@ def test_a_sheet_of_ones_own(saved):
     assert history.account.ignored == {"rating is not a number, such as 'great'": 1}
 
 
-def test_a_forms_name_column_is_the_drinker(saved):
-    history = read_history(saved("Name,Beer,Rating\nSam,Old Tom,4\nSam,Pils,3\n"))
-    assert history.rows["name"].to_list() == ["Old Tom", "Pils"]
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        ("Sam,Old Tom,4\nSam,Pils,3", ["Old Tom", "Pils"]),
+        ("Sam,Guinness,4\nSam,Orval,5", ["Guinness", "Orval"]),
+        ("Sam,Guinness,4\n,Orval,5", ["Guinness", "Orval"]),
+        ("IPA,1,4\nIPA,2,5", ["IPA", "IPA"]),
+        ("IPA,alder-ipa,4\nIPA,birch-ipa,5", ["IPA", "IPA"]),
+        ("Old Tom,tom,4\nOld Tom,tom,5\nPils,pils,3", ["Old Tom", "Old Tom", "Pils"]),
+    ],
+)
+def test_name_is_the_drinker_on_a_form_and_the_beer_beside_an_id(saved, rows, names):
+    assert read_history(saved(f"Name,Beer,Rating\n{rows}\n")).rows["name"].to_list() == names
+
+
+def test_a_column_given_as_the_name_is_never_the_drinker(saved):
+    path = saved("Name,Beer,Rating\nNight Shift,Stout,4\nBlack Lane,Stout,3\n")
+    history = read_history(path, Hints(column={"name": "Name"}))
+    assert history.rows["name"].to_list() == ["Night Shift", "Black Lane"]
 
 
 def test_strengths_as_percent_cells_and_crowd_scores_out_of_100():
@@ -103,6 +119,8 @@ def test_no_check_ins_from_a_program_is_an_empty_history():
         ("rating,colour\n4,red\n", "no beer column.*'colour'.*--column beer="),
         ("beer,Sam's score,Jo's score\nA,4,3\n", '--column "rating=Sam\'s score"'),
         ("user,beer,rating\nsam,A,4\njo,A,3\n", "2 people.*--user"),
+        ("Name,Beer,Rating\nSam,Orval,4\nAl,Orval,5\nJo,Orval,3\n", "3 people.*'Name'"),
+        ("Name,Beer,Rating\nSam,Orval,4\nAl,Orval,5\nJo,Duvel,3\nSam,Duvel,1\n", "3 people"),
         ('[{"name": "A", "rating": 4}', "not valid JSON.*line 1"),
         ("[]", "holds no rows"),
         (b"\x89PNG\r\n\x1a\n" + bytes(40), "picture"),

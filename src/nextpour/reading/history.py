@@ -21,6 +21,7 @@ _TOTALS = (
     r"(?: (?:rating|score|beers)s?)?[.:]?$"
 )
 _REMARK = r"(?i)^(?:# |notes?:|source:|[^\w]*$)"
+_CODE = r"^\S*[\d_-]\S*$"  # a number, a stock code or a slug
 _WISH_LIST = "An Untappd wish list holds no ratings: export your check-in history instead. "
 _MENU = "If it is the tap list, the two files are swapped: your ratings go after --history. "
 
@@ -40,7 +41,7 @@ def _read(table: Table, hints: Hints) -> History:
         table.require("rating", advice=_WISH_LIST if is_untappd(table.grid.header) else _MENU)
     table.require("beer")
     raw = table.read((*_FIELDS, "user"), most=limits.HISTORY_ROWS)
-    if _name_is_the_drinkers(table, raw):
+    if "name" not in (hints.column or {}) and _name_is_the_drinkers(table, raw):
         columns = {"user" if ours == "name" else ours: v for ours, v in table.columns.items()}
         table, raw = replace(table, columns=columns), raw.rename({"name": "user"})
     drinks, site = read_drinks(table, raw)
@@ -67,8 +68,10 @@ def _name_is_the_drinkers(table: Table, raw: pl.DataFrame) -> bool:
     headings = [key(table.columns.get(field, "")) for field in ("name", "beer", "user")]
     if headings != ["name", "beer", ""]:
         return False
-    worded = cells.as_strings(raw["beer"]).str.contains(r"\w \w").any()
-    return worded and 2 * raw["name"].n_unique() <= raw["beer"].n_unique()
+    pairs = pl.DataFrame([cells.ids(raw["name"]), cells.ids(raw["beer"])]).drop_nulls("beer")
+    pairs = pairs.fill_null(strategy="forward").drop_nulls().unique()  # a name may be written once
+    worded = 2 * pairs["beer"].str.contains(_CODE).sum() <= pairs.height
+    return worded and min(pairs["name"].n_unique(), pairs["beer"].n_unique()) < pairs.height
 
 
 def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Series:
