@@ -46,6 +46,11 @@ class Cellar:
         known = self.find(as_id(str(row.get("beer", ""))) or "")
         return {**listing(known), **row} if known else row
 
+    def described_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """A history that has only `beer`, filled in. Ids of words were read as names."""
+        as_ours = pl.when(pl.col("name").is_in(self.beers["beer"].implode())).then("name")
+        return rows.with_columns(beer=pl.coalesce("beer", as_ours)).update(self.beers, on="beer")
+
     def details(self, beer: str, out_of_stock: Collection[str]) -> dict[str, Any]:
         drink, position = self._required(beer), self.position(beer)
         model = self.model if position != UNKNOWN else None

@@ -18,8 +18,9 @@ from nextpour.models.data import UNKNOWN
 from nextpour.models.file import load_model
 from nextpour.models.trained import Trained
 from nextpour.picks.ranking import rank
+from nextpour.reading.history import read_history
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import Account, History, Menu, Upload
+from nextpour.reading.tables import Account, Hints, History, Menu, Upload
 from nextpour.recommendations.one import recommend_to
 from nextpour.similarity import similar_beers, similar_users
 from nextpour.web import ledger
@@ -83,6 +84,13 @@ class Site:
         if own:
             return read()
         return self._menus.get(sha256(upload.data).digest(), cellar.revision, read)
+
+    def given_history(self, rows: list[dict[str, Any]], hints: Hints) -> History:
+        """Read a stranger's ratings. As on a menu, ids are the site's unless they say otherwise."""
+        history = read_history(rows, hints)
+        if history.site is None and "name" not in history.account.columns:
+            history = replace(history, rows=self.cellar().described_rows(history.rows))
+        return replace(history, site=history.site or self.name)
 
     def stranger(self) -> Drinker:
         return self._drinkers.get(None, None, lambda: learn(model=self.model))

@@ -75,7 +75,7 @@ class Asking(Narrowing):
 
 class AskingWithHistory(Asking):
     history: Rows | None = None
-    """A stranger's ratings: each has name and rating, and may have brewery, style, abv and time."""
+    """A stranger's ratings: rating with name or beer, and perhaps brewery, style, abv and time."""
     scale: TopOfScale | None = None
     dates: DateOrder | None = None
     """How to read a date such as 03/04/2020 in the history."""

@@ -11,7 +11,6 @@ from nextpour.drinker.learning import Drinker, learn
 from nextpour.drinker.wishes import read_wishes
 from nextpour.picks.ranking import rank
 from nextpour.picks.results import Picks
-from nextpour.reading.history import read_history
 from nextpour.reading.tables import Hints, Upload
 from nextpour.reading.times import parse_moment
 from nextpour.recommendations.one import recommend_to
@@ -98,7 +97,7 @@ def _recommend(site: Site, asked: RecommendRequest) -> bytes:
 
 def _drinker(site: Site, asked: Asking) -> Drinker:
     if isinstance(asked, AskingWithHistory) and asked.history:
-        history = read_history(asked.history, Hints(scale=asked.scale, dates=asked.dates))
+        history = site.given_history(asked.history, Hints(scale=asked.scale, dates=asked.dates))
         return learn(history, model=site.model, likes=asked.likes, dislikes=asked.dislikes)
     drinker = site.stranger() if asked.user is None else site.user(asked.user)
     wishes = read_wishes(asked.likes, asked.dislikes, site.model)
