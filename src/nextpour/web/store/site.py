@@ -84,9 +84,14 @@ class SiteStore:
         return pl.DataFrame(rows, BEER_SCHEMA, orient="row")
 
     def add_beers(self, beers: Iterable[Sequence[Any]]) -> None:
-        """Add or replace beers, given as rows of BEER_SCHEMA."""
+        """Add or amend beers, given as rows of BEER_SCHEMA. A null keeps what is known."""
         with self._database.writing() as connection:
-            connection.executemany("INSERT OR REPLACE INTO beers VALUES (?, ?, ?, ?, ?)", beers)
+            connection.executemany(
+                "INSERT INTO beers VALUES (?, ?, ?, ?, ?) ON CONFLICT (beer) DO UPDATE SET"
+                " name = coalesce(excluded.name, name), brewery = coalesce(excluded.brewery, brewery),"
+                " style = coalesce(excluded.style, style), abv = coalesce(excluded.abv, abv)",
+                beers,
+            )
             connection.execute("UPDATE beers_revision SET revision = revision + 1")
 
     def out_of_stock(self) -> list[str]:
