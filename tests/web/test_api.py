@@ -178,6 +178,52 @@ def test_a_file_of_ratings_brings_its_new_beers(api):
     assert [beer["beer"] for beer in ok(api.get("/api/beers/search?q=noel"))] == ["n1"]
 
 
+@pytest.mark.parametrize(
+    ("heading", "query", "expected"),
+    [
+        ("Score (out of 10)", {}, {"a": 2, "b": 2.5, "c": 4}),
+        ("Score (out of 10)", {"scale": 20}, {"a": 1, "b": 1.25, "c": 2}),
+        ("Score", {}, {"a": 4, "b": 5}),
+    ],
+)
+def test_a_files_scale_is_the_querys_or_its_headings_or_the_sites(start, heading, query, expected):
+    api, file = start(), f"user,beer,{heading}\nu,a,4\nu,b,5\nu,c,8\n"
+    ok(api.post("/api/ratings/file", params=query, content=file))
+    assert rated(api, "u") == expected
+
+
+def test_a_file_never_replaces_a_newer_rating(api):
+    before = rated(api, "u0")
+    learned, revised, *_ = before
+    posts = [{"user": "u0", "beer": beer, "rating": 1, "time": AT} for beer in "abc"]
+    ok(api.post("/api/ratings", json=posts))
+    days = {learned: "2023-06-01", revised: "2025-01-01", "a": "2025-01-01", "b": "2025-07-01"}
+    rows = "".join(f"u0,{beer},0.5,{day}\n" for beer, day in (days | {"c": ""}).items())
+    answer = ok(api.post("/api/ratings/file", content=f"user,beer,rating,time\n{rows}"))
+    assert answer == {"stored": 3, "notes": ["Left out 2 ratings older than the site's own."]}
+    assert rated(api, "u0") == before | {revised: 0.5, "a": 1, "b": 0.5, "c": 0.5}
+
+
+def test_posting_a_beer_again_changes_only_what_is_given(start):
+    api, beer = start(), {"beer": "9", "name": "Noël", "brewery": "Oak", "style": "IPA", "abv": 6}
+    ok(api.post("/api/beers", json=beer))
+    ok(api.post("/api/beers", json={"beer": "9", "abv": 6.5}))
+    assert ok(api.get("/api/beers/search?q=noel")) == [beer | {"abv": 6.5}]
+
+
+@pytest.mark.parametrize("prefix", ["", "sku-"])
+def test_a_strangers_history_may_give_the_sites_ids(start, ratings, tmp_path, prefix):
+    ratings = ratings.with_columns(beer=prefix + pl.col("beer"))
+    nextpour.train(ratings, "offsets", site="shop").save(tmp_path / "shop.model")
+    api, had = start(tmp_path / "shop.model"), {f"{prefix}2": 5, f"{prefix}3": 1}
+    by_id = [{"beer": beer, "rating": rating} for beer, rating in had.items()]
+    details = ratings.select("beer", "name", "brewery", "style", "abv").unique()
+    in_full = pl.DataFrame(by_id).join(details, on="beer", maintain_order="left").to_dicts()
+    best = recommended(api, history=by_id, top=100, at=AT)
+    assert set(best) == set(ratings["beer"]) - set(had)
+    assert best == recommended(api, history=in_full, top=100, at=AT)
+
+
 def test_a_deleted_user_stays_gone_through_swaps_and_restarts(start, api, model_file, menu):
     twin = ok(api.get("/api/users/similar?user=u0"))[0]["user"]
     ok(api.post("/api/ratings", json={"user": twin, "beer": "1", "rating": 4}))

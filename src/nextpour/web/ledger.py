@@ -1,10 +1,12 @@
 """A site's ratings as they stand: the model's own, plus those posted, minus those deleted."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import polars as pl
 
 from nextpour.compute import spans
+from nextpour.models.trained import Trained
 from nextpour.reading.history import read_history
 from nextpour.reading.tables import Scale
 from nextpour.web.cellar import Cellar
@@ -34,6 +36,17 @@ def same_ratings(one: pl.DataFrame, other: pl.DataFrame) -> bool:
     )
 
 
+def without_outdated(
+    incoming: pl.DataFrame, store: SiteStore, model: Trained | None
+) -> pl.DataFrame:
+    """`incoming` but for the ratings dated before a posted or learned one of the same pair."""
+    for held in chain([store.changes()], _learned(model) if model else ()):
+        latest = held.group_by("user", "beer").agg(latest=pl.col("time").max())
+        both = incoming.join(latest, on=["user", "beer"], how="left", maintain_order="left")
+        incoming = both.remove(pl.col("time") < pl.col("latest")).drop("latest")
+    return incoming
+
+
 def exported(
     store: SiteStore, cellar: Cellar, scale: Scale, only_posted: bool
 ) -> Iterator[pl.DataFrame]:
@@ -41,11 +54,15 @@ def exported(
     changes, model = store.changes(), cellar.model
     if model and not only_posted:
         deleted = store.deleted_among(model.users)
-        for first, last in spans(len(model.users), _USERS_A_PART):
-            kept = model.ratings(first, last).filter(~pl.col("user").is_in(deleted))
+        for part in _learned(model):
+            kept = part.filter(~pl.col("user").is_in(deleted))
             kept = kept.join(changes, on=["user", "beer"], how="anti", maintain_order="left")
             yield kept.update(cellar.posted, on="beer").select(_EXPORTED)
     yield _posted(changes, cellar, scale).update(cellar.posted, on="beer").select(_EXPORTED)
+
+
+def _learned(model: Trained) -> Iterator[pl.DataFrame]:
+    return (model.ratings(*span) for span in spans(len(model.users), _USERS_A_PART))
 
 
 def _posted(changes: pl.DataFrame, cellar: Cellar, scale: Scale) -> pl.DataFrame:

@@ -1,6 +1,7 @@
 """A site's ratings and users. Every route here needs the key."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
@@ -12,8 +13,9 @@ from fastapi.responses import FileResponse
 from nextpour.errors import InputError
 from nextpour.output import write_table
 from nextpour.reading.ratings import read_ratings
+from nextpour.reading.sources import open_table
 from nextpour.reading.tables import Hints, Upload
-from nextpour.reading.times import parse_moment
+from nextpour.reading.times import TIME, parse_moment
 from nextpour.similarity import similar_users
 from nextpour.text import counted
 from nextpour.web import ledger
@@ -118,8 +120,9 @@ def delete_user(service: Served, user: Id) -> None:
 
 
 def _import(site: Site, upload: Upload, options: FileOptions) -> Stored:
+    hints = Hints(options.columns(), options.scale, options.dates)
     # A small file need not use the whole of the site's scale, so the scale is never guessed.
-    hints = Hints(options.columns(), options.scale or site.scale.high, options.dates)
+    hints = replace(hints, scale=_stated_scale(upload, hints) or site.scale.high)
     with collecting_notices() as notices:
         read = read_ratings(upload, hints)
     order = [name for name in ("user", "beer", "time") if name in read.rows]
@@ -129,12 +132,22 @@ def _import(site: Site, upload: Upload, options: FileOptions) -> Stored:
         read.beers["beer"].gather(rows["beer"]),
         pl.col("rating").cast(pl.Float64).round(5),
         scale=read.scale.high,
-        time=pl.col("time").dt.strftime(ISO_TIME) if "time" in rows else None,
+        time="time" if "time" in rows else pl.lit(None, TIME),
     )
+    changes = ledger.without_outdated(changes, site.store, site.model)
+    if outdated := rows.height - changes.height:
+        notices.append(f"Left out {counted(outdated, 'rating')} older than the site's own.")
     new = read.beers.join(site.cellar().beers, on="beer", how="anti")
     if described := new.filter(pl.any_horizontal(pl.exclude("beer").is_not_null())).rows():
         site.store.add_beers(described)
-    return _store(site, changes.iter_rows(), changes.height, notices)
+    written = changes.with_columns(pl.col("time").dt.strftime(ISO_TIME))
+    return _store(site, written.iter_rows(), written.height, notices)
+
+
+def _stated_scale(upload: Upload, hints: Hints) -> float | None:
+    with collecting_notices():  # reading the rows gives them again
+        table = open_table(upload, hints, large=True)
+    return table.top(hints) if "rating" in table.columns else None
 
 
 def _store(site: Site, changes: Iterable[Change], count: int, notes: list[str]) -> Stored:
