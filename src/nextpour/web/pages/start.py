@@ -62,9 +62,10 @@ def try_example(request: Request, service: Served, profile: MaybeVisitor) -> Res
         for name in ("checkins.csv", "taplist.txt")
     )
     profiles = service.profiles
-    made, token = profiles.create(example=True)
+    made, token = profiles.create()
     profiles.import_checkins(made.id, checkins_of(read_history(history)))
     profiles.set_menu(made.id, read_menu(menu, known=service.site.visitor(profiles, made).matchers))
+    profiles.mark_as_example(made.id)
     return remember(request, token, go_to("/picks"))
 
 

@@ -29,11 +29,12 @@ MaybeVisitor = Annotated[Profile | None, Depends(find_profile)]
 def ensure_profile(request: Request, *, own_taste: bool) -> tuple[Profile, str]:
     """The visitor's profile and token, new if need be. Their own taste replaces the example's."""
     profiles, profile = service_of(request).profiles, find_profile(request)
-    if profile and not (own_taste and profile.example):
-        return profile, request.cookies[COOKIE]
-    if profile:
-        profiles.delete(profile.id)
-    return profiles.create()
+    if profile is None:
+        return profiles.create()
+    if own_taste and profile.example:
+        # A link to the example may have been passed round, and must not open their own ratings.
+        return profiles.leave_example(profile), profiles.renew_token(profile.id)
+    return profile, request.cookies[COOKIE]
 
 
 def remember(request: Request, token: str, response: Response) -> Response:

@@ -32,14 +32,31 @@ class ProfileStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def create(self, example: bool = False) -> tuple[Profile, str]:
+    def create(self) -> tuple[Profile, str]:
         """A new profile, and its token, which cannot be had again."""
         token = secrets.token_urlsafe()
         with self._database.writing() as connection:
             made = connection.execute(
-                "INSERT INTO drinkers (token_hash, example) VALUES (?, ?)", (digest(token), example)
+                "INSERT INTO drinkers (token_hash) VALUES (?)", (digest(token),)
             )
-        return Profile(made.lastrowid or 0, "", "", example, 0), token
+        return Profile(made.lastrowid or 0, "", "", False, 0), token
+
+    def mark_as_example(self, drinker: int) -> None:
+        """All that the profile holds so far is the invented drinker's."""
+        with self._database.writing() as connection:
+            connection.execute("UPDATE drinkers SET example = 1 WHERE id = ?", (drinker,))
+            for table in ("checkins", "menus"):
+                connection.execute(f"UPDATE {table} SET example = 1 WHERE drinker = ?", (drinker,))
+
+    def leave_example(self, profile: Profile) -> Profile:
+        """Remove what is the invented drinker's, and keep what the visitor added."""
+        with self._database.writing() as connection:
+            _revise(connection, profile.id)
+            connection.execute("UPDATE drinkers SET example = 0 WHERE id = ?", (profile.id,))
+            for table in ("checkins", "menus"):
+                sql = f"DELETE FROM {table} WHERE drinker = ? AND example"
+                connection.execute(sql, (profile.id,))
+        return profile._replace(example=False, revision=profile.revision + 1)
 
     def find(self, token: str) -> Profile | None:
         sql = f"SELECT {', '.join(Profile._fields)} FROM drinkers WHERE token_hash = ?"
@@ -131,7 +148,8 @@ class ProfileStore:
         text = json.dumps(menu_as_json(menu))
         with self._database.writing() as connection:
             connection.execute(
-                "INSERT OR REPLACE INTO menus SELECT id, ? FROM drinkers WHERE id = ?",
+                "INSERT OR REPLACE INTO menus (drinker, menu)"
+                " SELECT id, ? FROM drinkers WHERE id = ?",
                 (text, drinker),
             )
 

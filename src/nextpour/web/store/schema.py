@@ -49,4 +49,12 @@ CREATE TABLE beers_revision (revision INTEGER NOT NULL);
 INSERT INTO beers_revision VALUES (0);
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST,)
+_EXAMPLE_ROWS = """
+-- What came with the example, as against what its visitor added.
+ALTER TABLE checkins ADD COLUMN example INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE menus ADD COLUMN example INTEGER NOT NULL DEFAULT 0;
+UPDATE checkins SET example = 1 WHERE drinker IN (SELECT id FROM drinkers WHERE example);
+UPDATE menus SET example = 1 WHERE drinker IN (SELECT id FROM drinkers WHERE example);
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST, _EXAMPLE_ROWS)
