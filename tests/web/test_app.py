@@ -8,6 +8,8 @@ import polars as pl
 import pytest
 
 import nextpour
+from nextpour.reading.history import read_history
+from nextpour.reading.tables import Upload
 
 
 @pytest.fixture
@@ -28,6 +30,22 @@ def test_ones_own_taste_replaces_the_example_and_never_the_reverse(phone, histor
     phone.upload(history)
     phone.post("/example")
     assert len(phone.export()["checkins"]) == history.height
+    assert phone.export()["tap_list"] is None
+
+
+@pytest.mark.parametrize("uploads", [True, False])
+def test_leaving_the_example_keeps_ones_own_tap_list_and_ratings(phone, history, menu, uploads):
+    phone.post("/example")
+    shared = phone.cookies["nextpour"]
+    phone.post("/menu", data={"text": menu})
+    phone.rate(1, 4.5)
+    page = phone.upload(history) if uploads else phone.post("/styles", data={"Stout": "love"})
+    assert "invented drinker" not in page.text
+    tapped, *others = phone.export()["checkins"]
+    assert (tapped["name"], tapped["rating"]) == ("Night Shift", 4.5)
+    assert len(others) == (history.height if uploads else 0)
+    assert len(phone.picks()) == 5
+    assert phone.another().post("/open", data={"link": shared}).status_code == 404
 
 
 @pytest.mark.parametrize(
@@ -157,6 +175,17 @@ def test_the_json_export_keeps_styles_and_serves_the_command_line(drinker, tmp_p
     elsewhere.upload(path.read_bytes())
     assert (elsewhere.export()["likes"], elsewhere.export()["dislikes"]) == ("Stout", "Sour")
     assert nextpour.taste(path).checkins == 24
+
+
+@pytest.mark.parametrize("suffix", ["json", "csv"])
+def test_an_export_of_mixed_scales_serves_as_a_history(phone, menu, suffix):
+    phone.post("/menu", data={"text": menu})
+    phone.rate(1, 5)
+    phone.upload(b"name,rating out of 10\nA,4\nB,2.5\nC,\n")
+    read = read_history(Upload("export", phone.get(f"/profile/export.{suffix}").content))
+    assert read.scale.high == 10
+    ratings = dict(read.rows.select("name", "rating").iter_rows())
+    assert ratings == {"Night Shift": 10, "A": 4, "B": 2.5, "C": None}
 
 
 @pytest.mark.parametrize("fault", [{"rating": 45}, {"time": "soon"}, {"scale": 0}, {"abv": -1}])

@@ -20,6 +20,7 @@ from nextpour.web.store.checkins import Checkin, checkins_of
 from nextpour.web.store.profiles import Profile, ProfileStore, menu_as_json
 
 _MARK = "nextpour_profile"
+_WITH_SCALE = "my_rating"  # as "8/10": read as a history, this heading comes before "rating"
 
 
 class Tastes(NamedTuple):
@@ -33,6 +34,14 @@ class _Backup(BaseModel, allow_inf_nan=False):
     likes: Words
     dislikes: Words
     checkins: list[Checkin]
+
+    @field_validator("checkins", mode="before")
+    @classmethod
+    def _as_stored(cls, rows: object) -> object:
+        for row in rows if isinstance(rows, list) else ():
+            if isinstance(row, dict):
+                row.pop(_WITH_SCALE, None)
+        return rows
 
     @field_validator("checkins")
     @classmethod
@@ -56,10 +65,15 @@ def as_json(profiles: ProfileStore, profile: Profile) -> str:
         _MARK: 1,
         "likes": profile.likes,
         "dislikes": profile.dislikes,
-        "checkins": [checkin._asdict() for checkin in profiles.checkins(profile.id).values()],
+        "checkins": list(map(_written, profiles.checkins(profile.id).values())),
         "tap_list": menu and menu_as_json(menu),
     }
     return json.dumps(whole, ensure_ascii=False, indent=1)
+
+
+def _written(checkin: Checkin) -> dict[str, object]:
+    stated = None if checkin.rating is None else f"{checkin.rating:g}/{checkin.scale:g}"
+    return checkin._asdict() | {_WITH_SCALE: stated}
 
 
 def as_csv(history: History) -> str:
