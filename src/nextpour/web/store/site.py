@@ -88,7 +88,8 @@ class SiteStore:
         with self._database.writing() as connection:
             connection.executemany(
                 "INSERT INTO beers VALUES (?, ?, ?, ?, ?) ON CONFLICT (beer) DO UPDATE SET"
-                " name = coalesce(excluded.name, name), brewery = coalesce(excluded.brewery, brewery),"
+                " name = coalesce(excluded.name, name),"
+                " brewery = coalesce(excluded.brewery, brewery),"
                 " style = coalesce(excluded.style, style), abv = coalesce(excluded.abv, abv)",
                 beers,
             )
