@@ -3,7 +3,8 @@
     python -m benchmarks.doors [small] [full] [tenfold] [--only WORD ...]
 
 The command line's figures are for the whole process. Python's are for the call alone, with the
-model loaded, in a process that has done the same on a small input before.
+model loaded, in a process that has done the same on a small input before. It is not
+measured where the command takes over a minute.
 """
 
 import argparse
@@ -57,7 +58,9 @@ def model_features(folder: Path, algorithm: str, user: str, beer: str) -> Iterat
     )
     yield feature("load", None, lambda: nextpour.load(path))
     yield feature("predict", ["predict", path, pairs, "-o", out], lambda: model().predict(pairs))
-    yield feature("recommend", ["recommend", path, "--user", user], lambda: model().recommend(user))
+    yield feature(
+        "recommend to one", ["recommend", path, "--user", user], lambda: model().recommend(user)
+    )
     yield feature(
         "recommend to everyone",
         ["recommend", path, "--everyone", "-o", out],
@@ -127,6 +130,8 @@ def chosen(size: str, only: list[str]) -> Iterator[Feature]:
 def measure(feature: Feature) -> list[str]:
     run = run_process([*NEXTPOUR, *feature.words]) if feature.words else None
     command = [f"{run.seconds:.2f}", f"{run.megabytes:,.0f}"] if run else ["", ""]
+    if run and run.seconds > 60:
+        return [feature.name, *command, ""]
     seconds = best_of(1, feature.call)
     if seconds < 1:
         seconds = best_of(2, feature.call)
