@@ -32,6 +32,7 @@ def test_rows_that_are_not_drinks(menu):
     ]
     assert [line.reason for line in read.skipped] == [
         "a heading",
+        "a heading",
         "not a drink",
         "wine",
         "not on offer",

@@ -1,20 +1,21 @@
 """Any menu, as the drinks on offer and the lines that were skipped."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
 from nextpour.errors import InputError, needs_extra
-from nextpour.reading.columns import HEADER_ROWS, candidates, find_header
+from nextpour.reading import limits
 from nextpour.reading.files import File, open_file
+from nextpour.reading.menus.headers import table_starts
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.offers import HEADING
+from nextpour.reading.menus.sections import Section
+from nextpour.reading.menus.stacked import read_stacked
 from nextpour.reading.menus.table import FIELDS, read_table
 from nextpour.reading.menus.text import PRICE, read_text
 from nextpour.reading.menus.vendors import feed_rows
@@ -22,10 +23,6 @@ from nextpour.reading.records import load_json
 from nextpour.reading.sources import Table, open_table
 from nextpour.reading.tables import NO_HINTS, Account, Hints, Menu, Skipped, Source, Upload
 from nextpour.text import counted
-
-_SEPARATOR = re.compile(r"[,;\t|]")
-_LONE_HEADERS = (b"name", b"Name", b"beer", b"beer_name", b"Beer Name")  # "Beer" is a heading
-_LONGEST_HEADER = 2_000  # bytes
 
 
 def read_menu(
@@ -47,28 +44,18 @@ def read_menu(
         with needs_extra("photo"):
             from nextpour.reading.menus.photo import photo_text
 
-        text, form = photo_text(file), "photo"
-    elif file.kind == "text" and not hints.column and not _has_header(file):
-        text, form = file.text(), "plain text"
-    else:
-        return _from_table(_feed(file, hints) or open_table(file, hints), helpers)
-    return _menu(read_text(text, file.label, helpers), Account(file.label, form))
+        return _menu(read_text(photo_text(file), file.label, helpers), Account(file.label, "photo"))
+    if file.kind == "text" and not hints.column:
+        return _from_text(file, helpers)
+    return _from_table(_feed(file, hints) or open_table(file, hints), helpers)
 
 
-def _has_header(file: File) -> bool:
-    """Whether a line near the top names columns. A list of names may have just one."""
-    lines = file.head.split(b"\n", HEADER_ROWS)[:HEADER_ROWS]
-    return lines[0].strip() in _LONE_HEADERS or any(
-        _is_header(line[:_LONGEST_HEADER]) for line in lines
-    )
-
-
-@lru_cache(4096)
-def _is_header(line: bytes) -> bool:
-    row = [cell.strip('"* \r') for cell in _SEPARATOR.split(line.decode(errors="ignore"))]
-    if len(row) < 2 or find_header([row], None)[0][0] < 2:
-        return False
-    return any(candidates(field, row) for field in ("name", "beer", "brewery"))  # not "ABV | IBU"
+def _from_text(file: File, known: Known) -> Menu:
+    text = file.text()
+    lines = text.split("\n", limits.MENU_LINES)
+    if starts := list(table_starts(lines)):
+        return _menu(*read_stacked(file, lines, starts, known))
+    return _menu(read_text(text, file.label, known), Account(file.label, "plain text"))
 
 
 def _feed(file: File, hints: Hints) -> Table | None:
@@ -83,7 +70,7 @@ def _feed(file: File, hints: Hints) -> Table | None:
 
 
 def _from_table(table: Table, known: Known) -> Menu:
-    found, site = read_table(table, known)
+    found, site = read_table(table, known, Section())
     return _menu(found, table.account(FIELDS), site)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import Enum, auto
 
 from nextpour.beer.words import COLOUR, STYLE, lexicon
-from nextpour.reading.columns import find_header
+from nextpour.reading.columns import candidates, find_header
 from nextpour.reading.menus.cells import FUSED, Cell, Kind
 from nextpour.reading.menus.facts import Facts
 from nextpour.reading.menus.style_spans import style_at_end
@@ -64,7 +64,7 @@ def role_of(raw: str, text: str, cells: Sequence[Cell], facts: Facts) -> Role:
 
 def _stock_role(found: Phrase, cells: Sequence[Cell], facts: Facts) -> Role | None:
     """The role of a line that is made of a menu's stock words."""
-    if not facts and _is_heading(found):
+    if not facts and (found.words == ("beer",) or _is_heading(found)):
         return Role.HEADING
     if found.only("badge"):
         is_name = len(found.words) == 1 and len(found.words[0]) > 2 and found.words[0].isdigit()
@@ -75,7 +75,9 @@ def _stock_role(found: Phrase, cells: Sequence[Cell], facts: Facts) -> Role | No
     if found.is_in("place") and len(found.text) > 3:
         return Role.FIGURES
     headings = [cell.text for cell in cells]
-    return Role.COLUMNS if len(cells) > 1 and find_header([headings], None)[0][0] > 1 else None
+    if len(cells) == 1:
+        return Role.COLUMNS if candidates("name", headings) else None
+    return Role.COLUMNS if find_header([headings], None)[0][0] > 1 else None
 
 
 def _is_heading(found: Phrase) -> bool:
@@ -97,6 +99,7 @@ def _is_notice(raw: str, found: Phrase, cells: Sequence[Cell], facts: Facts) -> 
     if not facts and found.among("title") and not _ends_in_style(cells):
         return True
     notices = sum("notice" in use.sections for use in found.uses)
+    notices += "% discount" in raw.lower()  # the word alone may be in a name
     timed = _WHEN_OR_WHERE.search(raw)
     if not notices:
         return bool(timed) and cells[0].kind is not Kind.PROSE and not _ends_in_style(cells)

@@ -11,7 +11,7 @@ from nextpour.errors import InputError
 from nextpour.reading import cells, limits
 from nextpour.reading.columns import is_untappd, key
 from nextpour.reading.drinks import DRINK_FIELDS, column, read_drinks
-from nextpour.reading.menus.facts import BREAK, take_abv
+from nextpour.reading.menus.facts import BREAK, count_strengths, take_abv
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import read_line
 from nextpour.reading.menus.offers import HEADING, offer
@@ -30,20 +30,31 @@ _NO = ("no", "n", "false", "0")
 _BARE_ABV = re.compile(r"^(\d\d?[.,]\d+) |[ ,](\d\d?[.,]\d+)$")
 
 
-def read_table(table: Table, known: Known) -> tuple[list[Drink | Skipped], str | None]:
-    """Each row as a drink or as skipped, and whose ids they have."""
+def read_table(
+    table: Table, known: Known, section: Section
+) -> tuple[list[Drink | Skipped], str | None]:
+    """Each row as a drink or as skipped, and whose ids they have. `section` holds at the top."""
     _refuse_history(table)
     table.require("beer")
     extra = [heading for heading in table.grid.header if key(heading) in _SECTIONS + _AVAILABLE]
-    raw = table.read(FIELDS, extra, most=limits.MENU_LINES)
+    only_names = not extra and table.columns.keys() & FIELDS <= {"name", "beer"}
+    unknown = [heading for heading in table.grid.header if heading not in table.columns.values()]
+    raw = table.read(FIELDS, unknown if only_names else extra, most=limits.MENU_LINES)
     raw = raw.rename({old: new for old, new in _STAND_INS.items() if old in raw and new not in raw})
     frame, site = read_drinks(table, raw)
-    if len(table.grid.header) == 1 and frame["beer"].null_count() == frame.height:
-        return list(read_text("\n".join(_texts(frame, "name")), table.label, known)), site
+    if only_names and frame["beer"].null_count() == frame.height:
+        others = (_texts(raw, f"kept {heading}") for heading in unknown)
+        text = "\n".join(map(_as_line, _texts(frame, "name"), *others))
+        return list(read_text(text, table.label, known, section)), site
     drinks = map(_drink, frame.rows(), _texts(raw, "abv"), _texts(raw, "description"))
     sections = _sections({key(heading): _texts(raw, f"kept {heading}") for heading in extra})
     rows = zip(drinks, sections or [None] * raw.height, strict=True)
-    return list(_offers(rows, table, known, site)), site
+    return list(_offers(rows, table, known, site, section)), site
+
+
+def _as_line(name: str, *others: str) -> str:
+    """A name, with any cell under an unknown heading that is plainly its strength."""
+    return " | ".join([name, *filter(count_strengths, others)])
 
 
 def _texts(frame: pl.DataFrame, name: str) -> list[str]:
@@ -92,9 +103,12 @@ def _sections(columns: dict[str, list[str]]) -> list[Section | None]:
 
 
 def _offers(
-    rows: Iterator[tuple[Drink, Section | None]], table: Table, known: Known, site: str | None
+    rows: Iterator[tuple[Drink, Section | None]],
+    table: Table,
+    known: Known,
+    site: str | None,
+    current: Section,
 ) -> Iterator[Drink | Skipped]:
-    current = Section()
     headings = (table.columns.get("name"), table.columns.get("beer"))
     for drink, section in rows:
         given = [value for value in drink[:8] if value is not None]

@@ -25,16 +25,19 @@ from nextpour.reading.tables import Skipped
 
 PRICE = "a price"
 _OPENING, _ENDING = 400, 100  # characters of a line that are read
+_NO_SECTION = Section()
 _NUMBERED = re.compile(r"\s*(\d{1,3}) +(?=[^\s%])")
 
 
-def read_text(text: str, label: str, known: Known) -> Iterator[Drink | Skipped]:
-    """Each drink, and each line that is none, in order."""
+def read_text(
+    text: str, label: str, known: Known, section: Section = _NO_SECTION
+) -> Iterator[Drink | Skipped]:
+    """Each drink, and each line that is none, in order. `section` holds at the top."""
     raws = _with_taps_marked(_within_limits(text, label))
     entries = joined(gather(reread(read_lines(raws, known), known)))
     brewery_first = breweries_come_first(entries)
     headings = headings_among(entries, known)
-    section = outer = Section()
+    outer = section
     for at, entry in enumerate(entries):
         if at in headings:
             outer, section = section, section_of(entry, section)
