@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from nextpour.reading.cells import tidy
 from nextpour.reading.drinks import STRONGEST
+from nextpour.reading.menus.shares import RARELY_BEER, is_share
 
 BREAK = "\t"
 """Stands in the text for whatever surely ends one part of a line."""
@@ -15,18 +16,28 @@ _NUMBER = r"\d{1,3}(?:[.,]\d{1,3})?"
 _LABEL = r"(?:a\.?b\.?v|alc(?:ohol)?(?:\.?\ ?/\ ?vol|\ by\ volume)?|alk|vol)\b(?![\ -]free)\.?"
 _ABV = re.compile(
     rf"""{_START}(?:
-        (?:{_LABEL}[:\ \t]{{0,3}})? [<~≈]?\ ? ({_NUMBER}|\.\d) \ ?% (?!\ off\b)
+        (?:{_LABEL}[:\ \t]{{0,3}})? [<~≈]?\ ? ({_NUMBER}|\.\d) \ ?%
             (?:\ ?{_LABEL}(?![:\ ]{{0,3}}\d+\.))?
-        | ({_NUMBER}) \ ?{_LABEL} (?!:|\ {_NUMBER}\ ?%)
+        | (?!\d+\ ?{_LABEL}\ \d\d?[.,]\d(?!\w))  # not the 45 of "Batch 45 ABV 6.8"
+            ({_NUMBER}) \ ?{_LABEL} (?!:|\ {_NUMBER}\ ?%)
         | (?:abv|alc\.?)[:\ \t]{{0,3}} ({_NUMBER})
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# In "IBU 45 ABV 7" each label owns the figure after it.
+_LABEL_FIRST = re.compile(
+    rf"(?i)(?<!\d )\b((?:ibu'?s?|srm|ebc)[: ]{{0,3}}{_NUMBER}) (?={_LABEL} ?\d)"
+)
+_LABELLED = re.compile(r"[^\W\d]")
 # With no sign or label, one decimal place is a strength and two are a price.
 _BARE_ABV = re.compile(r"(?<![^\s,;(])(?!3\.0)((?:[3-9]|1[0-4])[.,]\d)(?= ?(?:$|[\t,;)]|[-–—/] ))")
 _BARE_PRICE = re.compile(r" \d{1,2}[.,]\d[05](?: ?/ ?\d{1,2}[.,]\d[05]){0,5}$")
 _IBU = re.compile(
-    rf"(?i){_START}(?:({_NUMBER}|n/a) ?ibu'?s?\b(?!:)|ibu'?s?[: \t]{{0,3}}({_NUMBER}|n/?a\b))"
+    rf"""{_START}(?:
+        (?!\d+[.,]\d\ ibu'?s?\ \d+(?![\w.,])) ({_NUMBER}|n/a) \ ?ibu'?s?\b(?!:)
+        | ibu'?s?[:\ \t]{{0,3}} ({_NUMBER}|n/?a\b)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _SCORE = r"[0-5][.,]\d{1,3}"
 _CROWD = re.compile(
@@ -120,7 +131,7 @@ def _undecorated(text: str) -> str:
 
 
 def _without_figures(text: str) -> tuple[str, Facts]:
-    text, abv = take_abv(text)
+    text, abv = take_abv(_LABEL_FIRST.sub(rf"\1{BREAK}", text))
     text, ibu = _take(_IBU, text) if "ibu" in text.lower() else (text, None)
     if not _DIGIT.search(text):
         return text, Facts(abv, ibu)
@@ -133,16 +144,30 @@ def _without_figures(text: str) -> tuple[str, Facts]:
 
 
 def take_abv(text: str) -> tuple[str, float | None]:
-    """The text without its strength. In '100% Brett IPA 6.5%' that is the last figure."""
-    found = [match for match in _ABV.finditer(text) if _value(match) <= STRONGEST]
-    if not found:
-        return text, None
-    best = max(reversed(found), key=lambda match: "abv" in match[0].lower())
-    return _cut(text, best), _value(best)
+    """The text without its strength."""
+    best = max(_strengths(text), key=_likelihood, default=None)
+    return (_cut(text, best), _value(best)) if best else (text, None)
 
 
 def count_strengths(text: str) -> int:
-    return len(_ABV.findall(text))
+    return len(_strengths(text))
+
+
+def _strengths(text: str) -> list[re.Match[str]]:
+    possible = (found for found in _ABV.finditer(text) if _value(found) <= STRONGEST)
+    return [
+        found
+        for found in possible
+        if _LABELLED.search(found[0])
+        or not is_share(text[: found.start()], _value(found), text[found.end() :])
+    ]
+
+
+def _likelihood(found: re.Match[str]) -> tuple[float, ...]:
+    """Which of several percentages is the strength. All else equal, a name's own comes first."""
+    abv, labelled = _value(found), bool(_LABELLED.search(found[0]))
+    runs_on = found.string[found.end() :][:2].islower()  # "15% rye"
+    return labelled, abv < RARELY_BEER, not abv.is_integer(), not runs_on, found.start()
 
 
 def _take(pattern: re.Pattern[str], text: str) -> tuple[str, float | None]:

@@ -1,9 +1,19 @@
 """Telling a description from a name."""
 
+import re
+
 from nextpour.reading.menus.wording import phrase
+
+# "Brewed with rye" and "20% rye" are too short to be known by their words alone.
+_RECIPE = re.compile(
+    r"(?:[Bb]rewed|[Mm]ade|[Aa]ged|[Ff]ermented) (?:with|from|using|in|on) [a-z\d]"
+    r"|(?:[a-z]+ )*\d\d?% [a-z]"
+)
 
 
 def is_prose(text: str) -> bool:
+    if _RECIPE.match(text) and not phrase(text).has_noun:
+        return True
     tokens = text.split()
     if len(tokens) < 3:
         return False
