@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import combinations
 
 from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
 
 from nextpour.beer.folding import fold, fold_each
 from nextpour.beer.names import BREWERY_WORDS, COMPANY_WORDS, brewery_key, telling_words
@@ -47,8 +48,8 @@ class Breweries:
         if key in self._by_key or len(key) < _SHORTEST_GUESS:
             return self._by_key.get(key)
         alike = (*self._by_ends.get(key[:3], ()), *self._by_ends.get(f"{key[0]} {key[-2:]}", ()))
-        near = (other for other in alike if OSA.distance(key, other) == 1)
-        names = {self._by_key[other] for other in near if _digits(other) == _digits(key)}
+        near = extract(key, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
+        names = {self._by_key[other] for other, *_ in near if _digits(other) == _digits(key)}
         # "Firestone" is short for Firestone Walker, but "Firestone Brewing" is a whole name.
         if not names and BREWERY_WORDS.isdisjoint(fold(text).split()):
             starting = (name for name in self._by_word.get(key, ()) if self._words[name][0] == key)
