@@ -14,12 +14,14 @@ CREATE TABLE checkins (
     drinker INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
     site TEXT, beer TEXT, name TEXT, brewery TEXT, style TEXT,
     abv REAL, ibu REAL, crowd_rating REAL,
-    rating REAL, time TEXT, scale REAL NOT NULL
+    rating REAL, time TEXT, scale REAL NOT NULL,
+    example INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX checkins_by_drinker ON checkins (drinker);
 CREATE TABLE menus (
     drinker INTEGER PRIMARY KEY REFERENCES drinkers ON DELETE CASCADE,
-    menu TEXT NOT NULL
+    menu TEXT NOT NULL,
+    example INTEGER NOT NULL DEFAULT 0
 );
 CREATE TABLE users (user TEXT PRIMARY KEY, revision INTEGER NOT NULL) WITHOUT ROWID;
 CREATE TABLE ratings (
@@ -39,14 +41,14 @@ INSERT INTO beers_revision VALUES (0);
 INSERT INTO drinkers VALUES
     (1, X'fafdcdb608ed43c6210b13a47152bb6be5fcd5d9051ad176a286a6fd04737f11', 'Stout', 'Sour', 0, 3);
 INSERT INTO checkins VALUES
-    (1, 1, 'untappd', '11', 'Black Harbour', 'Harbour Brewing', 'Stout', 6, 30, 3.9, 4.5, '2024-03-01T20:15:42', 5),
-    (2, 1, NULL, NULL, 'Salt Marsh', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5);
+    (1, 1, 'untappd', '11', 'Black Harbour', 'Harbour Brewing', 'Stout', 6, 30, 3.9, 4.5, '2024-03-01T20:15:42', 5, 0),
+    (2, 1, NULL, NULL, 'Salt Marsh', NULL, NULL, NULL, NULL, NULL, NULL, NULL, 5, 0);
 INSERT INTO menus VALUES (1, '{"site": null, "drinks": [
     {"beer": null, "name": "Pucker Up", "brewery": null, "style": "Gose", "abv": 4.2, "ibu": null,
      "crowd_rating": null, "description": null, "line": "Pucker Up, Gose, 4.2%"},
     {"beer": "12", "name": "Night Shift", "brewery": "Harbour Brewing", "style": "Stout", "abv": 7.0,
      "ibu": 40.0, "crowd_rating": 4.1, "description": "Roasty", "line": null}],
-    "skipped": [{"line": "On tap", "reason": "a heading"}]}');
+    "skipped": [{"line": "On tap", "reason": "a heading"}]}', 0);
 INSERT INTO users VALUES ('a b/ü', 2);
 INSERT INTO ratings VALUES ('a b/ü', '007', 8, 10, '2024-03-01T20:15:42'), ('a b/ü', '8', NULL, NULL, NULL);
 INSERT INTO deleted_users VALUES (X'283bb9deef02e6843abfb538efa1eca70801bd8a701c3f98191e123496339247');

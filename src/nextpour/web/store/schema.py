@@ -17,19 +17,22 @@ CREATE TABLE drinkers (
     revision INTEGER NOT NULL DEFAULT 0
 );
 -- A rating is kept as given, beside the top of its scale. A null rating is had but not rated.
--- `beer` is an id on `site`. Times are ISO 8601, with no zone.
+-- `beer` is an id on `site`. Times are ISO 8601, with no zone. `example` marks what came with
+-- the example, as against what its visitor added.
 CREATE TABLE checkins (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     drinker INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
     site TEXT, beer TEXT, name TEXT, brewery TEXT, style TEXT,
     abv REAL, ibu REAL, crowd_rating REAL,
-    rating REAL, time TEXT, scale REAL NOT NULL
+    rating REAL, time TEXT, scale REAL NOT NULL,
+    example INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX checkins_by_drinker ON checkins (drinker);
 -- The tap list in front of each drinker, as JSON.
 CREATE TABLE menus (
     drinker INTEGER PRIMARY KEY REFERENCES drinkers ON DELETE CASCADE,
-    menu TEXT NOT NULL
+    menu TEXT NOT NULL,
+    example INTEGER NOT NULL DEFAULT 0
 );
 
 -- What a site has changed since its model was trained. A null rating is a deleted one.
@@ -49,12 +52,4 @@ CREATE TABLE beers_revision (revision INTEGER NOT NULL);
 INSERT INTO beers_revision VALUES (0);
 """
 
-_EXAMPLE_ROWS = """
--- What came with the example, as against what its visitor added.
-ALTER TABLE checkins ADD COLUMN example INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE menus ADD COLUMN example INTEGER NOT NULL DEFAULT 0;
-UPDATE checkins SET example = 1 WHERE drinker IN (SELECT id FROM drinkers WHERE example);
-UPDATE menus SET example = 1 WHERE drinker IN (SELECT id FROM drinkers WHERE example);
-"""
-
-MIGRATIONS: tuple[str, ...] = (_FIRST, _EXAMPLE_ROWS)
+MIGRATIONS: tuple[str, ...] = (_FIRST,)
