@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from nextpour.drinker.learning import Drinker, learn
+from nextpour.drinker.wishes import Phrases
 from nextpour.models.data import UNKNOWN
 from nextpour.picks.filters import USUAL_TOP, Filters
 from nextpour.picks.ranking import rank
@@ -32,8 +33,8 @@ def pick(
     at: Moment = None,
     top: int | None = USUAL_TOP,
     *,
-    likes: str | None = None,
-    dislikes: str | None = None,
+    likes: Phrases = None,
+    dislikes: Phrases = None,
     new_only: bool = False,
     style: str | None = None,
     max_abv: float | None = None,
@@ -59,8 +60,8 @@ def meet(
     history: Source | History | None,
     model: "Trained | str | os.PathLike[str] | None",
     user: str | int | None,
-    likes: str | None,
-    dislikes: str | None,
+    likes: Phrases,
+    dislikes: Phrases,
     hints: Hints,
 ) -> Drinker:
     """Read what is known of a drinker, and learn them."""
