@@ -144,3 +144,26 @@ def test_picking_does_not_keep_a_model_alive(ratings, taps, user):
     del model
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize("site", [None, "taproom"])
+@pytest.mark.parametrize(
+    ("new", "given"),
+    [
+        ({"beer": "1", "name": "My Homebrew"}, {"Zorbo Night": "2", "My Homebrew": "5"}),
+        ({"beer": "2", "name": "Zorbo Night"}, {"Zorbo Night": "3.5 on average (2 ratings)"}),
+        ({"name": "Zorbo Night"}, {"Zorbo Night": "3.5 on average (2 ratings)"}),
+        ({"beer": "1"}, {"Zorbo Night": "3.5 on average (2 ratings)"}),
+    ],
+)
+def test_a_history_joins_a_users_ratings_of_the_same_beer_alone(site, new, given):
+    rows = [
+        {"user": user, "beer": beer, "name": name, "brewery": "Alpha", "rating": rating}
+        for user in "abc"
+        for beer, name, rating in (("1", "Zorbo Night", 2), ("2", "Flimflam", 5))
+    ]
+    model = nextpour.train(rows, "offsets", site=site)
+    menu = [{"name": name} for name in given]
+    table = nextpour.pick(menu, [new | {"rating": 5}], model, "a")
+    told = {row["name"]: row["reasons"][0] for row in table.iter_rows(named=True)}
+    assert told == {name: f"You gave it {rating}" for name, rating in given.items()}

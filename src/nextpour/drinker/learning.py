@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from nextpour.beer.matching import Matcher
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import NO_MATCH, Matcher, drinks_of, names_agree
 from nextpour.drinker.fitting import Learner
 from nextpour.drinker.habits import Habits
 from nextpour.drinker.outlook import Outlook
@@ -15,12 +16,13 @@ from nextpour.drinker.prior import built_in
 from nextpour.drinker.shelf import Shelf, menu_shelf
 from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars
 from nextpour.drinker.tastings import Tastings, tastings_of
-from nextpour.drinker.wishes import Wish, read_wishes
+from nextpour.drinker.wishes import Phrases, Wish, read_wishes
 from nextpour.errors import InputError
 from nextpour.models.data import UNKNOWN
 from nextpour.reading.tables import History, Menu, Scale
 
 if TYPE_CHECKING:
+    from nextpour.models.catalogue import Catalogue
     from nextpour.models.trained import Trained
 
 _BYTES_AT_LEAST, _BYTES_A_BEER = 300_000, 2_500
@@ -80,8 +82,8 @@ def learn(
     *,
     model: "Trained | None" = None,
     user: str | int | None = None,
-    likes: str | None = None,
-    dislikes: str | None = None,
+    likes: Phrases = None,
+    dislikes: Phrases = None,
 ) -> Drinker:
     """Learn a drinker. A model's own `user`, with no `history` to add, is left to that model."""
     wishes = read_wishes(likes, dislikes, model)
@@ -91,16 +93,27 @@ def learn(
         if history is None:
             return Drinker(None, model, model.known_user(user), wishes)
         if model.user_position(user) != UNKNOWN:
-            history = _joined(model.history_of(user), history)
+            history = _joined(model.history_of(user), history, model.catalogue)
     drinker = Drinker(history, model, UNKNOWN, wishes)
     _ = drinker.palate
     return drinker
 
 
-def _joined(trained: History, new: History) -> History:
+def _joined(trained: History, new: History, catalogue: "Catalogue") -> History:
     """Both histories, on the scale of the new one and with the ids of the model's site."""
     rating = from_stars(to_stars(trained.rows["rating"].to_numpy(), trained.scale), new.scale)
-    foreign = new.site not in (None, trained.site)
-    later = new.rows.with_columns(beer=pl.lit(None, pl.String)) if foreign else new.rows
+    ids = [_id_in(catalogue, drink, new.site) for drink in drinks_of(new.rows)]
+    later = new.rows.with_columns(beer=pl.Series(ids, dtype=pl.String))
     rows = pl.concat([trained.rows.with_columns(rating=rating), later], how="diagonal_relaxed")
     return replace(new, rows=rows, site=trained.site)
+
+
+def _id_in(catalogue: "Catalogue", drink: Drink, site: str | None) -> str | None:
+    """The catalogue's id for this drink, or else its own, unless that means another beer there."""
+    if (row := catalogue.matcher.find(drink, site)) != NO_MATCH:
+        return catalogue.matcher[row].beer
+    if drink.beer is None or site not in (None, catalogue.site):
+        return None
+    row = catalogue.position(drink.beer)
+    taken = row != UNKNOWN and names_agree(drink, catalogue.matcher[row]) is False
+    return None if taken else drink.beer
