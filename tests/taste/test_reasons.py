@@ -84,3 +84,23 @@ def test_only_a_brewery_never_had_is_new(invent):
 def test_every_drink_has_a_reason(menu):
     table = nextpour.pick([*menu, {"name": "Mystery"}], top=None)
     assert table["reasons"].list.len().min() >= 1
+
+
+@pytest.mark.parametrize(("style", "new"), [("Gose", True), (None, False)])
+def test_a_style_is_new_only_to_a_history_with_styles(style, new):
+    history = [
+        {"name": name, "style": style, "rating": 3.5} for name in ("Zorbo", "Quux", "Wibble")
+    ]
+    reasons = nextpour.pick([{"name": "Next", "style": "Brown Ale"}], history)["reasons"][0]
+    assert ("Style new to you" in reasons) == new
+
+
+@pytest.mark.parametrize("style", ["Imperial Stout", None])
+def test_a_beer_rated_again_under_another_style_is_one_beer(style):
+    history = [
+        {"name": "Zorbo Night", "style": "Stout", "rating": 2, "time": "2020-01-01"},
+        {"name": "Zorbo Night", "style": style, "rating": 5, "time": "2025-01-01"},
+    ]
+    reasons = nextpour.pick([{"name": "Zorbo Night"}], history)["reasons"][0]
+    assert reasons[0] == "You gave it 3.5 on average (2 ratings)"
+    assert nextpour.taste([row | {"name": "House"} for row in history]).beers == 2

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -16,12 +16,21 @@ from nextpour.beer.names import brewery_key, is_generic, name_key
 from nextpour.drinker.figures import FADING, MOOD
 from nextpour.drinker.shelf import Shelf, shelve
 from nextpour.drinker.stars import to_stars
+from nextpour.drinker.terms import NO_STYLE
 from nextpour.models.data import UNKNOWN
 from nextpour.reading.tables import BEER_SCHEMA, DRINK_SCHEMA, History
 from nextpour.reading.times import to_days
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained
+
+
+class Checkins(NamedTuple):
+    """A history's own rows."""
+
+    tasting: Ints
+    stars: Floats
+    day: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +44,7 @@ class Tastings:
     weight: Floats  # how many equal ratings they are worth
     day: Floats  # when, with the same leaning; NaN if unknown
     first_row: Ints  # of the history
+    checkins: Checkins
 
     def __len__(self) -> int:
         return len(self.shelf)
@@ -95,6 +105,11 @@ class Tastings:
         return any(drink.brewery for drink in self.shelf.drinks)
 
     @cached_property
+    def has_styles(self) -> bool:
+        """Whether most do. In a list of bare names, a few may give their styles away."""
+        return 2 * int((self.shelf.style != NO_STYLE).sum()) > len(self)
+
+    @cached_property
     def matcher(self) -> Matcher:
         rows = [drink[: len(BEER_SCHEMA)] for drink in self.shelf.drinks]
         return Matcher(pl.DataFrame(rows, BEER_SCHEMA, orient="row"), self.shelf.site)
@@ -133,13 +148,15 @@ def _gather(
         weight=total(weights),
         day=mean(days, weights + (count == 0)[beer]),
         first_row=np.unique(beer, return_index=True)[1],
+        checkins=Checkins(beer, stars, days),
     )
 
 
 def identity(drink: Drink) -> tuple[str, ...]:
-    """What tells drinks apart without an id. With no brewery, the style helps."""
+    """What tells drinks apart without an id. For a generic name and no brewery, the style."""
     maker = brewery_key(drink.brewery)
-    return maker, name_key(drink.name), "" if maker else drink.style or ""
+    vague = not maker and is_generic(drink.name)
+    return maker, name_key(drink.name), (drink.style or "") if vague else ""
 
 
 def _identify(drinks: Sequence[Drink]) -> tuple[Ints, list[Drink]]:

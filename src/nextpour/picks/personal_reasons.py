@@ -104,7 +104,7 @@ def drift(it: Explained) -> Iterator[Reason]:
 
 def acquaintance(it: Explained) -> Iterator[Reason]:
     """For a drink of which there is little else to say."""
-    if not it.style or it.tasting != UNKNOWN or not len(it.drinker.tastings):
+    if not it.style or it.tasting != UNKNOWN or not it.drinker.tastings.has_styles:
         return
     place = it.places[len(it.style.lineage) - 1]
     tally = it.drinker.habits.of_key(place)
