@@ -12,7 +12,7 @@ def test_the_example_drinker_is_described_as_they_were_invented(examples):
     assert all(style.low < style.rating < style.high for style in profile.styles)
     assert profile.findings["drift"] == "You have warmed to sours, and cooled on lagers."
     assert [year.name for year in profile.years] == ["2022", "2023", "2024", "2025"]
-    assert sum(season.beers for season in profile.seasons) == profile.beers
+    assert profile.beers <= sum(season.beers for season in profile.seasons) <= profile.checkins
     assert profile.backtest.rmse < profile.backtest.baseline_rmse
     assert profile.worth_trying
     assert not {s.name for s in profile.worth_trying} & {s.name for s in profile.styles}
@@ -48,3 +48,11 @@ def test_the_command_fits_80_columns_and_writes_a_page(cli, examples, tmp_path, 
     assert max(map(len, shown.splitlines())) <= 80
     assert cli("taste", examples / "checkins.csv", "-o", tmp_path / "me.html").returncode == 0
     assert "Imperial Stout" in (tmp_path / "me.html").read_text(encoding="utf-8")
+
+
+def test_a_repeated_beer_counts_in_the_periods_that_it_was_rated_in():
+    ratings = {"2018-12-20": 2, "2021-12-20": 4, "2021-12-21": 5}
+    history = [{"name": "Yule Log", "rating": r, "time": day} for day, r in ratings.items()]
+    profile = nextpour.taste([*history, {"name": "Sleet", "rating": 3.5, "time": "2021-01-15"}])
+    assert [(y.name, y.beers, y.rating) for y in profile.years] == [("2018", 1, 2), ("2021", 2, 4)]
+    assert [(season.name, season.beers) for season in profile.seasons] == [("winter", 2)]

@@ -1,8 +1,9 @@
 """A drinker's liking for groups of beers: styles, breweries, years and seasons."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import TypeVar
 
 import numpy as np
@@ -97,25 +98,29 @@ class Likings:
         groups = self._groups(brewery_key(drink.brewery) or None for drink in drinks)
         return self._ranked({drinks[rows[-1]].brewery or "": rows for rows in groups.values()})
 
-    def _periods(self, groups: Iterable[tuple[str, Ints]]) -> list[Period]:
+    def _periods(self, period_of: Callable[[float], str]) -> dict[str, Period]:
+        """A beer counts once in each period that it was rated in, by its ratings then."""
+        rated: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for row, stars, day in zip(*self.tastings.checkins, strict=True):
+            if np.isfinite(stars + day):
+                rated[period_of(day)][row].append(stars)
         families, spread = self._kin(1), float(self.tastings.average[self.rows].std())
-        found = []
-        for name, rows in groups:
-            stars = float(self.tastings.average[rows].mean())
-            rating, low, high = self._bounded(stars, spread / len(rows) ** 0.5)
-            had = Counter(style.plural for row in rows if (style := families[row]))
+        found = {}
+        for name, beers in rated.items():
+            stars = fmean(map(fmean, beers.values()))
+            rating, low, high = self._bounded(stars, spread / len(beers) ** 0.5)
+            had = Counter(style.plural for row in beers if (style := families[row]))
             most = had.most_common(1)[0][0] if had else None
-            found.append(Period(name, len(rows), rating, low, high, rating, most))
+            found[name] = Period(name, len(beers), rating, low, high, rating, most)
         return found
 
     def years(self) -> list[Period]:
-        labels = (None if np.isnan(day) else date_of(day)[:4] for day in self.tastings.day)
-        return self._periods(sorted(self._groups(labels).items()))
+        periods = self._periods(lambda day: date_of(day)[:4])
+        return [periods[year] for year in sorted(periods)]
 
     def seasons(self) -> list[Period]:
-        labels = (None if np.isnan(day) else SEASONS[season_of(day)] for day in self.tastings.day)
-        groups = self._groups(labels)
-        return self._periods((season, groups[season]) for season in SEASONS if season in groups)
+        periods = self._periods(lambda day: SEASONS[season_of(day)])
+        return [periods[season] for season in SEASONS if season in periods]
 
     def drifts(self) -> list[Drift]:
         """For each family that is had often enough, the largest rise first."""
