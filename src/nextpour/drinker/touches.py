@@ -27,8 +27,8 @@ TOUCHES = (
     _touch("chocolate beers", "chocolate chocolatey choc: cocoa cacao fudge brownie"),
     _touch(
         "dessert beers",
-        "dessert: vanilla maple marshmallow cake cheesecake pie cookie caramel toffee donut doughnut "
-        "pastry cobbler crumble sundae milkshake smoothie tiramisu",
+        "dessert: vanilla maple marshmallow cake cheesecake pie cookie caramel toffee donut "
+        "doughnut pastry cobbler crumble sundae milkshake smoothie tiramisu",
     ),
     _touch("nutty beers", "nutty: coconut peanut hazelnut pecan almond pistachio macadamia"),
     _touch(
