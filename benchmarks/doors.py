@@ -133,8 +133,8 @@ def measure(feature: Feature) -> list[str]:
     if run and run.seconds > 60:
         return [feature.name, *command, ""]
     seconds = best_of(1, feature.call)
-    if seconds < 1:
-        seconds = best_of(2, feature.call)
+    if seconds < 15:  # again, now that the model has built its indexes
+        seconds = best_of(1, feature.call)
     return [feature.name, *command, f"{seconds:.3f}"]
 
 

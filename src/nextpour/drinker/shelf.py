@@ -105,9 +105,12 @@ def style_shelf() -> Shelf:
 
 @per_model
 def catalogue_shelf(model: "Trained") -> Shelf:
-    catalogue = model.catalogue
-    beer = np.arange(len(catalogue), dtype=np.int32)
-    return shelve(drinks_of(catalogue.beers), catalogue.site, model, beer)
+    return shelve_beers(model, np.arange(len(model.catalogue), dtype=np.int32))
+
+
+def shelve_beers(model: "Trained", beer: Ints) -> Shelf:
+    """The beers at these positions of the catalogue."""
+    return shelve(drinks_of(model.catalogue.beers[beer]), model.catalogue.site, model, beer)
 
 
 def menu_shelf(menu: Menu, model: "Trained | None") -> Shelf:

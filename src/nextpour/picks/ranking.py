@@ -7,7 +7,7 @@ import numpy as np
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.compute import spans
 from nextpour.drinker.learning import Drinker
-from nextpour.drinker.shelf import Shelf, catalogue_shelf
+from nextpour.drinker.shelf import Shelf, catalogue_shelf, shelve_beers
 from nextpour.errors import InputError
 from nextpour.models.data import UNKNOWN
 from nextpour.picks.filters import USUAL_TOP, Filters
@@ -23,7 +23,7 @@ NOT_PERSONAL = (
     "These picks are not personal: they are what most people prefer. "
     "Add your ratings or the styles that you like."
 )
-_BLOCK = 8192
+_BLOCK, _CHOICES_A_PLACE = 8192, 10
 
 
 def rank(
@@ -50,21 +50,39 @@ def rank_catalogue(
     positions: Ints,
     *,
     at: datetime | None = None,
-    top: int | None = USUAL_TOP,
+    top: int = USUAL_TOP,
     filters: Filters = NO_FILTERS,
 ) -> Picks:
     """The best of these beers of the drinker's model. A pick's position is its own plus one."""
-    assert drinker.model is not None
-    whole, day = catalogue_shelf(drinker.model), _day(at)
+    offered, day = len(positions), _day(at)
+    whole, among = _contenders(drinker, positions, day, top, filters)
     mean, had = np.zeros(len(whole)), np.zeros(len(whole), bool)
-    for first, last in spans(len(positions), _BLOCK):
-        block = positions[first:last]
+    for first, last in spans(len(among), _BLOCK):
+        block = among[first:last]
         verdict = judge(drinker, whole.take(block), day)
         mean[block], had[block] = verdict.mean, verdict.had
-    rows, passed = _best(whole, mean, had, top, filters, positions)
-    shelf = whole.take(rows)
-    picks = _picks(drinker, shelf, judge(drinker, shelf, day), np.arange(len(rows)), rows + 1, None)
-    return Picks(picks, [], _notes(drinker, len(positions), passed), drinker.scale, len(positions))
+    shelf = whole.take(_best(whole, mean, had, top, filters, among)[0])
+    verdict = judge(drinker, shelf, day)
+    picks = _picks(drinker, shelf, verdict, np.arange(len(shelf)), shelf.beer + 1, None)
+    return Picks(picks, [], [], drinker.scale, offered)
+
+
+def _contenders(
+    drinker: Drinker, positions: Ints, day: float, top: int, filters: Filters
+) -> tuple[Shelf, Ints]:
+    """A shelf, and its rows to rank.
+
+    Reading every name in a large catalogue takes seconds. Where the model's own figure alone
+    decides, only its favourites are read: enough to outlast the beers had, and any listed twice.
+    """
+    model = drinker.model
+    assert model is not None
+    if drinker.user == UNKNOWN or drinker.wishes or filters != Filters(new_only=filters.new_only):
+        return catalogue_shelf(model), positions
+    mean = model.scorer.predict(model.query(drinker.user, positions, day)).mean
+    had = len(model.data.beer[model.data.rows_of(drinker.user)])
+    favourites = positions[np.argsort(-mean, kind="stable")[: had + _CHOICES_A_PLACE * top]]
+    return shelve_beers(model, favourites), np.arange(len(favourites))
 
 
 def _day(at: datetime | None) -> float:
