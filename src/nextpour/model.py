@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError
 from nextpour.models.file import load_model, save_model
 from nextpour.models.fitting import Prepared, check_seed
@@ -42,8 +43,8 @@ class Model(Trained):
         user: str | int | None = None,
         *,
         history: Source | None = None,
-        likes: str | None = None,
-        dislikes: str | None = None,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
         everyone: bool = False,
         among: Among | None = None,
         at: Moment = None,
@@ -91,8 +92,8 @@ def recommend(
     model: Trained,
     user: str | int | None,
     history: Source | None,
-    likes: str | None,
-    dislikes: str | None,
+    likes: Phrases,
+    dislikes: Phrases,
     everyone: bool,
     among: Among | None,
     at: Moment,
