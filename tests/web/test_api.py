@@ -1,6 +1,7 @@
 import gc
 import io
 import json
+import sys
 import weakref
 
 import polars as pl
@@ -318,3 +319,10 @@ def test_health_and_metrics_whose_labels_never_come_from_a_request(api):
     metrics = api.get("/metrics").text
     assert 'nextpour_request_seconds_count{route="GET /api/ratings",status="404"} 1' in metrics
     assert "secret" not in metrics.lower()
+
+
+def test_a_photo_is_an_unsupported_type_where_there_is_no_ocr(api, monkeypatch):
+    monkeypatch.setitem(sys.modules, "nextpour.reading.menus.photo", None)
+    answer = api.post("/api/pick/file", content=b"\x89PNG\r\n\x1a\n")
+    assert answer.status_code == 415
+    assert ".[photo]" in answer.json()["detail"]

@@ -22,7 +22,7 @@ _STATUSES = (
     (NotFoundError, 404),
     (LimitError, 413),
     (InputError, 422),
-    (MissingExtraError, 501),
+    (MissingExtraError, 415),  # a photo, sent to a server with no OCR
     (OutputError, 507),
 )
 _PROBLEMS_SHOWN = 3
