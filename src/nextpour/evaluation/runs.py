@@ -16,7 +16,7 @@ from nextpour.models.contract import Prediction
 from nextpour.models.file import model_size
 from nextpour.models.fitting import check_seed, fit
 from nextpour.progress import watching
-from nextpour.reading.tables import Ratings, Scale
+from nextpour.reading.tables import Ratings, Scale, as_written
 from nextpour.reading.times import to_days
 
 Cut = Callable[[Ratings, int], Split]  # SplitPlan.for_testing or .for_validation
@@ -141,7 +141,7 @@ def _outcomes(split: Split, found: Prediction) -> pl.DataFrame:
         train.users.gather(rows["user"]).alias("user"),
         train.beers["beer"].gather(rows["beer"]),
         pl.col("^time$"),
-        pl.col("rating").cast(pl.Float64).round(5),  # undoes float32, in which 4.1 is 4.0999999
+        as_written(rows["rating"]),
         *(pl.lit(values, pl.Float64).alias(name) for name, values in figures.items()),
         unseen("user", len(train.users)),
         unseen("beer", len(train.beers)),

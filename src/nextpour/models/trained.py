@@ -17,7 +17,16 @@ from nextpour.models.contract import Options, Prediction, Scorer
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.reading.cells import as_id
 from nextpour.reading.pairs import read_pairs
-from nextpour.reading.tables import DRINK_SCHEMA, Account, DateOrder, Hints, History, Scale, Source
+from nextpour.reading.tables import (
+    DRINK_SCHEMA,
+    Account,
+    DateOrder,
+    Hints,
+    History,
+    Scale,
+    Source,
+    as_written,
+)
 from nextpour.reading.times import to_days
 from nextpour.text import counted
 
@@ -172,8 +181,7 @@ class Trained:
             [
                 self.users.gather(user).alias("user"),
                 *self.catalogue.beers[beers],
-                # Rounding undoes float32, in which 4.1 is 4.0999999.
-                pl.Series("rating", data.rating[span].astype(np.float64).round(5)),
+                as_written(pl.Series("rating", data.rating[span])),
                 (milliseconds.cast(pl.Int64) * 1000).cast(pl.Datetime("us")),
             ]
         )

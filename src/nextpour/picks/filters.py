@@ -37,6 +37,11 @@ class Filters:
     def _styles(self) -> list[int]:
         return [style_numbers()[style.key] for style in styles_in(self.style or "")]
 
+    @property
+    def need_shelf(self) -> bool:
+        """Whether they ask what the drinks are, and not only who has had them."""
+        return self != Filters(new_only=self.new_only)
+
     def allows(self, shelf: Shelf) -> Flags:
         """Which drinks pass the filters that are the same for every drinker."""
         allowed = np.ones(len(shelf), bool)

@@ -52,9 +52,9 @@ def rank_catalogue(
     at: datetime | None = None,
     top: int = USUAL_TOP,
     filters: Filters = NO_FILTERS,
-) -> Picks:
+) -> list[Pick]:
     """The best of these beers of the drinker's model. A pick's position is its own plus one."""
-    offered, day = len(positions), _day(at)
+    day = _day(at)
     whole, among = _contenders(drinker, positions, day, top, filters)
     mean, had = np.zeros(len(whole)), np.zeros(len(whole), bool)
     for first, last in spans(len(among), _BLOCK):
@@ -63,8 +63,7 @@ def rank_catalogue(
         mean[block], had[block] = verdict.mean, verdict.had
     shelf = whole.take(_best(whole, mean, had, top, filters, among)[0])
     verdict = judge(drinker, shelf, day)
-    picks = _picks(drinker, shelf, verdict, np.arange(len(shelf)), shelf.beer + 1, None)
-    return Picks(picks, [], [], drinker.scale, offered)
+    return _picks(drinker, shelf, verdict, np.arange(len(shelf)), shelf.beer + 1, None)
 
 
 def _contenders(
@@ -77,7 +76,7 @@ def _contenders(
     """
     model = drinker.model
     assert model is not None
-    if drinker.user == UNKNOWN or drinker.wishes or filters != Filters(new_only=filters.new_only):
+    if drinker.user == UNKNOWN or drinker.wishes or filters.need_shelf:
         return catalogue_shelf(model), positions
     mean = model.scorer.predict(model.query(drinker.user, positions, day)).mean
     had = len(model.data.beer[model.data.rows_of(drinker.user)])

@@ -138,3 +138,8 @@ class Menu:
     def drinks(self) -> pl.DataFrame:
         """The records as a frame of MENU_SCHEMA."""
         return pl.DataFrame(self.records, schema=MENU_SCHEMA, orient="row")
+
+
+def as_written(ratings: pl.Series) -> pl.Series:
+    """Ratings out of single precision, in which 4.1 is 4.0999999."""
+    return ratings.cast(pl.Float64).round(5)

@@ -66,7 +66,7 @@ def recommend_to_everyone(
 ) -> Iterator[pl.DataFrame]:
     """Frames of `user`, `position`, the beer's columns and `predicted`."""
     allowed = stock.listed
-    if filters != Filters(new_only=filters.new_only):
+    if filters.need_shelf:
         allowed = allowed & filters.allows(catalogue_shelf(model))
     tiers = [_Tier.of(model, beers, day) for beers in in_tiers(model, allowed)]
     depth = min(top * _CHOICES_A_PLACE if filters.varied else top, len(model.catalogue))

@@ -43,7 +43,7 @@ def recommend_to(
         for number, tier in enumerate(tiers):
             wanted = top - len(rows) if number else top
             if wanted > 0:
-                rows += rank_catalogue(drinker, tier, at=at, top=wanted, filters=filters).rows
+                rows += rank_catalogue(drinker, tier, at=at, top=wanted, filters=filters)
             if not number:
                 rows.sort(key=lambda row: -row.predicted)
     rows = [row._replace(position=place) for place, row in enumerate(rows[:top], 1)]

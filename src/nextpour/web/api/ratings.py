@@ -14,7 +14,7 @@ from nextpour.errors import InputError
 from nextpour.output import write_table
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.sources import open_table
-from nextpour.reading.tables import Hints, Upload
+from nextpour.reading.tables import Hints, Upload, as_written
 from nextpour.reading.times import TIME, parse_moment
 from nextpour.similarity import similar_users
 from nextpour.text import counted
@@ -130,7 +130,7 @@ def _import(site: Site, upload: Upload, options: FileOptions) -> Stored:
     changes = rows.select(
         read.users.gather(rows["user"]),
         read.beers["beer"].gather(rows["beer"]),
-        pl.col("rating").cast(pl.Float64).round(5),
+        as_written(rows["rating"]),
         scale=read.scale.high,
         time="time" if "time" in rows else pl.lit(None, TIME),
     )
