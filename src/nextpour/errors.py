@@ -1,11 +1,48 @@
-"""The errors that nextpour raises on purpose. Each message gives the cause and the remedy."""
+"""Messages for users, and the errors that carry them. Each gives a cause and a remedy."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Option(NamedTuple):
+    """An option that a remedy advises, by its Python keyword, perhaps with a value to give it."""
+
+    name: str
+    value: object = None
+
+
+def as_keyword(option: Option) -> str:
+    return option.name if option.value is None else f"{option.name}={option.value!r}"
+
+
+@dataclass(frozen=True)
+class Message:
+    """A note or an error. `{option}` in the remedy stands for `option`, in the reader's terms."""
+
+    cause: str
+    remedy: str = ""
+    option: Option | None = None
+
+    def worded(self, word: Callable[[Option], str] = as_keyword) -> str:
+        """The text, with the option as `word` writes it: a keyword, a flag, a field or a button."""
+        remedy = self.remedy.replace("{option}", word(self.option)) if self.option else self.remedy
+        return f"{self.cause} {remedy}".rstrip()
+
+    def __str__(self) -> str:
+        return self.worded()
 
 
 class NextpourError(Exception):
     """Base of every error that is fit to show to a user as it stands."""
+
+    def __init__(self, cause: str, remedy: str = "", option: Option | None = None) -> None:
+        super().__init__(cause, remedy, option)
+        self.message = Message(cause, remedy, option)
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 class InputError(NextpourError, ValueError):

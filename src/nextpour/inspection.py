@@ -16,7 +16,15 @@ from nextpour.reading.history import read_history
 from nextpour.reading.pairs import read_pairs
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.sources import Table, open_table
-from nextpour.reading.tables import BEER_SCHEMA, Account, DateOrder, Hints, Ratings, Source, Upload
+from nextpour.reading.tables import (
+    BEER_SCHEMA,
+    DateOrder,
+    Hints,
+    Ratings,
+    ReadReport,
+    Source,
+    Upload,
+)
 from nextpour.text import listed
 
 Kind = Literal["history", "menu", "ratings", "pairs", "beers", "model"]
@@ -26,17 +34,17 @@ _SAMPLE_ROWS = 5
 @dataclass(frozen=True)
 class Inspection:
     kind: Kind
-    account: Account
+    report: ReadReport
     facts: Mapping[str, Any]  # counts, scale, span and site, whichever apply
     sample: pl.DataFrame = field(default_factory=pl.DataFrame)  # first rows as read; all of a menu
     skipped: Sequence[Mapping[str, str]] = ()  # a menu's lines that are not drinks
 
     def as_json(self) -> dict[str, Any]:
-        account = asdict(self.account)
+        report = asdict(self.report)
         return {
-            "file": account.pop("label"),
+            "file": report.pop("label"),
             "kind": self.kind,
-            **account,
+            **report,
             **self.facts,
             "sample": self.sample.to_dicts(),
             "skipped": list(self.skipped),
@@ -133,7 +141,7 @@ def _history(source: Source, hints: Hints) -> Inspection:
         "site": history.site,
     }
     sample = rows.select("name", "brewery", "style", "abv", "rating").head(_SAMPLE_ROWS)
-    return Inspection("history", history.account, facts, sample)
+    return Inspection("history", history.report, facts, sample)
 
 
 def _ratings(source: Source, hints: Hints) -> Inspection:
@@ -148,7 +156,7 @@ def _ratings(source: Source, hints: Hints) -> Inspection:
         **_span(rows),
         "site": ratings.site,
     }
-    return Inspection("ratings", ratings.account, facts, _with_ids(ratings))
+    return Inspection("ratings", ratings.report, facts, _with_ids(ratings))
 
 
 def _with_ids(ratings: Ratings) -> pl.DataFrame:
@@ -168,16 +176,14 @@ def _pairs(source: Source, hints: Hints) -> Inspection:
     rows = pairs.rows
     counts = {f"{name}s": rows[name].drop_nulls().n_unique() for name in ("user", "beer")}
     sample = rows.select("user", "beer", "name", "time").head(_SAMPLE_ROWS)
-    return Inspection(
-        "pairs", pairs.account, {"rows": rows.height, **counts, **_span(rows)}, sample
-    )
+    return Inspection("pairs", pairs.report, {"rows": rows.height, **counts, **_span(rows)}, sample)
 
 
 def _beers(source: Source, hints: Hints) -> Inspection:
     beers = read_beers(source, hints)
-    account = open_beers(source, hints).account(BEER_SCHEMA)
+    report = open_beers(source, hints).report(BEER_SCHEMA)
     facts = {"beers": beers.height, **_described(beers)}
-    return Inspection("beers", account, facts, beers.head(_SAMPLE_ROWS))
+    return Inspection("beers", report, facts, beers.head(_SAMPLE_ROWS))
 
 
 def _menu(source: Source, hints: Hints) -> Inspection:
@@ -186,7 +192,7 @@ def _menu(source: Source, hints: Hints) -> Inspection:
     menu = read_menu(source, hints)
     facts = {"drinks": menu.drinks.height, **_described(menu.drinks), "site": menu.site}
     drinks = menu.drinks.select("name", "brewery", "style", "abv")
-    return Inspection("menu", menu.account, facts, drinks, [asdict(line) for line in menu.skipped])
+    return Inspection("menu", menu.report, facts, drinks, [asdict(line) for line in menu.skipped])
 
 
 def _model(source: Source, _: Hints) -> Inspection:
@@ -196,7 +202,7 @@ def _model(source: Source, _: Hints) -> Inspection:
         raise InputError("A model is read from a file on disk. Save it, and give its path.")
     model = load_model(source)
     facts = model.summary() | {"scale": model.scale.high}
-    return Inspection("model", Account(os.fspath(source), "nextpour model"), facts)
+    return Inspection("model", ReadReport(os.fspath(source), "nextpour model"), facts)
 
 
 _READERS = {

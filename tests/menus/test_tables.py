@@ -4,8 +4,9 @@ import polars as pl
 import pytest
 
 from nextpour.errors import InputError
+from nextpour.reading.menus.menu import MENU_SCHEMA
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import MENU_SCHEMA, Hints
+from nextpour.reading.tables import Hints
 
 
 def test_a_style_and_strength_in_one_cell(drinks):

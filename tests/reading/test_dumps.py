@@ -50,7 +50,7 @@ def test_stray_bytes_spoil_no_other_value(saved):
 
 def test_a_review_cut_short_borrows_nothing(saved):
     ratings = read_ratings(saved(REVIEW + REVIEW[:60] + b"\n" + REVIEW + REVIEW[:60]))
-    assert (ratings.rows.height, ratings.account.left_out) == (2, {"no user": 2})
+    assert (ratings.rows.height, ratings.report.left_out) == (2, {"no user": 2})
 
 
 KEYS = {"name": "beer/name", "beer": "beer/beerId", "user": "review/profileName"}
@@ -88,7 +88,7 @@ def test_literals_are_parsed_and_never_run(saved, tmp_path):
     marker = tmp_path / "ran"
     row = "{'user/profileName': 'sam', 'beer/beerId': '5', 'review/overall': %s}\n"
     ratings = read_ratings(saved(row % 4 + row % f"open({str(marker)!r}, 'w')" + "{}\n"))
-    assert ratings.account.left_out == {"not valid as Python literals": 1}
+    assert ratings.report.left_out == {"not valid as Python literals": 1}
     assert ratings.rows.height == 1 and not marker.exists()
 
 
@@ -106,7 +106,7 @@ def test_a_broken_json_line_costs_only_itself(saved):
     row = '{"user": {"name": "sam"}, "beer": 5, "rating": 4}\n'
     ratings = read_ratings(saved(row * 2 + row[:20] + "\n" + row))
     assert (ratings.rows.height, ratings.users.to_list()) == (3, ["sam"])
-    assert ratings.account.left_out == {"not valid as JSON Lines": 1}
+    assert ratings.report.left_out == {"not valid as JSON Lines": 1}
 
 
 @pytest.mark.parametrize(
@@ -121,8 +121,8 @@ def test_a_broken_json_line_costs_only_itself(saved):
 def test_real_dumps(real_data, saved, name, rows):
     path = real_data / "dumps" / name
     ratings = read_ratings(path)
-    assert ratings.rows.height + sum(ratings.account.left_out.values()) == rows
-    assert set(ratings.account.left_out) <= {"no user"} and ratings.scale.high == 5
+    assert ratings.rows.height + sum(ratings.report.left_out.values()) == rows
+    assert set(ratings.report.left_out) <= {"no user"} and ratings.scale.high == 5
     assert ratings.rows["time"].dt.year().is_between(1998, 2012).all(ignore_nulls=False)
     assert (
         not ratings.beers.select(pl.col("name", "style").str.contains("&#").any())

@@ -52,13 +52,13 @@ def test_a_sheet_of_ones_own(saved):
         (None, "#9", None, None, None),
         (None, "Hazy", "IPA", None, None),
     ]
-    assert history.account.left_out == {
+    assert history.report.left_out == {
         "the header again": 1,
         "no beer": 1,
         "a total, not a beer": 1,
         "a note, not a beer": 1,
     }
-    assert history.account.ignored == {"rating is not a number, such as 'great'": 1}
+    assert history.report.ignored == {"rating is not a number, such as 'great'": 1}
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_real_exports(real_data):
         assert (history.rows.height, history.site, history.scale.high) == (120, "untappd", 5)
         assert history.rows.select("beer", "name", "time").null_count().row(0) == (0, 0, 0)
         assert history.rows["rating"].min() > 0
-        assert not history.account.left_out and not history.account.ignored
+        assert not history.report.left_out and not history.report.ignored
     assert read["2020.json"].rows.equals(read["2020.csv"].rows)
     assert read["2020-rows-quoted-whole.csv"].rows.equals(read["2020.csv"].rows)
 

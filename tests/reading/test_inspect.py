@@ -37,7 +37,7 @@ def test_it_shows_columns_and_what_was_left_out_as_inert_text(cli, saved):
 
 def test_the_kind_can_be_given(cli, saved):
     path = saved("id,name\n1,Old Tom\n")
-    assert nextpour.inspect(path, kind="beers").account.columns == {"beer": "id", "name": "name"}
+    assert nextpour.inspect(path, kind="beers").report.columns == {"beer": "id", "name": "name"}
     done = cli("inspect", path, "--kind", "history")
     assert done.returncode == 1 and "no rating column" in done.stderr
 

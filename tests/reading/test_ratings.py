@@ -59,7 +59,7 @@ def test_rows_left_out_are_counted_by_reason(saved, caplog):
     assert triples(ratings) == [("a", "x", 4), ("a", "x", 2), ("b", "y", 3), ("b", "x", 5)]
     assert (ratings.users.to_list(), ratings.beers.height) == (["a", "b"], 2)
     assert ratings.scale == Scale(1, 5)
-    assert ratings.account.left_out == {
+    assert ratings.report.left_out == {
         "no user": 2,
         "no beer": 1,
         "no rating": 2,

@@ -160,8 +160,8 @@ def test_every_form_reads_as_the_clean_file(source):
     history = read_history(source)
     assert history.rows.drop("ibu", "crowd_rating").rows() == [tuple(row[1:]) for row in ROWS]
     assert (history.scale.high, history.site) == (5, None)
-    for account in (ratings.account, history.account):
-        assert not account.left_out and not account.ignored
+    for report in (ratings.report, history.report):
+        assert not report.left_out and not report.ignored
 
     assert read_pairs(source).rows.rows() == [(*row[:6], row[7]) for row in ROWS]
 

@@ -3,6 +3,16 @@
 from typing import NamedTuple
 
 ALCOHOL_FREE = 0.5  # % ABV, at most
+DOUBTFUL = 0.7  # a reading with less confidence is shown as one to check
+DIET_MARKS = (
+    "vegan",
+    "not-vegan",
+    "gluten-free",
+    "gluten-reduced",
+    "contains-gluten",
+    "lactose-free",
+    "contains-lactose",
+)
 
 
 class Drink(NamedTuple):
@@ -15,3 +25,13 @@ class Drink(NamedTuple):
     crowd_rating: float | None = None
     description: str | None = None
     line: str | None = None  # the text that it was read from
+    price: float | None = None  # of the usual pour
+    currency: str | None = None  # as the menu writes it: "$", "€", "kr"
+    size_ml: float | None = None
+    diet: tuple[str, ...] = ()  # of DIET_MARKS, as the menu states them
+    section: str | None = None
+    confidence: float = 1.0  # the chance that the menu was read rightly here
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self.confidence < DOUBTFUL

@@ -47,14 +47,14 @@ def _show(found: "Inspection") -> None:
 
     from nextpour.cli.show import console, plain, print_table
 
-    account = found.account
+    report = found.report
     lines = {
-        "read as": [", ".join(filter(None, [found.kind, account.form]))],
-        "columns": [f"{ours} = {theirs}" for ours, theirs in account.columns.items()],
-        "not used": [", ".join(account.unused)],
+        "read as": [", ".join(filter(None, [found.kind, report.form]))],
+        "columns": [f"{ours} = {theirs}" for ours, theirs in report.columns.items()],
+        "not used": [", ".join(report.unused)],
         **{name.replace("_", " "): _worded(value) for name, value in found.facts.items()},
-        "left out": [f"{counted(n, 'row')}: {why}" for why, n in account.left_out.items()],
-        "ignored": [f"{counted(n, 'cell')}: {why}" for why, n in account.ignored.items()],
+        "left out": [f"{counted(n, 'row')}: {why}" for why, n in report.left_out.items()],
+        "ignored": [f"{counted(n, 'cell')}: {why}" for why, n in report.ignored.items()],
         "skipped": [f"{line['line']} ({line['reason']})" for line in found.skipped],
     }
     grid = Table.grid(padding=(0, 2))
@@ -64,7 +64,7 @@ def _show(found: "Inspection") -> None:
         for number, value in enumerate(filter(None, values)):
             grid.add_row("" if number else heading.capitalize(), plain(value))
     screen = console()
-    screen.print(plain(account.label, "bold"), end="\n\n")
+    screen.print(plain(report.label, "bold"), end="\n\n")
     screen.print(grid)
     if found.sample.height:
         screen.print()

@@ -143,6 +143,6 @@ def _report(parts: list[Ratings]) -> None:
     """Say what the workers left out, since their own notices stay in their logs."""
     tally = Tally()
     for part in parts:
-        tally.left_out.update(part.account.left_out)
-        tally.ignored.update(part.account.ignored)
-    tally.report(parts[0].account.label)
+        tally.left_out.update(part.report.left_out)
+        tally.ignored.update(part.report.ignored)
+    tally.report(parts[0].report.label)

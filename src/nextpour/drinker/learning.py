@@ -19,7 +19,8 @@ from nextpour.drinker.tastings import Tastings, tastings_of
 from nextpour.drinker.wishes import Phrases, Wish, read_wishes
 from nextpour.errors import InputError
 from nextpour.models.data import UNKNOWN
-from nextpour.reading.tables import History, Menu, Scale
+from nextpour.reading.menus.menu import Menu
+from nextpour.reading.tables import History, Scale
 
 if TYPE_CHECKING:
     from nextpour.models.catalogue import Catalogue

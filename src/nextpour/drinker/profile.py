@@ -112,7 +112,7 @@ def taste(
     drinker = learn(read)
     tastings = drinker.tastings
     if not tastings.rated.any():
-        raise InputError(f"{read.account.label} has no ratings. Rate a few beers first.")
+        raise InputError(f"{read.report.label} has no ratings. Rate a few beers first.")
     likings = Likings(drinker)
     days = to_days(read.rows["time"].drop_nulls())
     return Profile(

@@ -17,7 +17,7 @@ from nextpour.drinker.keeping import per_model
 from nextpour.drinker.regression import Design
 from nextpour.drinker.terms import beer_design, drink_codes, styles
 from nextpour.models.data import UNKNOWN, Query, Traits
-from nextpour.reading.tables import Menu
+from nextpour.reading.menus.menu import Menu
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained

@@ -66,7 +66,7 @@ class SplitPlan:
         return self._cut(ratings, seed, _VALIDATION)
 
     def _cut(self, ratings: Ratings, seed: int, judged_on: int) -> Split:
-        rows, label = self._filtered(ratings.rows), ratings.account.label
+        rows, label = self._filtered(ratings.rows), ratings.report.label
         order = self._order(rows, seed, label)
         if self.marked_by:
             part = _marked_parts(rows[self.marked_by[0]], label)

@@ -67,7 +67,7 @@ def find_families(
     method = _checked(graph, method, threshold)
     if not has_text(ratings):
         raise InputError(
-            f"{ratings.account.label} has no review text, and flavours are found in text. "
+            f"{ratings.report.label} has no review text, and flavours are found in text. "
             "If a column holds it, name that with --column text=NAME."
         )
     if graph == "neighbours":

@@ -33,7 +33,7 @@ class Prepared:
     def of(cls, ratings: Ratings, seed: int) -> Self:
         """Users with no row are dropped; beers stay in the catalogue."""
         if not ratings.rows.height:
-            raise InputError(f"{ratings.account.label} leaves no ratings to train on.")
+            raise InputError(f"{ratings.report.label} leaves no ratings to train on.")
         catalogue, flavours = Catalogue.of(ratings.beers, ratings.site), None
         if "text" in ratings.rows.columns and ratings.rows["text"].count():
             from nextpour.flavour.profiles import Profiles

@@ -19,10 +19,10 @@ from nextpour.reading.cells import as_id
 from nextpour.reading.pairs import read_pairs
 from nextpour.reading.tables import (
     DRINK_SCHEMA,
-    Account,
     DateOrder,
     Hints,
     History,
+    ReadReport,
     Scale,
     Source,
     as_written,
@@ -191,4 +191,4 @@ class Trained:
         position, unknown = self.known_user(user), pl.lit(None, pl.Float64)
         rows = self.ratings(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
         rows = rows.select(*DRINK_SCHEMA, "rating", "time").sort("time", maintain_order=True)
-        return History(rows, self.scale, self.catalogue.site, Account(f"user '{user}'"))
+        return History(rows, self.scale, self.catalogue.site, ReadReport(f"user '{user}'"))

@@ -15,8 +15,9 @@ from nextpour.picks.ranking import rank
 from nextpour.picks.results import Picks
 from nextpour.progress import log
 from nextpour.reading.history import read_history
+from nextpour.reading.menus.menu import Menu
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import DateOrder, Hints, History, Menu, Source
+from nextpour.reading.tables import DateOrder, Hints, History, Source
 from nextpour.reading.times import parse_moment
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from nextpour.picks.filters import USUAL_TOP, Filters
 from nextpour.picks.results import Pick, Picks
 from nextpour.picks.verdicts import Verdict, judge
 from nextpour.picks.wording import tell
-from nextpour.reading.tables import Menu
+from nextpour.reading.menus.menu import Menu
 from nextpour.reading.times import parse_moment, to_days
 from nextpour.text import counted
 

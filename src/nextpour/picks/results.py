@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from nextpour.reading.tables import Scale, Skipped
+from nextpour.reading.menus.menu import Skipped
+from nextpour.reading.tables import Scale
 
 PICK_SCHEMA = pl.Schema(
     {

@@ -33,9 +33,10 @@ _KINDS = {
     "zip": rb"PK\x03\x04",
     "parquet": rb"PAR1[\x00-\x1f]",
     "image": rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II\*\0|MM\0\*|BM....\0\0|\0...ftyp",
+    "pdf": rb"\s*%PDF",
     "model": rb"....\0\0\0\0\{",
     "wide": rb"\xff\xfe|\xfe\xff|[^\r\n\0]*\r[^\n\0]",  # UTF-16, or lines that end in \r alone
-    "binary": rb"%PDF|(?:[^\0]{0,8}+\0){8}|.{0,256}\0{8}",
+    "binary": rb"(?:[^\0]{0,8}+\0){8}|.{0,256}\0{8}",
     "snap": rb"(?:[^\n]*\n){0,5}?(?:(?:beer|review|user)/\w+:[^\n]*\n){2}",
     "literals": rb"\s*\{\s*u?'",
     "lines": PREAMBLE + rb"\{[^\n]*\}\s*\n\s*\{",
@@ -72,7 +73,7 @@ class File:
 
     @cached_property
     def kind(self) -> str:
-        """parquet, workbook, image, model, binary, snap, literals, lines, json or text."""
+        """parquet, workbook, image, pdf, model, binary, snap, literals, lines, json or text."""
         kind = next((k for k, mark in _KINDS.items() if re.match(mark, self.head, re.S)), "text")
         return "workbook" if kind == "zip" and self.packing.endswith("workbook") else kind
 

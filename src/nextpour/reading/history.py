@@ -11,7 +11,15 @@ from nextpour.reading.columns import is_untappd, key
 from nextpour.reading.drinks import DRINK_FIELDS, UNTAPPD, column, read_drinks
 from nextpour.reading.scales import Scored, read_scores
 from nextpour.reading.sources import Table, open_table
-from nextpour.reading.tables import DRINK_SCHEMA, NO_HINTS, Account, Hints, History, Scale, Source
+from nextpour.reading.tables import (
+    DRINK_SCHEMA,
+    NO_HINTS,
+    Hints,
+    History,
+    ReadReport,
+    Scale,
+    Source,
+)
 from nextpour.reading.times import TIME, past_times
 
 HISTORY_SCHEMA: dict[str, pl.DataType | type] = {**DRINK_SCHEMA, "rating": pl.Float64, "time": TIME}
@@ -32,7 +40,7 @@ def read_history(source: Source | History, hints: Hints = NO_HINTS) -> History:
         return source
     if isinstance(source, list | tuple) and not source:
         nothing = pl.DataFrame(schema=HISTORY_SCHEMA)
-        return History(nothing, Scale(0.0, hints.scale or 5.0), None, Account("The history"))
+        return History(nothing, Scale(0.0, hints.scale or 5.0), None, ReadReport("The history"))
     return _read(open_table(source, hints, what="history"), hints)
 
 
@@ -60,7 +68,7 @@ def _read(table: Table, hints: Hints) -> History:
     rows = drinks.hstack([ratings, times.alias("time")])
     if times.null_count() < len(times):
         rows = rows.sort("time", maintain_order=True)
-    return History(rows, Scale(0.0, scored.top), site, table.account(_FIELDS))
+    return History(rows, Scale(0.0, scored.top), site, table.report(_FIELDS))
 
 
 def _name_is_the_drinkers(table: Table, raw: pl.DataFrame) -> bool:

@@ -35,4 +35,4 @@ def read_pairs(source: Source | Pairs, hints: Hints = NO_HINTS) -> Pairs:
     for heading in {table.columns.get("rating"), table.columns.get("abv")} & given.keys():
         if heading and not table.grid.typed:
             given[heading] = cells.plain_numbers(given[heading])
-    return Pairs(pl.DataFrame(rows), pl.DataFrame(given), table.account(_FIELDS))
+    return Pairs(pl.DataFrame(rows), pl.DataFrame(given), table.report(_FIELDS))

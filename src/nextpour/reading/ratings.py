@@ -51,7 +51,7 @@ def read_ratings(
     if isinstance(source, Ratings):
         ratings = replace(source, site=site or source.site)
         if missing := [name for name in (*need, *keep) if name not in source.rows]:
-            raise InputError(f"{source.account.label} has no {listed(missing, 'or')} column.")
+            raise InputError(f"{source.report.label} has no {listed(missing, 'or')} column.")
     else:
         table = open_table(source, _own_hints(hints, listing), what="table of ratings", large=True)
         table = replace(table, label=label or table.label)
@@ -98,7 +98,7 @@ def _read(
         **{name: rows[f"kept {heading}"] for name, heading in kept.items() if name not in rows},
     )
     beers = catalogue_of(ids["beer"], described, site)
-    return Ratings(rows, ids["user"], beers, scale, site, table.account((*_FIELDS, "text")))
+    return Ratings(rows, ids["user"], beers, scale, site, table.report((*_FIELDS, "text")))
 
 
 def _compact(

@@ -16,7 +16,7 @@ from nextpour.reading.files import File, open_file
 from nextpour.reading.frames import open_folder, open_frame, open_parquet
 from nextpour.reading.grid import Grid, Tally
 from nextpour.reading.records import open_json, records_grid
-from nextpour.reading.tables import NO_HINTS, Account, Hints, Source, Upload
+from nextpour.reading.tables import NO_HINTS, Hints, ReadReport, Source, Upload
 from nextpour.text import listed
 
 BATCH_ROWS = 100_000  # at least
@@ -89,11 +89,11 @@ class Table:
             limits.check(rows, most or rows, self.label, "rows", "Check that it is the right file.")
         return joined(parts)
 
-    def account(self, fields: Iterable[str]) -> Account:
+    def report(self, fields: Iterable[str]) -> ReadReport:
         """How the table was read. Whatever was passed over is also logged."""
         self.tally.report(self.label)
         used = {name: self.columns[name] for name in (*fields, "date") if name in self.columns}
-        return Account(
+        return ReadReport(
             self.label,
             ", ".join(filter(None, [self.packing, self.grid.form])),
             used,

@@ -3,12 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import polars as pl
-
-from nextpour.beer.drink import Drink
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,7 @@ class Hints:
     column: Mapping[str, str] | None = None  # our name -> the file's
     scale: float | None = None
     dates: DateOrder | None = None
+    encoding: str | None = None
 
 
 NO_HINTS = Hints()
@@ -50,7 +48,7 @@ class Scale:
 
 
 @dataclass(frozen=True)
-class Account:
+class ReadReport:
     """How a file was read."""
 
     label: str  # the file's name, for messages
@@ -85,7 +83,7 @@ class Ratings:
     beers: pl.DataFrame  # BEER_SCHEMA, sorted by id; may hold beers with no rating
     scale: Scale
     site: str | None
-    account: Account
+    report: ReadReport
 
 
 @dataclass(frozen=True)
@@ -99,7 +97,7 @@ class History:
     rows: pl.DataFrame
     scale: Scale
     site: str | None
-    account: Account
+    report: ReadReport
 
 
 @dataclass(frozen=True)
@@ -111,33 +109,7 @@ class Pairs:
 
     rows: pl.DataFrame
     given: pl.DataFrame
-    account: Account
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """A line of a menu that is not a drink on offer."""
-
-    line: str
-    reason: str
-
-
-MENU_SCHEMA = DRINK_SCHEMA | {"description": pl.String, "line": pl.String}
-
-
-@dataclass(frozen=True)
-class Menu:
-    """What is on offer, in the menu's order."""
-
-    records: Sequence[Drink]
-    skipped: Sequence[Skipped]
-    site: str | None
-    account: Account
-
-    @cached_property
-    def drinks(self) -> pl.DataFrame:
-        """The records as a frame of MENU_SCHEMA."""
-        return pl.DataFrame(self.records, schema=MENU_SCHEMA, orient="row")
+    report: ReadReport
 
 
 def as_written(ratings: pl.Series) -> pl.Series:

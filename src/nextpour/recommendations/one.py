@@ -10,7 +10,8 @@ from nextpour.drinker.learning import Drinker
 from nextpour.picks.filters import Filters
 from nextpour.picks.ranking import NO_FILTERS, NOT_PERSONAL, rank, rank_catalogue
 from nextpour.picks.results import Pick, Picks
-from nextpour.reading.tables import Account, Menu
+from nextpour.reading.menus.menu import Menu
+from nextpour.reading.tables import ReadReport
 from nextpour.recommendations.candidates import Stock, in_tiers
 
 USUAL_TOP = 10
@@ -32,7 +33,7 @@ def recommend_to(
     filters = replace(filters, new_only=True)
     rows: list[Pick] = []
     if stock.others:
-        menu = Menu(stock.others, [], None, Account("the stock"))
+        menu = Menu(stock.others, [], None, ReadReport("the stock"))
         rows += rank(drinker, menu, at=at, top=top, filters=filters).rows
     if drinker.model:
         tiers = [

@@ -15,7 +15,8 @@ from nextpour.errors import NotFoundError
 from nextpour.models.data import UNKNOWN
 from nextpour.models.trained import Trained
 from nextpour.picks.ranking import rank
-from nextpour.reading.tables import MENU_SCHEMA, Account, Menu
+from nextpour.reading.menus.menu import MENU_SCHEMA, Menu
+from nextpour.reading.tables import ReadReport
 from nextpour.text import listed
 from nextpour.web.site import Site
 
@@ -64,7 +65,7 @@ def _by_taste(site: Site, drinker: Drinker, asked: list[Asked]) -> Iterator[tupl
     cellar, time_of = site.cellar(), attrgetter("time")
     for time, together in groupby(sorted(asked, key=time_of), time_of):
         group = list(together)
-        menu = Menu([one.drink for one in group], [], site.name, Account("The pairs"))
+        menu = Menu([one.drink for one in group], [], site.name, ReadReport("The pairs"))
         for pick in rank(drinker, menu, at=time, top=None, explain=0).rows:
             one = group[pick.position - 1]
             new_beer = cellar.position(one.drink.beer or "") == UNKNOWN and not pick.had

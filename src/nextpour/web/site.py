@@ -19,8 +19,9 @@ from nextpour.models.file import load_model
 from nextpour.models.trained import Trained
 from nextpour.picks.ranking import rank
 from nextpour.reading.history import read_history
+from nextpour.reading.menus.menu import Menu
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import Account, Hints, History, Menu, Upload
+from nextpour.reading.tables import Hints, History, ReadReport, Upload
 from nextpour.recommendations.one import recommend_to
 from nextpour.similarity import similar_beers, similar_users
 from nextpour.web import ledger
@@ -88,7 +89,7 @@ class Site:
     def given_history(self, rows: list[dict[str, Any]], hints: Hints) -> History:
         """Read a stranger's ratings. As on a menu, ids are the site's unless they say otherwise."""
         history = read_history(rows, hints)
-        if history.site is None and "name" not in history.account.columns:
+        if history.site is None and "name" not in history.report.columns:
             history = replace(history, rows=self.cellar().described_rows(history.rows))
         return replace(history, site=history.site or self.name)
 
@@ -134,7 +135,7 @@ class Site:
         rows = ledger.amended(
             self._trained_rows(user), self.store.changes(user), self.cellar(), self.scale
         )
-        return History(rows, self.scale, self.name, Account(f"user '{user}'"))
+        return History(rows, self.scale, self.name, ReadReport(f"user '{user}'"))
 
     def _trained_rows(self, user: str) -> pl.DataFrame | None:
         return self.model.history_of(user).rows if self.model and self.trained_on(user) else None

@@ -8,10 +8,10 @@ from nextpour.beer.styles import place
 from nextpour.reading.menus.facts import take_abv
 from nextpour.reading.menus.goods import other_goods
 from nextpour.reading.menus.known import Known
+from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.sections import COMING, Section
 from nextpour.reading.menus.style_spans import style_within
 from nextpour.reading.menus.wording import GOODS, phrase
-from nextpour.reading.tables import Skipped
 
 HEADING = "a heading"
 NOT_ON_OFFER = "not on offer"

@@ -13,6 +13,7 @@ from nextpour.reading import limits
 from nextpour.reading.files import File, open_file
 from nextpour.reading.menus.headers import table_starts
 from nextpour.reading.menus.known import Known
+from nextpour.reading.menus.menu import Menu, Skipped
 from nextpour.reading.menus.offers import HEADING
 from nextpour.reading.menus.sections import Section
 from nextpour.reading.menus.stacked import read_stacked
@@ -21,7 +22,7 @@ from nextpour.reading.menus.text import PRICE, read_text
 from nextpour.reading.menus.vendors import feed_rows
 from nextpour.reading.records import load_json
 from nextpour.reading.sources import Table, open_table
-from nextpour.reading.tables import NO_HINTS, Account, Hints, Menu, Skipped, Source, Upload
+from nextpour.reading.tables import NO_HINTS, Hints, ReadReport, Source, Upload
 from nextpour.text import counted
 
 
@@ -44,7 +45,9 @@ def read_menu(
         with needs_extra("photo"):
             from nextpour.reading.menus.photo import photo_text
 
-        return _menu(read_text(photo_text(file), file.label, helpers), Account(file.label, "photo"))
+        return _menu(
+            read_text(photo_text(file), file.label, helpers), ReadReport(file.label, "photo")
+        )
     if file.kind == "text" and not hints.column:
         return _from_text(file, helpers)
     return _from_table(_feed(file, hints) or open_table(file, hints), helpers)
@@ -55,7 +58,7 @@ def _from_text(file: File, known: Known) -> Menu:
     lines = text.split("\n", limits.MENU_LINES)
     if starts := list(table_starts(lines)):
         return _menu(*read_stacked(file, lines, starts, known))
-    return _menu(read_text(text, file.label, known), Account(file.label, "plain text"))
+    return _menu(read_text(text, file.label, known), ReadReport(file.label, "plain text"))
 
 
 def _feed(file: File, hints: Hints) -> Table | None:
@@ -71,10 +74,10 @@ def _feed(file: File, hints: Hints) -> Table | None:
 
 def _from_table(table: Table, known: Known) -> Menu:
     found, site = read_table(table, known, Section())
-    return _menu(found, table.account(FIELDS), site)
+    return _menu(found, table.report(FIELDS), site)
 
 
-def _menu(found: Iterable[Drink | Skipped], account: Account, site: str | None = None) -> Menu:
+def _menu(found: Iterable[Drink | Skipped], report: ReadReport, site: str | None = None) -> Menu:
     items = list(found)
     drinks = [item for item in items if isinstance(item, Drink)]
     skipped = [item for item in items if isinstance(item, Skipped)]
@@ -84,7 +87,7 @@ def _menu(found: Iterable[Drink | Skipped], account: Account, site: str | None =
         reasons = Counter(line.reason for line in skipped).most_common(3)
         tally = "; ".join(f"{reason}: {counted(count, 'line')}" for reason, count in reasons)
         raise InputError(
-            f"{account.label} has no drinks to rank{f' ({tally})' if tally else ''}. "
+            f"{report.label} has no drinks to rank{f' ({tally})' if tally else ''}. "
             "Give a beer or cider on each line, as in 'Foo Brewing Pale Ale 5.2%'."
         )
-    return Menu(drinks, skipped, site, account)
+    return Menu(drinks, skipped, site, report)

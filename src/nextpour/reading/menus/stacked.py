@@ -8,6 +8,7 @@ from nextpour.reading import limits
 from nextpour.reading.files import File
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import read_line
+from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.offers import HEADING
 from nextpour.reading.menus.roles import Role
 from nextpour.reading.menus.sections import Section, section_under
@@ -15,14 +16,14 @@ from nextpour.reading.menus.style_spans import style_at_end
 from nextpour.reading.menus.table import FIELDS, read_table
 from nextpour.reading.menus.text import read_text
 from nextpour.reading.sources import open_table
-from nextpour.reading.tables import Account, Skipped
+from nextpour.reading.tables import ReadReport
 
 _MOST_TABLES = 100
 
 
 def read_stacked(
     file: File, lines: Sequence[str], starts: Sequence[int], known: Known
-) -> tuple[list[Drink | Skipped], Account, str | None]:
+) -> tuple[list[Drink | Skipped], ReadReport, str | None]:
     """The items of `lines`, whose tables begin at `starts`; how they were read; and their site."""
     limits.check(len(starts), _MOST_TABLES, file.label, "tables", "Put the drinks in one table.")
     found = _above(lines[: starts[0]], file.label, known)
@@ -34,10 +35,10 @@ def read_stacked(
         section = Section() if alone else _section_over(lines[:start], known)
         items, site = read_table(table, known, section)
         found += items
-        accounts.append(table.account(FIELDS))
+        accounts.append(table.report(FIELDS))
         sites.add(site)
-    account = accounts[0] if alone else Account(file.label, "text with tables")
-    return found, account, sites.pop() if len(sites) == 1 else None
+    report = accounts[0] if alone else ReadReport(file.label, "text with tables")
+    return found, report, sites.pop() if len(sites) == 1 else None
 
 
 def _above(lines: Sequence[str], label: str, known: Known) -> list[Drink | Skipped]:

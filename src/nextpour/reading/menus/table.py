@@ -14,12 +14,12 @@ from nextpour.reading.drinks import DRINK_FIELDS, column, read_drinks
 from nextpour.reading.menus.facts import BREAK, count_strengths, take_abv
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import read_line
+from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.offers import HEADING, offer
 from nextpour.reading.menus.roles import Role
 from nextpour.reading.menus.sections import COMING, Section, section_under
 from nextpour.reading.menus.text import read_text
 from nextpour.reading.sources import Table
-from nextpour.reading.tables import Skipped
 
 # On a menu, a rating is the crowd's and notes are a description.
 _STAND_INS = {"rating": "crowd_rating", "text": "description"}
@@ -74,7 +74,7 @@ def _refuse_history(table: Table) -> None:
 
 def _drink(row: tuple[object, ...], strength: str, description: str) -> Drink:
     """A row, with a style parted from a strength that shares its cell under either heading."""
-    drink = Drink._make((*row, cells.tidy(description) if description else None, None))
+    drink = Drink(*row, cells.tidy(description) if description else None)  # type: ignore
     style, abv = drink.style or (strength if place(strength) else None), None
     if style and any(map(str.isdigit, style)):
         rest, abv = take_abv(_BARE_ABV.sub(r" \1\2% ", style) if "%" not in style else style)

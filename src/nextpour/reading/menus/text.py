@@ -17,11 +17,11 @@ from nextpour.reading.menus.headings import headings_among, section_of
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line
 from nextpour.reading.menus.lists import read_lines
+from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.offers import HEADING, NOT_ON_OFFER, offer
 from nextpour.reading.menus.roles import Role
 from nextpour.reading.menus.run_on import reread
 from nextpour.reading.menus.sections import Section
-from nextpour.reading.tables import Skipped
 
 PRICE = "a price"
 _OPENING, _ENDING = 400, 100  # characters of a line that are read

@@ -34,7 +34,7 @@ def gather(ratings: Ratings, thorough: bool, seed: int) -> dict[str, Any]:
         "network": _Part(("review text",), lambda: _families(ratings, "threshold", seed)),
         "families": _Part(("review text",), lambda: _families(ratings, "neighbours", seed)),
     }
-    figures: dict[str, Any] = {"source": ratings.account.label, "thorough": thorough, "seed": seed}
+    figures: dict[str, Any] = {"source": ratings.report.label, "thorough": thorough, "seed": seed}
     left_out = {}
     with task("Making the report", len(parts)) as advance:
         for name, part in parts.items():

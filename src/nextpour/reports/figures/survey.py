@@ -26,7 +26,7 @@ def counts(ratings: Ratings) -> dict[str, Any]:
         "beers": beers.height,
         "breweries": beers["brewery"].drop_nulls().n_unique() or None,
         "styles": beers["style"].drop_nulls().n_unique() or None,
-        "left_out": dict(ratings.account.left_out),
+        "left_out": dict(ratings.report.left_out),
         "span": None,
         "ratings": None,
     }

@@ -12,8 +12,9 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.styles import vocabulary
 from nextpour.errors import InputError, NextpourError
 from nextpour.reading import limits
+from nextpour.reading.menus.menu import Menu
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import Menu, Upload
+from nextpour.reading.tables import Upload
 from nextpour.text import printable
 from nextpour.web.api.bodies import Strength, Words
 from nextpour.web.failures import status_of
@@ -76,7 +77,7 @@ def _take(request: Request, profile: Profile | None, upload: Upload, text: str) 
     service.profiles.set_menu(profile.id, menu)
     # A photo is the likeliest to be misread, so its reading comes before its picks.
     return remember(
-        request, token, go_to("/menu/lines" if menu.account.form == "photo" else "/picks")
+        request, token, go_to("/menu/lines" if menu.report.form == "photo" else "/picks")
     )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from nextpour.beer.names import brewery_key, name_key
 from nextpour.reading.history import HISTORY_SCHEMA
-from nextpour.reading.tables import Account, History, Scale
+from nextpour.reading.tables import History, ReadReport, Scale
 
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.f"
 _TO_THE_MINUTE = len("2025-06-30T19:00")  # a spreadsheet drops the seconds
@@ -53,7 +53,7 @@ def history_of(checkins: Sequence[Checkin]) -> History | None:
         time=pl.col("time").str.to_datetime(ISO_TIME, time_unit="us"),
     )
     rows = rows.select(*HISTORY_SCHEMA).sort("time", maintain_order=True)
-    return History(rows, Scale(0.0, top), site, Account("Your history"))
+    return History(rows, Scale(0.0, top), site, ReadReport("Your history"))
 
 
 def merge(

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from nextpour.beer.drink import Drink
 from nextpour.errors import NotFoundError
 from nextpour.reading import limits
-from nextpour.reading.tables import Account, Menu, Skipped
+from nextpour.reading.menus.menu import Menu, Skipped
+from nextpour.reading.tables import ReadReport
 from nextpour.web.store.checkins import Checkin, merge
 from nextpour.web.store.database import Database, digest
 
@@ -141,7 +142,7 @@ class ProfileStore:
             saved = json.loads(text)
             drinks = [Drink(**drink) for drink in saved["drinks"]]
             skipped = [Skipped(**line) for line in saved["skipped"]]
-            return Menu(drinks, skipped, saved["site"], Account("The tap list"))
+            return Menu(drinks, skipped, saved["site"], ReadReport("The tap list"))
         return None
 
     def set_menu(self, drinker: int, menu: Menu) -> None:
