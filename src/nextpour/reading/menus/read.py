@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -27,7 +27,11 @@ from nextpour.text import counted
 
 
 def read_menu(
-    source: Source | Menu, hints: Hints = NO_HINTS, *, known: Sequence[Matcher] = ()
+    source: Source | Sequence[str | os.PathLike[str] | Upload] | Menu,
+    hints: Hints = NO_HINTS,
+    *,
+    known: Sequence[Matcher] = (),
+    fetch: bool = False,
 ) -> Menu:
     """Read text, a table, a vendor's feed or a photo. A string of several lines is the text itself.
 
@@ -36,10 +40,15 @@ def read_menu(
     if isinstance(source, Menu):
         return source
     helpers = Known(known)
+    if isinstance(source, list | tuple) and source and not isinstance(source[0], Mapping):
+        parts = [read_menu(part, hints, known=known, fetch=fetch) for part in source]
+        drinks = [drink for part in parts for drink in part.records]
+        skipped = [line for part in parts for line in part.skipped]
+        return replace(parts[0], records=drinks, skipped=skipped)
     if isinstance(source, str) and "\n" in source:
         source = Upload("The menu", source.encode(errors="replace"))
     if not isinstance(source, str | os.PathLike | Upload):
-        return _from_table(open_table(source, hints, what="menu"), helpers)
+        return _from_table(open_table(source, hints, what="menu"), helpers)  # type: ignore[arg-type]
     file = open_file(source)
     if file.kind == "image":
         with needs_extra("photo"):
