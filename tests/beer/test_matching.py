@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextpour.beer.classics import classics
 from nextpour.beer.drink import Drink
-from nextpour.beer.matching import NO_MATCH, Matcher
+from nextpour.beer.matching import NO_MATCH, Matcher, classics
 from nextpour.beer.styles import place
 from nextpour.reading.tables import BEER_SCHEMA
 

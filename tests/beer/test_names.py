@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextpour.beer.folding import fold_each, fold_together
 from nextpour.beer.names import brewery_key, fold, is_generic, name_key
 from nextpour.beer.word_index import WordIndex
+from nextpour.beer.words import fold_each, fold_together
 
 
 @pytest.mark.parametrize(

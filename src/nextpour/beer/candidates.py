@@ -9,12 +9,10 @@ import polars as pl
 from rapidfuzz.fuzz import partial_ratio
 
 from nextpour.arrays import Ints
-from nextpour.beer.breweries import Breweries
-from nextpour.beer.folding import END, fold_together
 from nextpour.beer.identity import Words, split_name, without_brewery
-from nextpour.beer.names import UNSAID, brewery_key, name_key
+from nextpour.beer.names import UNSAID, Breweries, brewery_key, name_key
 from nextpour.beer.word_index import WordIndex
-from nextpour.beer.words import lexicon, spellings_of
+from nextpour.beer.words import END, fold_together, lexicon, spellings_of
 
 _FEW = 8  # candidates that are quicker to compare than to narrow down
 _TOO_COMMON = 60  # beers whose names share all the words: no name like that is telling

@@ -8,12 +8,21 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import OSA
 
-from nextpour.beer.breweries import akin
 from nextpour.beer.drink import ALCOHOL_FREE, Drink
-from nextpour.beer.folding import CACHED, fold
-from nextpour.beer.names import COMPANY_WORDS, brewery_key, is_generic, name_key
+from nextpour.beer.names import COMPANY_WORDS, akin, brewery_key, is_generic, name_key
 from nextpour.beer.styles import place, style_words
-from nextpour.beer.words import BROAD, COLOUR, FILLER, STYLE, TYPOS_IN_NAMES, lexicon, terms, weight
+from nextpour.beer.words import (
+    BROAD,
+    CACHED,
+    COLOUR,
+    FILLER,
+    STYLE,
+    TYPOS_IN_NAMES,
+    fold,
+    lexicon,
+    terms,
+    weight,
+)
 
 Words = tuple[str, ...]
 

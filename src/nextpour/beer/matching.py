@@ -1,19 +1,19 @@
 """Finding a drink among known beers: a drinker's history, or a model's catalogue."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 import polars as pl
 
 from nextpour.arrays import Floats, Ints
-from nextpour.beer.breweries import Breweries
+from nextpour.beer import datafile
 from nextpour.beer.candidates import Candidates
 from nextpour.beer.drink import Drink
-from nextpour.beer.folding import CACHED, fold
 from nextpour.beer.identity import Likeness, likeness
-from nextpour.beer.names import brewery_key, is_generic, name_key
+from nextpour.beer.names import Breweries, brewery_key, is_generic, name_key
 from nextpour.beer.search import Search
+from nextpour.beer.words import CACHED, fold
 
 NO_MATCH = -1
 COLUMNS = Drink._fields[:5]
@@ -142,3 +142,14 @@ def _could_be(drink: Drink, known: Drink) -> bool:
     # The id is only a name, and is trusted no further than a name is.
     other_brewery = drink.brewery and brewery_key(drink.brewery) != brewery_key(known.brewery)
     return not other_brewery and not is_generic(known.name)
+
+
+@cache
+def classics() -> Matcher:
+    """Breweries and beers so well known that menus give only their names."""
+    parts = datafile.sections(datafile.DATA / "classics.txt")
+    drinks = [Drink(brewery=name) for name in datafile.items(",".join(parts["breweries"]))]
+    for line in parts["beers"]:
+        brewery, names, style, abv = (cell.strip() for cell in line.split("|"))
+        drinks += [Drink(None, name, brewery, style, float(abv)) for name in datafile.items(names)]
+    return Matcher(pl.DataFrame(dict(zip(COLUMNS, zip(*drinks, strict=True), strict=False))))

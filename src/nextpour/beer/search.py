@@ -7,8 +7,8 @@ from rapidfuzz.distance import OSA
 from rapidfuzz.process import extractOne
 
 from nextpour.arrays import Floats, Ints
-from nextpour.beer.folding import fold_each
 from nextpour.beer.names import brewery_key, name_key
+from nextpour.beer.words import fold_each
 
 _MOST_WORDS = 12
 

@@ -7,8 +7,7 @@ from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from nextpour.beer import datafile
-from nextpour.beer.folding import CACHED, fold
-from nextpour.beer.words import BROAD, COLOUR, FILLER, lexicon, terms, weight
+from nextpour.beer.words import BROAD, CACHED, COLOUR, FILLER, fold, lexicon, terms, weight
 
 _LIST_BREAK = re.compile(r"[,;+]|\s(?:or|and|&)\s(?!tan)", re.IGNORECASE)
 

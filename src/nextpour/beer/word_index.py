@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from nextpour.arrays import Array, Ints
-from nextpour.beer.folding import END
+from nextpour.beer.words import END
 
 _LETTERS = 8  # of a word that tell it from others: as many as one integer holds
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(_LETTERS + 1)], dtype=np.uint64)
