@@ -57,6 +57,15 @@ class Evidence:
     contributions: Floats  # what each added to the prediction
 
 
+@dataclass(frozen=True)
+class Factors:
+    """Learned vectors, a row for each position. `offset + users @ beers.T` is in rating units."""
+
+    users: Floats
+    beers: Floats
+    offset: float
+
+
 class Scorer(ABC):
     """A fitted algorithm. It is immutable, so threads may share it."""
 
@@ -86,6 +95,17 @@ class Scorer(ABC):
     @abstractmethod
     def terms(self, query: Query) -> dict[str, Floats]:
         """Named parts of each prediction, which add up to it."""
+
+    def fold_in(self, rated: Query, ratings: Floats) -> "Scorer | None":
+        """A scorer whose user 0 gave these ratings, if the algorithm can learn one more user.
+
+        It predicts as if they had been in the training data. `rated` has one row for each beer.
+        """
+        return None
+
+    def factors(self) -> Factors | None:
+        """The users' and the beers' vectors, if the algorithm learns any."""
+        return None
 
     def crowd(self, query: Query) -> Crowd:
         """The prior for a stranger. The query's users are all UNKNOWN."""
