@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextpour.beer.styles import place, style_words, styles_in, vocabulary
+from nextpour.beer.styles import guess_style, place, style_words, styles_in, vocabulary
 from nextpour.beer.words import lexicon
 
 STYLES = list(vocabulary().values())
@@ -103,6 +103,7 @@ def test_an_unknown_word_changes_nothing(style, word):
 @given(st.text())
 def test_any_text_is_placed_in_the_tree_or_not_at_all(text):
     assert place(text) in [None, *STYLES]
+    assert guess_style(text) in [None, *STYLES]
     assert set(styles_in(text)) <= set(STYLES)
 
 
@@ -114,3 +115,43 @@ def test_the_sites_lists_are_placed(real_data):
             family, dash, _ = name.partition(" - ")
             if dash and family in ("IPA", "Stout", "Porter", "Sour", "Lambic", "Cider", "Mead"):
                 assert place(name).family is place(family).family
+
+
+@pytest.mark.parametrize(
+    ("name", "abv", "key"),
+    [
+        ("Night Ferry Oatmeal Stout", None, "oatmeal-stout"),
+        ("Imperial Biscotti Stout", None, "imperial-stout"),
+        ("Black Hole IPA", None, "ipa"),
+        ("Commodore Perry IPA", None, "ipa"),
+        ("Sour Grapes Lager", None, "lager"),
+        ("Saison du Moulin", None, "saison"),
+        ("Harbour Pale", 4.5, "pale-ale"),
+        ("Ledger Old Ale (2019)", 8.0, "old-ale"),
+        ("Miller's Best Bitter", None, "best-bitter"),
+        ("Imperial Pumpkin Ale", None, "pumpkin-beer"),
+        ("Belgian Pale Ale with White Chocolate", None, "belgian-pale-ale"),
+        ("Harbour Pils 0.0", None, "alcohol-free-lager"),
+        ("Harbour IPA", 0.4, "alcohol-free-ipa"),
+        ("Harbour IPA 10.0", None, "ipa"),
+    ],
+)
+def test_a_name_that_states_its_style(name, abv, key):
+    assert guess_style(name, abv).key == key
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("Old Leghumper", "Old Ledger Ale", "Black Cat", "Red Kite", "Pale Rider", "Mango Tango"),
+        *("Highway to Hell", "Bitter End", "Born to Be Wild", "Cherry Tart", "West Coast AF"),
+        *("Summer Lightning", "White Rabbit", "Coffee Break", "Scout", "For Goodness Sake", None),
+    ],
+)
+def test_an_everyday_word_in_a_name_is_no_style(name):
+    assert guess_style(name) is None
+
+
+def test_an_adjective_is_not_believed_against_the_strength():
+    assert guess_style("Abbot's Blonde", 4.5).key == "blonde-ale"
+    assert guess_style("Abbot's Blonde", 8.5) is None

@@ -11,11 +11,7 @@ from rapidfuzz.process import extract
 
 from nextpour.beer.words import CACHED, TYPOS_IN_NAMES, fold_each, lexicon, terms
 from nextpour.beer.words import fold as fold  # FORWARD
-
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
+from nextpour.beer.words import word_set as word_set  # FORWARD
 
 BREWERY_WORDS = word_set(
     """brewing brewery breweries brewers brewhouse brewpub brewworks beerworks aleworks brewco

@@ -1,15 +1,40 @@
 """The family tree of styles in data/styles.txt, and the place in it of any style's name."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from nextpour.beer import datafile
-from nextpour.beer.words import BROAD, CACHED, COLOUR, FILLER, fold, lexicon, terms, weight
+from nextpour.beer.drink import ALCOHOL_FREE
+from nextpour.beer.words import (
+    BROAD,
+    CACHED,
+    COLOUR,
+    FILLER,
+    TYPOS_IN_NAMES,
+    Term,
+    fold,
+    lexicon,
+    terms,
+    weight,
+    word_set,
+)
 
 _LIST_BREAK = re.compile(r"[,;+]|\s(?:or|and|&)\s(?!tan)", re.IGNORECASE)
+
+# What a word needs in order to name a style inside a beer's name.
+_CLAUSE_BREAK = re.compile(r"[(),:/|]|\s(?:[-–—]|with|w/)\s", re.IGNORECASE)
+# Nouns that are everyday words too must end the name, and not as in "Highway to Hell".
+_EVERYDAY = word_set("bitter mild hell alt vienna dunkel faro kristal schwarz keller wit perry na")
+_PREPOSITIONS = word_set("of to from in into as like than on for by at the a my your is be me")
+# Adjectives need "ale" after them, but these may also end the name: Harbour Pale.
+_ENDINGS = word_set("pale brown amber blonde hazy pumpkin rye triple quadruple abbey scottish")
+_WEAK_CLUE_ABV = 1.5  # how far from its style's usual strength an adjective is still believed
+_MISLEADING = word_set("af isa ripa bipa sipa sake malta tart harvest stock light lite alster")
+_NO_ALCOHOL = re.compile(r"(?<![\d.,])0[.,]0(?!\d)|(?<![\d.,])0 ?%")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +139,7 @@ def place(text: str | None) -> Style | None:
     return vocabulary().get(text) or _best(_meanings(text))
 
 
-def _best(words: list[str]) -> Style | None:
+def _best(words: Sequence[str]) -> Style | None:
     held = frozenset(words)
     index = _spellings_by_word()
     fits = [
@@ -130,6 +155,46 @@ def _best(words: list[str]) -> Style | None:
     best = max(fits, key=lambda fit: fit[:3])[-1]
     below = (fit for fit in fits if best in fit[-1].lineage[:-1] and fit[0] >= COLOUR)
     return max(below, key=lambda fit: fit[:3], default=(best,))[-1]
+
+
+@lru_cache(CACHED)
+def guess_style(name: str | None, abv: float | None = None) -> Style | None:
+    """The style that a beer's name gives away, if any: 'Old Leghumper' is no old ale."""
+    name = name or ""
+    clauses = [fold(clause).split() for clause in _CLAUSE_BREAK.split(name)]
+    phrases = [phrase for words in clauses for phrase in _style_phrases(words)]
+    # Of two equally telling phrases the later wins: "Sour Grapes Lager".
+    words = max(reversed(phrases), key=weight, default=())
+    if weight(words) >= BROAD:  # these two count from anywhere: "Imperial Biscotti Stout"
+        words += tuple(word for word in ("imperial", "session") if any(word in c for c in clauses))
+    style = _best(words)
+    if style and (_NO_ALCOHOL.search(name) if abv is None else abv <= ALCOHOL_FREE):
+        return style if style.kind == "soft" else _best(("alcohol-free", *words))
+    if style and abv and weight(words) < BROAD and abs(abv - style.abv) > _WEAK_CLUE_ABV:
+        return None
+    return style
+
+
+def _style_phrases(words: list[str]) -> Iterator[tuple[str, ...]]:
+    """The meanings of each unbroken run of style words that is used as a style."""
+
+    def is_style_word(term: Term) -> bool:
+        return bool(term[2]) and (term[1] > term[0] + 1 or words[term[0]] not in _MISLEADING)
+
+    for is_style, group in groupby(terms(words, TYPOS_IN_NAMES), key=is_style_word):
+        if not is_style:
+            continue
+        run = list(group)
+        first, last = run[0][0], run[-1][1]
+        meanings = tuple(word for *_, meaning in run for word in meaning)
+        nouns = {" ".join(words[a:b]) for a, b, meaning in run if weight(meaning) >= BROAD}
+        nouns -= {"wild"}
+        follows_preposition = first > 0 and words[first - 1] in _PREPOSITIONS
+        ends_name = all(map(str.isdigit, words[last:])) and not follows_preposition
+        if any(noun in lexicon().meanings for noun in nouns - _EVERYDAY):  # no plural or slip
+            yield tuple(word for word in meanings if word != "perry" or len(nouns) == 1)
+        elif "ale" in meanings[1:] or (ends_name and (nouns or words[last - 1] in _ENDINGS)):
+            yield meanings
 
 
 @lru_cache(CACHED)

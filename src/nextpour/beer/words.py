@@ -33,6 +33,10 @@ def fold(text: str) -> str:
     return " ".join(_plain(text).replace(END, b" ").decode().split())
 
 
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def fold_together(texts: Sequence[str]) -> bytes:
     """Many texts folded at once, as UTF-8 with END after each. Spare spaces are left in."""
     joined = "\0".join([*texts, ""])
