@@ -6,9 +6,9 @@ import numpy as np
 
 from nextpour.drinker.figures import CENTRE
 from nextpour.drinker.prior import Prior
-from nextpour.drinker.regression import Design, Regression
 from nextpour.drinker.shelf import Shelf, style_shelf
 from nextpour.drinker.terms import BEER_DENSE, BEER_KEYED, DEPTH, styles
+from nextpour.models.regression import Design, Regression
 from scripts.fit_prior.reviews import Reviews
 
 _NOISE = 0.14

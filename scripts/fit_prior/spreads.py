@@ -13,7 +13,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from nextpour.arrays import Floats, Ints
 from nextpour.drinker.fitting import Problem
-from nextpour.drinker.regression import Regression
+from nextpour.models.regression import Regression
 
 _STRETCH = 600
 _DOUBT = 4.0  # prior variance of the change in a log variance, which steadies the unclear ones

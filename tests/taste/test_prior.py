@@ -6,9 +6,9 @@ import pytest
 from nextpour.drinker.fitting import Problem
 from nextpour.drinker.outlook import Outlook
 from nextpour.drinker.prior import built_in
-from nextpour.drinker.regression import Design, Regression
 from nextpour.drinker.tastings import tastings_of
 from nextpour.drinker.terms import BEER_DENSE, style_numbers
+from nextpour.models.regression import Design, Regression
 from scripts.fit_prior.__main__ import read_people
 from scripts.fit_prior.replay import replay, scores
 from scripts.fit_prior.spreads import fit_spreads

@@ -7,7 +7,7 @@ import numpy as np
 from nextpour.arrays import Floats
 from nextpour.drinker.figures import DOUBT, TAILS
 from nextpour.drinker.outlook import STYLE_TERMS
-from nextpour.drinker.regression import Regression, Solution
+from nextpour.models.regression import Regression, Solution
 
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
 _MOST_BOOST, _SETTLED = 200, 1.1

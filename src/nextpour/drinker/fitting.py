@@ -19,8 +19,8 @@ from nextpour.drinker.figures import CENTRE, DOUBT, LEVEL, MOOD, SLOPE, STANDING
 from nextpour.drinker.outlook import SCORE_COLUMN, STANDING_COLUMN, STYLE_TERMS, Outlook
 from nextpour.drinker.palate import Palate
 from nextpour.drinker.recency import as_rated_today, recency_of
-from nextpour.drinker.regression import Regression, Solution
 from nextpour.drinker.tastings import Tastings
+from nextpour.models.regression import Regression, Solution
 
 _TINY = 1e-6  # a variance that leaves a term out
 _LEFT_TO_A_MEMBER = 0.1  # share of a term's variance that a model's own terms do not cover

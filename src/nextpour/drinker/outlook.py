@@ -14,10 +14,10 @@ from nextpour.arrays import Flags, Floats
 from nextpour.drinker.community import Opinion, opinion_of
 from nextpour.drinker.figures import CENTRE, SLOPE, TRUST
 from nextpour.drinker.prior import AFFINITIES, Prior
-from nextpour.drinker.regression import Design
 from nextpour.drinker.shelf import Shelf, style_shelf
 from nextpour.drinker.tastings import Tastings
 from nextpour.drinker.terms import BEER_DENSE, KEYED, time_of_year, with_time
+from nextpour.models.regression import Design
 
 if TYPE_CHECKING:
     from nextpour.models.trained import Trained

@@ -7,10 +7,10 @@ import numpy as np
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.drinker.figures import CENTRE, FAN, MOOD, SLOPE, SOFTNESS
 from nextpour.drinker.outlook import SCORE_COLUMN, STANDING_COLUMN, Outlook, View
-from nextpour.drinker.regression import Posterior
 from nextpour.drinker.shelf import Shelf
 from nextpour.drinker.tastings import Tastings
 from nextpour.models.data import UNKNOWN
+from nextpour.models.regression import Posterior
 
 
 def _within_scale(stars: Floats) -> Floats:

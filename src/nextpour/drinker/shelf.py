@@ -14,9 +14,9 @@ from nextpour.beer.matching import Matcher, drinks_of
 from nextpour.beer.names import brewery_key
 from nextpour.drinker.flavours import place_by_flavour
 from nextpour.drinker.keeping import per_model
-from nextpour.drinker.regression import Design
 from nextpour.drinker.terms import beer_design, drink_codes, styles
 from nextpour.models.data import UNKNOWN, Query, Traits
+from nextpour.models.regression import Design
 from nextpour.reading.menus.menu import Menu
 
 if TYPE_CHECKING:

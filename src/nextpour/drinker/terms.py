@@ -10,8 +10,8 @@ from nextpour.arrays import Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import brewery_key, fold
 from nextpour.beer.styles import Style, place, style_words, vocabulary
-from nextpour.drinker.regression import Design
 from nextpour.drinker.touches import TOUCH_OF, TOUCHES
+from nextpour.models.regression import Design
 
 NO_STYLE = -1
 USUAL_ABV = 6.0

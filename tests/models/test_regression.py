@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nextpour.drinker.regression import CORE_KEYS, Design, Regression
+from nextpour.models.regression import CORE_KEYS, Design, Regression
 
 
 def problem(rows, levels):
