@@ -1,7 +1,7 @@
 """What a trained model keeps of review text. Using it needs only NumPy."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
 from typing import Self
@@ -61,6 +61,21 @@ class Profiles:
             top_strengths=np.take_along_axis(tastes, top, axis=1),
             family=family,
             family_names=names,
+        )
+
+    def take(self, beers: Ints) -> Self:
+        """The profiles at these positions. At -1 is a beer of which nothing was written."""
+
+        def taken(rows: Array, blank: int = 0) -> Array:
+            return np.concatenate([rows, np.full((1, *rows.shape[1:]), blank, rows.dtype)])[beers]
+
+        return replace(
+            self,
+            vectors=taken(self.vectors),
+            trust=taken(self.trust),
+            top_notes=taken(self.top_notes),
+            top_strengths=taken(self.top_strengths),
+            family=None if self.family is None else taken(self.family, -1),
         )
 
     def embed(self, texts: Sequence[str | None]) -> Floats:
