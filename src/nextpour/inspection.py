@@ -12,10 +12,10 @@ import polars as pl
 from nextpour.errors import InputError, LimitError
 from nextpour.reading.beers import open_beers, read_beers
 from nextpour.reading.files import File, open_file
+from nextpour.reading.formats import Table, open_table
 from nextpour.reading.history import read_history
 from nextpour.reading.pairs import read_pairs
 from nextpour.reading.ratings import read_ratings
-from nextpour.reading.sources import Table, open_table
 from nextpour.reading.tables import (
     BEER_SCHEMA,
     DateOrder,

@@ -1,9 +1,8 @@
 """Writing results: whole or not at all, in the format that the file's name asks for."""
 
 import os
-import secrets
-import shutil
-from collections.abc import Iterable, Iterator
+import stat
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,11 +10,12 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from nextpour.errors import OutputError
+from nextpour.text import CONTROL_CODES, printable
 
 StrPath = str | os.PathLike[str]
 TABLE_SUFFIXES = (".csv", ".parquet", ".json")
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
-_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
 
 
@@ -41,43 +41,62 @@ def check_destination(
 
 
 @contextmanager
-def replacing(path: StrPath) -> Iterator[Path]:
-    """Yield a draft's path, which takes the place of `path` only if the block succeeds."""
+def replacing(path: StrPath, private: bool = False) -> Iterator[Path]:
+    """Yield a draft's path, which takes the place of `path` only if the block succeeds.
+
+    A `private` file is for its owner alone, unless it replaces one that was opened to a group.
+    """
     target = check_destination(path).resolve()
-    draft = target.with_name(f".nextpour-{secrets.token_hex(6)}{target.suffix}")
     try:
-        draft.touch(exist_ok=False)
-        if target.exists():
-            shutil.copymode(target, draft)
-        mode = draft.stat().st_mode
-        yield draft
-        with draft.open("rb+") as written:
-            os.fsync(written.fileno())
-        draft.chmod(mode)  # some writers make the file anew
-        draft.replace(target)
+        # Some writers make their file anew, so only a closed folder hides it meanwhile.
+        with TemporaryDirectory(prefix=".nextpour-", dir=target.parent) as folder:
+            draft = Path(folder, f"draft{target.suffix}")
+            draft.touch(0o600 if private else 0o666)
+            mode = (target if target.exists() else draft).stat().st_mode
+            yield draft
+            with draft.open("rb+") as written:
+                os.fsync(written.fileno())
+            draft.chmod(0o600 if private and mode & stat.S_IRWXO else mode)
+            draft.replace(target)
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:
-    """`table` with lists joined, and an apostrophe before text that would run as a formula."""
-    flat = table.with_columns(
-        pl.col(pl.List(pl.String)).list.join("; "), pl.col(pl.Categorical).cast(pl.String)
-    )
-    cell = pl.col(pl.String)
-    runs = cell.str.contains(_FORMULA) & ~cell.str.contains(_NUMBER)
-    return flat.with_columns(pl.when(runs).then("'" + cell).otherwise(cell).name.keep())
+    """`table` as flat text that neither a spreadsheet nor a terminal will act on, headings too."""
+    headings: list[str] = []
+    for heading in _inert(pl.Series([printable(name) for name in table.columns], dtype=pl.String)):
+        while heading in headings:
+            heading += " "
+        headings.append(heading)
+    return pl.DataFrame(dict(zip(headings, map(_inert, table), strict=True)))
 
 
-def write_table(table: pl.DataFrame | Iterable[pl.DataFrame], path: StrPath) -> None:
-    """Write a table, or its parts as they come, as CSV, Parquet or JSON."""
+def _inert(cells: pl.Series) -> pl.Series:
+    if cells.dtype == pl.List:
+        cells = cells.cast(pl.List(pl.String)).list.join("; ")
+    if cells.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        return cells
+    text = cells.cast(pl.String).str.replace_all(r"\r\n?", "\n")
+    text = text.str.replace_all(rf"[{CONTROL_CODES}&&[^\t\n]]", " ")
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return ("'" + text).zip_with(runs, text) if runs.any() else text
+
+
+def write_table(
+    table: pl.DataFrame | Iterable[pl.DataFrame],
+    path: StrPath,
+    private: bool = False,
+    metadata: Mapping[str, str] | None = None,
+) -> None:
+    """Write a table, or its parts as they come, as CSV, JSON, or Parquet with any `metadata`."""
     suffix = check_destination(path, TABLE_SUFFIXES).suffix.lower()
     parts = iter([table] if isinstance(table, pl.DataFrame) else table)
-    with replacing(path) as draft:
-        {".csv": _write_csv, ".parquet": _write_parquet, ".json": _write_json}[suffix](parts, draft)
+    with replacing(path, private) as draft:
+        if suffix == ".parquet":
+            _write_parquet(parts, draft, dict(metadata) if metadata else None)
+        else:
+            (_write_csv if suffix == ".csv" else _write_json)(parts, draft)
 
 
 def _write_csv(parts: Iterator[pl.DataFrame], path: Path) -> None:
@@ -96,17 +115,19 @@ def _write_json(parts: Iterator[pl.DataFrame], path: Path) -> None:
         file.write("]\n")
 
 
-def _write_parquet(parts: Iterator[pl.DataFrame], path: Path) -> None:
-    # Parquet cannot be appended to, so the parts wait on disk and are then streamed together.
-    with TemporaryDirectory(prefix=".nextpour-", dir=path.parent) as folder:
-        waiting = []
-        try:
-            for number, part in enumerate(parts):
-                waiting.append(Path(folder, str(number)))
-                part.write_parquet(waiting[-1])
-            if len(waiting) == 1:
-                waiting[0].replace(path)
-            else:
-                pl.scan_parquet(waiting, glob=False, hive_partitioning=False).sink_parquet(path)
-        except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
-            raise OSError(str(error).splitlines()[0]) from error
+def _write_parquet(
+    parts: Iterator[pl.DataFrame], draft: Path, metadata: dict[str, str] | None
+) -> None:
+    # Parquet cannot be appended to, so the parts wait beside the draft and are then joined.
+    waiting = []
+    try:
+        for number, part in enumerate(parts):
+            waiting.append(draft.with_name(str(number)))
+            part.write_parquet(waiting[-1], metadata=metadata)
+        if len(waiting) == 1:
+            waiting[0].replace(draft)
+        else:
+            scan = pl.scan_parquet(waiting, glob=False, hive_partitioning=False)
+            scan.sink_parquet(draft, metadata=metadata)
+    except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
+        raise OSError(str(error).splitlines()[0]) from error

@@ -2,8 +2,9 @@
 
 import re
 
-# Control codes, and the marks that reorder text.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+# For a character class. The marks that reorder text are among them.
+CONTROL_CODES = r"\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069"
+_ACTIVE = re.compile(f"[{CONTROL_CODES}]")
 
 
 def printable(text: str) -> str:

@@ -16,6 +16,6 @@ def saved(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Cut small files as large ones are cut."""
-    monkeypatch.setattr("nextpour.reading.blocks.BLOCK_BYTES", 1024)
-    monkeypatch.setattr("nextpour.reading.frames.BATCH_ROWS", 7)
-    monkeypatch.setattr("nextpour.reading.sources.BATCH_ROWS", 5)
+    monkeypatch.setattr("nextpour.reading.files.BLOCK_BYTES", 1024)
+    monkeypatch.setattr("nextpour.reading.formats.frames.BATCH_ROWS", 7)
+    monkeypatch.setattr("nextpour.reading.formats.BATCH_ROWS", 5)

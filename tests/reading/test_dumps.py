@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextpour.errors import InputError
+from nextpour.reading.formats import open_table
 from nextpour.reading.ratings import read_ratings
-from nextpour.reading.sources import open_table
 from nextpour.reading.tables import Hints, Upload
 
 REVIEW = b"""beer/name: Mud &#40;Aged&#41;: No. 2

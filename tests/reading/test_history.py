@@ -14,6 +14,10 @@ Early,Dale,IPA,6.5,40,,,,4.25,2020-01-01 19:00:00,https://untappd.com/beer/8,8,3
 """
 
 
+def said(history):
+    return " ".join(map(str, history.report.notes))
+
+
 def test_an_export_keeps_taste_and_nothing_private(saved):
     history = read_history(saved(EXPORT))
     assert history.site == "untappd"
@@ -87,7 +91,7 @@ def test_strengths_as_percent_cells_and_crowd_scores_out_of_100():
     assert read_history(rows).rows.select("abv", "crowd_rating").rows() == [(5.5, 4), (12, 4.75)]
 
 
-def test_strays_are_blanked_and_the_beers_stay_had(caplog):
+def test_strays_are_blanked_and_the_beers_stay_had():
     times = ["2020-01-01", "1970-01-01", "2099-01-01", "2021-01-01"]
     history = read_history({"name": list("ABCD"), "rating": [4, 3.5, 5, 45], "date": times})
     assert history.rows.select("name", "rating", pl.col("time").dt.year()).rows() == [
@@ -96,8 +100,8 @@ def test_strays_are_blanked_and_the_beers_stay_had(caplog):
         ("A", 4, 2020),
         ("D", None, 2021),
     ]
-    assert "1 cell: rating outside 0 to 5, such as 45" in caplog.text
-    assert "2 cells: date far from the rest, such as '1970-01-01'" in caplog.text
+    assert "1 cell: rating outside 0 to 5, such as 45" in said(history)
+    assert "2 cells: date far from the rest, such as '1970-01-01'" in said(history)
 
 
 def test_no_check_ins_from_a_program_is_an_empty_history():
@@ -109,20 +113,19 @@ def test_no_check_ins_from_a_program_is_an_empty_history():
     [
         ("", "is empty"),
         ("\ufeff \n\n", "is empty"),
-        ("name,rating\n", "no ratings"),
-        ("Hill Stout 8%\nDale IPA 6%\n", "swapped.*--history"),
+        ("Hill Stout 8%\nDale IPA 6%\n", "swapped"),
         ("name,brewery,abv\nStout,Hill,8\n", "swapped"),
         ("beer_name,brewery_name,bid,global_rating_score\nA,B,1,3.9\n", "wish list.*check-in"),
         ("beer_name,bid,rating_score\nA,1,\nB,2,0\n", "wish list"),
         ('{"beers":[{"name":"A","url":"untappd.com/beer/1","rating":3.617}]}', "crowd's"),
         ("name,rating\nA,B+\n", "not a number, such as 'B\\+'"),
-        ("rating,colour\n4,red\n", "no beer column.*'colour'.*--column beer="),
-        ("beer,Sam's score,Jo's score\nA,4,3\n", '--column "rating=Sam\'s score"'),
-        ("user,beer,rating\nsam,A,4\njo,A,3\n", "2 people.*--user"),
+        ("rating,colour\n4,red\n", "no beer column.*'colour'.*column={'beer'"),
+        ("beer,Sam's score,Jo's score\nA,4,3\n", "several columns.*column=.*Sam's score"),
+        ("user,beer,rating\nsam,A,4\njo,A,3\n", "2 people.*with user"),
         ("Name,Beer,Rating\nSam,Orval,4\nAl,Orval,5\nJo,Orval,3\n", "3 people.*'Name'"),
         ("Name,Beer,Rating\nSam,Orval,4\nAl,Orval,5\nJo,Duvel,3\nSam,Duvel,1\n", "3 people"),
         ('[{"name": "A", "rating": 4}', "not valid JSON.*line 1"),
-        ("[]", "holds no rows"),
+        ('{"meta": {"code": 500}, "response": []}', "no rating column"),
         (b"\x89PNG\r\n\x1a\n" + bytes(40), "picture"),
         (b"%PDF-1.7\n", "Save it as CSV"),
         (b"\x1f\x8b\x08\x00\x00", "damaged"),
@@ -147,7 +150,7 @@ def test_bad_paths_and_hints(saved, tmp_path):
     path = saved("name,rating\nA,4\n")
     with pytest.raises(InputError, match=r"no column 'stars'.*'name' and 'rating'"):
         read_history(path, Hints(column={"rating": "stars"}))
-    with pytest.raises(InputError, match=r"--column colour=.*say user, beer"):
+    with pytest.raises(InputError, match=r"no field 'colour'.*Say user, beer"):
         read_history(path, Hints(column={"colour": "name"}))
 
 

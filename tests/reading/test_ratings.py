@@ -49,7 +49,7 @@ def test_our_own_csv_comes_back(tmp_path):
     assert triples(read_ratings(tmp_path / "out.csv")) == frame.rows()
 
 
-def test_rows_left_out_are_counted_by_reason(saved, caplog):
+def test_rows_left_out_are_counted_by_reason(saved):
     ratings = read_ratings(
         saved(
             "user,beer,rating\na,x,4\na,x,2\nb,y,3\nb,x,5\n,x,4\n ,x,4\nc,,4\nd,z,\nd,z,NaN\n"
@@ -68,7 +68,7 @@ def test_rows_left_out_are_counted_by_reason(saved, caplog):
         "rating is not a number, such as 'good'": 1,
         "more cells than the header has": 1,
     }
-    assert "table.csv: left out 2 rows: no user." in caplog.text
+    assert any("table.csv: left out 2 rows: no user." in n.cause for n in ratings.report.notes)
 
 
 def test_a_stray_or_missing_date_costs_no_rating():
@@ -151,7 +151,7 @@ def test_reviews_need_no_user_or_rating():
         read_ratings(rows)
 
 
-def test_beers_in_a_table_of_their_own(saved, caplog):
+def test_beers_in_a_table_of_their_own(saved):
     rows = {"user": [1, 1], "item": [7.0, 9.0], "rating": [4, 3], "style": ["Ale", "Gose"]}
     beers = saved("ID;Title;Family\n7;Old Tom;Mild\n10;Unrated;Stout\n")
     ratings = read_ratings(rows, Hints(column={"style": "family"}), beers=beers)
@@ -161,7 +161,7 @@ def test_beers_in_a_table_of_their_own(saved, caplog):
         ("9", None, "Gose"),
     ]
     assert triples(ratings) == [("1", "7", 4), ("1", "9", 3)]
-    assert "lacks 1 rated beer, such as '9'" in caplog.text
+    assert "lacks 1 rated beer, such as '9'" in ratings.report.notes[0].cause
     assert read_beers(beers)["beer"].to_list() == ["10", "7"]
     with pytest.raises(InputError, match="none of the rated beers"):
         read_ratings(rows, beers=[{"beer": 1, "name": "Other"}])

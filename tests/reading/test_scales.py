@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextpour.errors import InputError
-from nextpour.reading.cells import parse_number
-from nextpour.reading.scales import parse_rating, read_scores
+from nextpour.reading.values import parse_number, parse_rating, read_scores
 
 
 def scores(cells, top=None, **options):
@@ -68,7 +67,7 @@ def test_a_given_scale_rules():
     ("values", "top"), [([750, 900], None), ([8, 9, 4], 5), ([4], 0), ([4], -5)]
 )
 def test_a_scale_that_cannot_be_right_is_refused(values, top):
-    with pytest.raises(InputError, match="--scale"):
+    with pytest.raises(InputError, match="scale=10"):
         scores(values, top)
 
 

@@ -59,7 +59,7 @@ def test_no_time_is_now():
     [(["3/4/20", "5/6/20"], "no day is over 12"), (["3/4/20", "13/4/20", "4/13/20"], "both ways")],
 )
 def test_ambiguous_dates_name_the_option_that_settles_them(cells, cause):
-    with pytest.raises(InputError, match=f"'3/4/20'.*{cause}.*--dates day-first"):
+    with pytest.raises(InputError, match=f"'3/4/20'.*{cause}.*dates='day-first'"):
         times(cells)
     assert times(cells, "day-first")[0] == datetime(2020, 4, 3)
     assert times(cells, "month-first")[0] == datetime(2020, 3, 4)

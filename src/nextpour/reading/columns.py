@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from nextpour.errors import InputError
+from nextpour.errors import InputError, Message, Option
+from nextpour.reading.tables import DRINK_SCHEMA, Hints, ReadReport
 from nextpour.text import listed
 
 HEADER_ROWS = 50  # how far down a header may be
@@ -15,25 +16,34 @@ _SPELLINGS = {
     "user": "user userid uid username reviewprofilename userprofilename profilename reviewer "
     "reviewerid reviewername customer customerid member memberid drinker taster rater person",
     "beer": "bid untappdid beerid beerbeerid itemid iid productid movieid beer item bier biere "
-    "cerveza birra product drink title",
-    "name": "beername name nameofbeer itemname productname drinkname biername naam nom nombre",
+    "cerveza cerveja birra piwo pivo product drink title",
+    "name": "beername name nameofbeer itemname productname drinkname biername naam nom nombre "
+    "nome nazwa nazev",
     "brewery": "brewery breweryname brewer brewername beerbrewery brewedby producer brewingcompany "
-    "brauerei brouwerij brasserie cerveceria birrificio brand breweryid brewerid beerbrewerid",
+    "brauerei brouwerij brasserie cerveceria cervejaria birrificio browar pivovar brand "
+    "breweryid brewerid beerbrewerid",
     "style": "style beerstyle beertype stylename substyle type stil bierstil sorte stijl estilo "
-    "stile kind category",
-    "abv": "abv beerabv alcohol alcoholbyvolume alcoholcontent alc alcvol strength alkohol alcool",
+    "stile styl kind category",
+    "abv": "abv beerabv alcohol alcoholbyvolume alcoholcontent alc alcvol strength alkohol alcool "
+    "teor teoralcoolico graduacion",
     "ibu": "ibu beeribu ibus",
-    "rating": "myrating myscore yourrating rating ratingscore reviewoverall userrating "
+    "rating": "myrating myscore yourrating yourscore rating ratingscore reviewoverall userrating "
+    "authrating "
     "overallrating overallscore totalscore score stars overall ratings bewertung punkte "
-    "beoordeling cijfer puntuacion voto grade mark points",
+    "beoordeling cijfer puntuacion voto grade mark points thumbs thumb liked",
     "crowd_rating": "crowdrating globalratingscore globalrating crowdscore untappdrating "
     "untappdscore ratinguntappd communityrating averagerating avgrating averagescore avgscore "
     "globalweightedratingscore",
     "time": "time createdat timestamp datetime reviewtime reviewtimeunix unixreviewtime ratedat ts",
-    "date": "date reviewdate checkindate daterated datetried datetasted when datum fecha",
+    "date": "date reviewdate checkindate daterated datetried datetasted when datum fecha "
+    "firstcheckin firstcreatedat firsthad recentcheckin recentcreatedat lastcheckin lasthad",
     "text": "text reviewtext review tastingnotes comment comments notes",
     "description": "description beerdescription desc",
     "url": "beerurl untappdurl untappdlink untappd url link",
+    "price": "price cost preis prijs prix precio preco prezzo",
+    "size": "size servingsize pour",
+    "section": "section menusection",
+    "status": "status availability",
 }
 _RANKED = {field: spellings.split() for field, spellings in _SPELLINGS.items()}
 _FIELD_OF = {spelling: field for field, ranked in _RANKED.items() for spelling in ranked}
@@ -42,13 +52,34 @@ FIELDS = tuple(field for field in _SPELLINGS if field not in ("date", "url"))
 _WORDS = {
     "rating": r"(?!.*\b(?:count|number|num|total|date|id|avg|average|global|crowd|untappd)\b)"
     r".*\b(?:rating|score|stars)\b",
-    "date": r"(?!.*\b(?:birth|brew|bottl|can|best|expir|releas|join)).*\bdate\b",
+    "crowd_rating": r"beer (?:rating|score)$",
+    "date": r"(?!.*\b(?:birth|brew|bottl|can|best|expir|releas|join))"
+    r".*\b(?:date|first check ?in)\b",
     "abv": r".*\babv\b",
     "style": r".*\bstyle\b(?! id)",
 }
 _UNIT = re.compile(r"[(\[][^)\]]*(?:[\d%]|utc|local)[^)\]]*[)\]]|(?:/|out of|\b[01] ?[-–]) ?\d+$")
 _TOP = re.compile(r"(?:/|out of|max|\b[01] ?(?:[-–]|to)) ?([1-9]\d{0,2})\b")
 _UNTAPPD_ONLY = {"bid", "ratingscore", "globalratingscore", "checkinid", "checkinurl"}
+# What an object inside a JSON row can speak for. A beer's `created_at` is no check-in's.
+_NESTED = {
+    "beer": {*DRINK_SCHEMA, "description", "url"},
+    "brewery": {"brewery"},
+    "style": {"style"},
+    "user": {"user"},
+    "rating": {"rating", "crowd_rating"},
+}
+_WRAPPERS = ("checkin", "fields", "attributes", "node", "data")  # each holds the row itself
+
+# Untappd's export has always started with these, and had the others round the check-in's link.
+_EXPORT_START = ("beer_name", "brewery_name", "beer_type", "beer_abv", "beer_ibu")
+_EXPORT_FROM_LINK = {-2: "rating_score", -1: "created_at", 0: "checkin_url", 1: "beer_url"}
+_EXPORT_CROWD = (32, 27)  # the width of the form that has the crowd's score, and its place
+_CHECK_IN_LINK = re.compile(r"https?://(?:www\.)?untappd\.com/(?:c|user/[^/]+/checkin)/\d+")
+# MovieLens's layout, which most research sets copy: two ids, a rating and perhaps a time.
+_BARE_RATING = re.compile(
+    r"(?:(?=[\w-]*\d)[\w-]+\t){2}-?\d{1,3}(?:[.,]\d+)?(?:\t(?:\d{9,}(?:\.0)?|\d{4}-\d\d-.*))?"
+)
 
 
 @lru_cache(maxsize=4096)
@@ -57,9 +88,27 @@ def _words(heading: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", _UNIT.sub("", plain.strip()) or plain))
 
 
+@lru_cache(maxsize=4096)
 def key(heading: str) -> str:
-    """A heading without case, accents, spaces or units: "ABV (%)" is "abv"."""
-    return _words(heading[:100]).replace(" ", "")
+    """A heading without case, accents, spaces or units: "ABV (%)" is "abv".
+
+    A path into JSON is spelled as its flat heading would be: "beer.beer_abv" is "beerabv".
+    """
+    whole = _words(heading[:100]).replace(" ", "")
+    if whole in _FIELD_OF or "." not in heading[:100]:
+        return whole
+    parent, leaf = map(key, heading[:100].split(".")[-2:])
+    if parent in _WRAPPERS:
+        return leaf
+    if (parent, leaf) == ("beer", "ratingscore"):  # Untappd's API has the drinker's one level up
+        return "globalratingscore"
+    fields = _NESTED.get(_FIELD_OF.get(parent, ""), ())
+    return next((name for name in (parent + leaf, leaf) if _FIELD_OF.get(name) in fields), whole)
+
+
+def holds_columns(name: str) -> bool:
+    """Whether an object under this name in a JSON row has cells for us. A venue has none."""
+    return key(name) in _WRAPPERS or _FIELD_OF.get(key(name)) in _NESTED
 
 
 def stated_top(heading: str) -> float | None:
@@ -74,15 +123,33 @@ def is_untappd(header: Iterable[str]) -> bool:
     return "untappdid" in keys or ("beername" in keys and bool(keys & _UNTAPPD_ONLY))
 
 
-def find(header: Sequence[str], wanted: str, label: str) -> str:
+def match(header: Sequence[str], wanted: str) -> str | None:
     """The heading that the user means by `wanted`; "taste" finds a dump's "review/taste"."""
     if wanted in header:
         return wanted
-    for spelling in (key(wanted), "review" + key(wanted)):
-        for heading in header:
-            if key(heading) == spelling:
-                return heading
-    raise InputError(f"{label} has no column '{wanted}'. Name one of these: {shown(header)}.")
+    spellings = (key(wanted), "review" + key(wanted))
+    return next((found for name in spellings for found in header if key(found) == name), None)
+
+
+def find(header: Sequence[str], wanted: str, label: str) -> str:
+    """As `match`, for a column that must be there."""
+    if (found := match(header, wanted)) is None:
+        raise InputError(
+            f"{label} has no column '{wanted}'.", f"Name one of these: {shown(header)}."
+        )
+    return found
+
+
+def require_headings(hints: Hints, reports: Sequence[ReadReport]) -> None:
+    """Refuse a heading in shared hints that none of the files had."""
+    header = [name for report in reports for name in (*report.columns.values(), *report.unused)]
+    for wanted in (hints.column or {}).values():
+        if match(header, wanted) is None:
+            labels = listed([report.label for report in reports], "or")
+            raise InputError(
+                f"There is no column '{wanted}' in {labels}.",
+                f"Name one of these: {shown(list(dict.fromkeys(header)))}." if header else "",
+            )
 
 
 def shown(header: Sequence[str]) -> str:
@@ -104,15 +171,19 @@ def candidates(field: str, header: Sequence[str]) -> list[str]:
 
 
 def name_columns(
-    header: Sequence[str], given: Mapping[str, str] | None, label: str
+    header: Sequence[str], given: Mapping[str, str] | None, label: str, shared: bool = False
 ) -> dict[str, str]:
     """Our name -> the file's. Where two headings could be the rating, neither is taken."""
-    for field in given or {}:
+    columns = {}
+    for field, wanted in (given or {}).items():
         if field not in FIELDS:
             raise InputError(
-                f"--column {field}=...: say {listed(list(FIELDS), 'or')} before the =."
+                f"There is no field '{field}' to give a column to.",
+                f"Say {listed(list(FIELDS), 'or')}, as in {{option}}.",
+                Option("column", {"rating": wanted}),
             )
-    columns = {field: find(header, wanted, label) for field, wanted in (given or {}).items()}
+        if not shared or match(header, wanted):
+            columns[field] = find(header, wanted, label)
     for field in _SPELLINGS:
         found = candidates(
             field, [heading for heading in header if heading not in columns.values()]
@@ -145,6 +216,32 @@ def find_header(
         if best[0] >= 3:
             break
     return best, place
+
+
+def implied_header(rows: Sequence[Sequence[str | None]]) -> list[str] | None:
+    """Headings for rows that have none, if they are in a layout that is known by sight."""
+    filled = [[(cell or "").strip() for cell in row] for row in rows if any(row)]
+    if not filled:
+        return None
+    first = filled[0]
+    link = next((at for at, cell in enumerate(first) if _CHECK_IN_LINK.fullmatch(cell)), 0)
+    if link >= len(_EXPORT_START) + 2:
+        names = dict(enumerate(_EXPORT_START))
+        names |= {link + step: name for step, name in _EXPORT_FROM_LINK.items()}
+        if len(first) == _EXPORT_CROWD[0]:
+            names[_EXPORT_CROWD[1]] = "global_rating_score"
+        return [names.get(at, "") for at in range(len(first))]
+    fitting = [bool(_BARE_RATING.fullmatch("\t".join(row)[:200].strip())) for row in filled]
+    if fitting[0] and 2 * sum(fitting) > len(fitting):
+        return ["user", "beer", "rating", "time", *[""] * len(first)][: len(first)]
+    return None
+
+
+def no_header_note(label: str, implied: Sequence[str]) -> Message:
+    taken = (
+        "Untappd's export" if implied[0] == _EXPORT_START[0] else listed([*filter(None, implied)])
+    )
+    return Message(f"{label} has no header, so its columns were taken for {taken}.")
 
 
 def distinct(headings: Iterable[str | None]) -> list[str]:

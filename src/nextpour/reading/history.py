@@ -1,16 +1,18 @@
 """One drinker's check-ins, from an Untappd export or a sheet of their own."""
 
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from nextpour.errors import InputError
-from nextpour.reading import cells, limits
-from nextpour.reading.columns import is_untappd, key
-from nextpour.reading.drinks import DRINK_FIELDS, UNTAPPD, column, read_drinks
-from nextpour.reading.scales import Scored, read_scores
-from nextpour.reading.sources import Table, open_table
+from nextpour.errors import InputError, Message, Option
+from nextpour.reading import limits, values
+from nextpour.reading.beers import DRINK_FIELDS, UNTAPPD, column, read_drinks
+from nextpour.reading.columns import is_untappd, key, require_headings
+from nextpour.reading.formats import Table, open_table
 from nextpour.reading.tables import (
     DRINK_SCHEMA,
     NO_HINTS,
@@ -21,6 +23,8 @@ from nextpour.reading.tables import (
     Source,
 )
 from nextpour.reading.times import TIME, past_times
+from nextpour.reading.values import Scores, read_rating_column
+from nextpour.text import counted, listed
 
 HISTORY_SCHEMA: dict[str, pl.DataType | type] = {**DRINK_SCHEMA, "rating": pl.Float64, "time": TIME}
 _FIELDS = (*DRINK_FIELDS, "rating", "time")
@@ -31,17 +35,39 @@ _TOTALS = (
 _REMARK = r"(?i)^(?:# |notes?:|source:|[^\w]*$)"
 _CODE = r"^\S*[\d_-]\S*$"  # a number, a stock code or a slug
 _WISH_LIST = "An Untappd wish list holds no ratings: export your check-in history instead. "
-_MENU = "If it is the tap list, the two files are swapped: your ratings go after --history. "
+_MENU = "If it is the tap list, it was swapped with your history. "
 
 
-def read_history(source: Source | History, hints: Hints = NO_HINTS) -> History:
-    """Read the beers, ratings and times alone: places, friends and comments are never kept."""
+def read_history(
+    source: Source | History | Sequence[Source | History], hints: Hints = NO_HINTS
+) -> History:
+    """Read the beers, ratings and times alone: places, friends and comments are never kept.
+
+    A list of sources is merged as one drinker's.
+    """
+    given: Any = source
+    if not isinstance(given, list | tuple) or not given or any(map(_is_row, given)):
+        return _read_one(given, hints)
+    return _read_several(given, hints) if given[1:] else _read_one(given[0], hints)
+
+
+def _read_one(source: Source | History, hints: Hints) -> History:
     if isinstance(source, History):
         return source
-    if isinstance(source, list | tuple) and not source:
-        nothing = pl.DataFrame(schema=HISTORY_SCHEMA)
-        return History(nothing, Scale(0.0, hints.scale or 5.0), None, ReadReport("The history"))
-    return _read(open_table(source, hints, what="history"), hints)
+    table = open_table(source, hints, what="history")
+    no_rows = table.grid.typed and not table.grid.header
+    return _empty(table, hints) if no_rows else _read(table, hints)
+
+
+def _is_row(item: object) -> bool:
+    return isinstance(item, Mapping) and not all(isinstance(v, list) for v in item.values() or [0])
+
+
+def _empty(table: Table, hints: Hints) -> History:
+    if table.grid.form != "list of rows":  # a program knows that it gave none
+        table.notes.append(Message(f"{table.label} has no check-ins."))
+    scale = Scale(0.0, hints.scale or hints.default_scale or 5.0)
+    return History(pl.DataFrame(schema=HISTORY_SCHEMA), scale, None, table.report(_FIELDS))
 
 
 def _read(table: Table, hints: Hints) -> History:
@@ -55,20 +81,23 @@ def _read(table: Table, hints: Hints) -> History:
     drinks, site = read_drinks(table, raw)
     if not (wanted := _check_ins(table, drinks, raw["rating"])).all():
         raw, drinks = raw.filter(wanted), drinks.filter(wanted)
+    if raw.is_empty() and not table.omissions.left_out.total():
+        return _empty(table, hints)
     _require_one_drinker(raw, table)
 
-    scored = read_scores(raw["rating"], table.top(hints), table.label)
-    ratings = scored.values.cast(pl.Float64)
-    if site == UNTAPPD:
-        ratings = ratings.set(ratings == 0, None)
-    _require_own_ratings(ratings, table, scored, site)
+    heading, untappd = table.columns["rating"], site == UNTAPPD
+    scores = read_rating_column(
+        raw["rating"], heading, hints, table.label, untappd=untappd, many_people=False
+    )
+    _require_own_ratings(scores, table, untappd)
     times, faults = past_times(column(raw, "time"), hints.dates, table.label)
-    table.tally.ignored.update(scored.faults + faults)
+    table.omissions.ignored.update(scores.faults + faults)
+    table.notes.extend(scores.notes)
 
-    rows = drinks.hstack([ratings, times.alias("time")])
+    rows = drinks.hstack([scores.values.cast(pl.Float64), times.alias("time")])
     if times.null_count() < len(times):
         rows = rows.sort("time", maintain_order=True)
-    return History(rows, Scale(0.0, scored.top), site, table.report(_FIELDS))
+    return History(rows, Scale(0.0, scores.top), site, table.report(_FIELDS))
 
 
 def _name_is_the_drinkers(table: Table, raw: pl.DataFrame) -> bool:
@@ -76,7 +105,7 @@ def _name_is_the_drinkers(table: Table, raw: pl.DataFrame) -> bool:
     headings = [key(table.columns.get(field, "")) for field in ("name", "beer", "user")]
     if headings != ["name", "beer", ""]:
         return False
-    pairs = pl.DataFrame([cells.ids(raw["name"]), cells.ids(raw["beer"])]).drop_nulls("beer")
+    pairs = pl.DataFrame([values.ids(raw["name"]), values.ids(raw["beer"])]).drop_nulls("beer")
     pairs = pairs.fill_null(strategy="forward").drop_nulls().unique()  # a name may be written once
     worded = 2 * pairs["beer"].str.contains(_CODE).sum() <= pairs.height
     return worded and min(pairs["name"].n_unique(), pairs["beer"].n_unique()) < pairs.height
@@ -88,7 +117,7 @@ def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Ser
     bare = pl.all_horizontal(pl.col("brewery", "style").is_null())
     nameless = name.is_null() & pl.col("beer").is_null()
     reason = (
-        pl.when(nameless & bare & rating.str.contains(cells.NOTHING).fill_null(True))
+        pl.when(nameless & bare & rating.str.contains(values.NOTHING).fill_null(True))
         .then(pl.lit(""))
         .when(nameless)
         .then(pl.lit("no beer"))
@@ -99,32 +128,93 @@ def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Ser
         .when(bare & rating.is_null() & name.str.contains(_REMARK))
         .then(pl.lit("a note, not a beer"))
     )
-    reasons = drinks.hstack([cells.as_strings(ratings)]).select(reason).to_series()
+    reasons = drinks.hstack([values.as_strings(ratings)]).select(reason).to_series()
     if reasons.null_count() < len(reasons):
-        table.tally.left_out.update(filter(None, reasons.drop_nulls().to_list()))
+        table.omissions.left_out.update(filter(None, reasons.drop_nulls().to_list()))
     return reasons.is_null()
 
 
-def _require_own_ratings(
-    ratings: pl.Series, table: Table, scored: Scored, site: str | None
-) -> None:
-    if not ratings.count():
-        cause = f" ({next(iter(scored.faults))})" if scored.faults else ""
-        advice = _WISH_LIST if site else "Give each beer a number, such as 4.5. "
+def _require_own_ratings(scores: Scores, table: Table, untappd: bool) -> None:
+    if not scores.values.count():
+        cause = f" ({next(iter(scores.faults))})" if scores.faults else ""
+        advice = _WISH_LIST if untappd else "Give each beer a number, such as 4.5. "
         raise InputError(
-            f"{table.label} has no ratings{cause}. {advice if len(ratings) else ''}"
-            "If you have none, use --likes and --dislikes in place of a history."
+            f"{table.label} has no ratings{cause}.",
+            advice + "If you have none, say what you like with {option} in place of a history.",
+            Option("likes"),
         )
-    if site == UNTAPPD and "time" not in table.columns:
-        steps = ratings.drop_nulls().to_numpy() * 20  # its drinkers rate in tenths and quarters
+    # A venue's feed has Untappd's ids, and may date its items.
+    is_feed = "time" not in table.columns or key(table.columns.get("beer", "")) == "untappdid"
+    if untappd and is_feed:
+        steps = scores.values.drop_nulls().to_numpy() * 20  # drinkers rate in tenths and quarters
         if np.mean(np.abs(steps - steps.round()) > 0.01) > 0.5:
-            raise InputError(f"{table.label} has the crowd's ratings, not yours. {_MENU}".strip())
+            raise InputError(f"{table.label} has the crowd's ratings, not yours.", _MENU.strip())
 
 
 def _require_one_drinker(raw: pl.DataFrame, table: Table) -> None:
-    if "user" in raw and (people := cells.ids(raw["user"]).drop_nulls().n_unique()) > 1:
+    if "user" in raw and (people := values.ids(raw["user"]).drop_nulls().n_unique()) > 1:
         raise InputError(
             f"{table.label} holds the ratings of {people:,} people, by its column "
-            f"'{table.columns['user']}'. Keep one drinker's rows, or train a model on it and "
-            "pick with --model and --user."
+            f"'{table.columns['user']}'.",
+            "Keep one drinker's rows, or train a model on it and name yourself with {option}.",
+            Option("user"),
         )
+
+
+def _read_several(sources: Sequence[Any], hints: Hints) -> History:
+    histories = [_read_one(source, replace(hints, shared=True)) for source in sources]
+    if not hints.shared:
+        require_headings(hints, [history.report for history in histories])
+    filled = [history for history in histories if history.rows.height] or histories
+    scale = filled[0].scale
+    site = next((history.site for history in filled if history.site), None)
+    rows = pl.concat(
+        history.rows.with_columns(
+            rating=pl.col("rating") * scale.high / history.scale.high,
+            # A sheet's own numbering must not pass for the site's.
+            name=pl.col("name") if history.site == site else pl.coalesce("name", "beer"),
+            beer=pl.col("beer") if history.site == site else pl.lit(None, pl.String),
+            source=pl.lit(number),
+        )
+        for number, history in enumerate(filled)
+    )
+    kept = _without_overlap(rows).select(HISTORY_SCHEMA.keys()).sort("time", maintain_order=True)
+    labels = listed([history.report.label for history in histories])
+    limits.check(kept.height, limits.HISTORY_ROWS, labels, "rows", "Give fewer files.")
+    said = f"Merged {labels} as one drinker's {counted(kept.height, 'check-in')}"
+    if any(history.scale != scale for history in filled):
+        said += f", out of {scale.high:g}"
+    if repeated := rows.height - kept.height:
+        said += f", counting once the {repeated:,} that they share"
+    return History(kept, scale, site, _merged_report(histories, labels, Message(f"{said}.")))
+
+
+def _without_overlap(rows: pl.DataFrame) -> pl.DataFrame:
+    """A check-in that several sources hold, as an older export does, is taken from the last."""
+    name = pl.concat_str("brewery", "name", separator="\n", ignore_nulls=True).str.to_lowercase()
+    only_id = pl.when(pl.col("beer").drop_nulls().n_unique() == 1).then(pl.col("beer").max())
+    rows = rows.with_columns(beer=pl.coalesce("beer", only_id.over(name)))
+    check_in = (
+        pl.coalesce("beer", name).alias("identity"),
+        pl.col("time").dt.truncate("1m").alias("minute"),  # a spreadsheet drops the seconds
+        pl.when(pl.col("time").is_null()).then("rating").alias("undated rating"),
+    )
+    rows = rows.with_columns(check_in)
+    keys = [part.meta.output_name() for part in check_in]
+    rows = rows.with_columns(round=pl.int_range(pl.len()).over(*keys, "source"))
+    return rows.unique([*keys, "round"], keep="last", maintain_order=True)
+
+
+def _merged_report(histories: Sequence[History], label: str, note: Message) -> ReadReport:
+    reports = [history.report for history in histories]
+    columns = {ours: v for report in reversed(reports) for ours, v in report.columns.items()}
+    headings = (name for report in reports for name in (*report.columns.values(), *report.unused))
+    return ReadReport(
+        label,
+        "; ".join(dict.fromkeys(report.form for report in reports)),
+        columns,
+        sum((Counter(report.left_out) for report in reports), Counter()),
+        sum((Counter(report.ignored) for report in reports), Counter()),
+        [name for name in dict.fromkeys(headings) if name not in columns.values()],
+        (*(said for report in reports for said in report.notes), note),
+    )

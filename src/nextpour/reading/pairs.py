@@ -3,9 +3,9 @@
 import polars as pl
 
 from nextpour.errors import InputError
-from nextpour.reading import cells
-from nextpour.reading.drinks import column, describe, written_ids
-from nextpour.reading.sources import open_table
+from nextpour.reading import values
+from nextpour.reading.beers import column, describe, written_ids
+from nextpour.reading.formats import open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Pairs, Source
 from nextpour.reading.times import read_times
 
@@ -19,7 +19,7 @@ def read_pairs(source: Source | Pairs, hints: Hints = NO_HINTS) -> Pairs:
     table = open_table(source, hints, what="table of pairs", large=True)
     table.require("user", "beer")
     raw = table.read(_FIELDS, keep=table.grid.header)
-    if faults := +table.tally.left_out:
+    if faults := +table.omissions.left_out:
         raise InputError(
             f"{table.label} has rows that cannot be read ({'; '.join(faults)}), and every pair "
             "must get an answer. Mend or remove them."
@@ -27,12 +27,13 @@ def read_pairs(source: Source | Pairs, hints: Hints = NO_HINTS) -> Pairs:
     if not table.grid.typed:
         blank = pl.all_horizontal(pl.all().cast(pl.String).str.strip_chars().fill_null("") == "")
         raw = raw.filter(~blank)
-    beer = cells.ids(written_ids(raw))
+    beer = values.ids(written_ids(raw))
     times, unreadable = read_times(column(raw, "time"), hints.dates, table.label)
-    table.tally.ignored.update(unreadable)
-    rows = {"user": cells.ids(raw["user"]), **describe(raw, beer, None), "time": times}
+    table.omissions.ignored.update(unreadable)
+    rows = {"user": values.ids(raw["user"]), **describe(raw, beer, None), "time": times}
     given = {heading: raw[f"kept {heading}"] for heading in table.grid.header}
     for heading in {table.columns.get("rating"), table.columns.get("abv")} & given.keys():
         if heading and not table.grid.typed:
-            given[heading] = cells.plain_numbers(given[heading])
-    return Pairs(pl.DataFrame(rows), pl.DataFrame(given), table.report(_FIELDS))
+            given[heading] = values.plain_numbers(given[heading])
+    report = table.report(_FIELDS)
+    return Pairs(pl.DataFrame(rows), pl.DataFrame(given), report, values.id_types(raw))

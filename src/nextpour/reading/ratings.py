@@ -8,26 +8,29 @@ from operator import and_
 import polars as pl
 
 from nextpour.compute import in_parallel
-from nextpour.errors import InputError
-from nextpour.reading import cells
+from nextpour.errors import InputError, Option
+from nextpour.reading import values
 from nextpour.reading.beers import (
     ATTRIBUTES,
+    UNTAPPD,
     Descriptions,
     catalogue_of,
+    has_untappd_ids,
+    may_hold_namesakes,
     open_beers,
+    told_apart,
     with_beers,
+    written_ids,
 )
 from nextpour.reading.columns import find, is_untappd
-from nextpour.reading.drinks import UNTAPPD, has_untappd_ids, written_ids
-from nextpour.reading.namesakes import may_hold_namesakes, told_apart
-from nextpour.reading.numbering import Coder, Numbering
-from nextpour.reading.scales import read_scores
-from nextpour.reading.sources import Table, joined, open_table
+from nextpour.reading.formats import Table, joined, open_table
 from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Scale, Source
 from nextpour.reading.times import past_times, plain_times
+from nextpour.reading.values import Numbering
 from nextpour.text import listed
 
 _FIELDS = ("user", *BEER_SCHEMA, "rating", "time")
+_JOINT = "\0\x1f"  # between a name and a brewery
 
 
 def read_ratings(
@@ -77,7 +80,7 @@ def _read(
 ) -> Ratings:
     site = site or (UNTAPPD if has_untappd_ids(table) else None)
     kept = {name: find(table.grid.header, name, table.label) for name in keep}
-    rows, described, numberings = _compact(table, fields, list(kept.values()))
+    rows, described, numberings, types = _compact(table, fields, list(kept.values()))
     rows = rows.drop(n for n in {"user", "rating"} - set(need) if n in rows and not rows[n].count())
     numberings = {name: ids for name, ids in numberings.items() if name in rows}
 
@@ -89,7 +92,7 @@ def _read(
 
     ids, positions = {"user": pl.Series("user", dtype=pl.String)}, {}
     for name, numbering in numberings.items():
-        used = numbering.among(rows[name]) if table.tally.left_out.total() else numbering
+        used = numbering.among(rows[name]) if table.omissions.left_out.total() else numbering
         ids[name], positions[name] = used.in_order()
         rows = rows.with_columns(positions[name].gather(rows[name]))
     described = described.with_columns(positions["beer"].gather(described["beer"]))
@@ -98,28 +101,29 @@ def _read(
         **{name: rows[f"kept {heading}"] for name, heading in kept.items() if name not in rows},
     )
     beers = catalogue_of(ids["beer"], described, site)
-    return Ratings(rows, ids["user"], beers, scale, site, table.report((*_FIELDS, "text")))
+    return Ratings(rows, ids["user"], beers, scale, site, table.report((*_FIELDS, "text")), types)
 
 
 def _compact(
     table: Table, fields: Sequence[str], keep: Sequence[str]
-) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, Numbering]]:
-    """The rows with ids as codes, what the first rows say of each beer, and the ids."""
+) -> tuple[pl.DataFrame, pl.DataFrame, dict[str, Numbering], dict[str, str]]:
+    """The rows with ids as codes, what the first rows say of each beer, the ids and their types."""
     coders = {name: Coder(name) for name in ("user", "beer")}
     shrinkers: dict[str, Callable[[pl.Series], pl.Series]] = {
         **{name: coder.codes for name, coder in coders.items()},
         "time": lambda written: written if (times := plain_times(written)) is None else times,
-        "rating": lambda written: cells.plain_numbers(written, pl.Float32),
-        "text": cells.prose,
+        "rating": lambda written: values.plain_numbers(written, pl.Float32),
+        "text": values.prose,
     }
 
     def shrunk(written: pl.Series) -> pl.Series:
         return shrinkers[written.name](written).alias(written.name)
 
     parts: list[pl.DataFrame] = []
-    descriptions, by_brewery = Descriptions(), False
+    descriptions, by_brewery, types = Descriptions(), False, {}
     for batch in table.batches(fields, keep):
-        by_brewery = by_brewery if parts else may_hold_namesakes(batch)
+        if not parts:
+            by_brewery, types = may_hold_namesakes(batch), values.id_types(batch)
         batch = batch.with_columns(beer=written_ids(batch))
         if by_brewery:
             batch = batch.with_columns(name="beer", beer=pl.struct("beer", "brewery"))
@@ -129,8 +133,8 @@ def _compact(
     described = descriptions.rows()
     numberings = {name: coder.numbering() for name, coder in coders.items()}
     if by_brewery:
-        numberings["beer"] = told_apart(numberings["beer"], described, table.label)
-    return joined(parts), described, numberings
+        numberings["beer"] = told_apart(numberings["beer"], described, table)
+    return joined(parts), described, numberings, types
 
 
 def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numbering]) -> pl.DataFrame:
@@ -140,7 +144,7 @@ def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numberin
             empty = [ids.blanks(rows[other].filter(gaps)) for other, ids in numberings.items()]
             if "rating" in rows:
                 empty.append(rows["rating"].filter(gaps).is_null())
-            table.tally.left_out[f"no {name}"] += int((~reduce(and_, empty)).sum())
+            table.omissions.left_out[f"no {name}"] += int((~reduce(and_, empty)).sum())
             rows = rows.filter(~gaps)
     return rows
 
@@ -150,24 +154,27 @@ def _rated(
 ) -> tuple[pl.DataFrame, Scale]:
     if "rating" not in rows:
         return rows, Scale(0.0, 5.0)
-    scored = read_scores(rows["rating"], table.top(hints), table.label, fractions_of=5.0)
+    heading, untappd = table.columns["rating"], site == UNTAPPD or is_untappd(table.grid.header)
+    scored = values.read_rating_column(
+        rows["rating"], heading, hints, table.label, untappd=untappd, many_people=True
+    )
+    table.notes.extend(scored.notes)
     ratings = scored.values.cast(pl.Float32)
-    if site == UNTAPPD or is_untappd(table.grid.header):
-        ratings = ratings.set(ratings == 0, None)
     rows = rows.with_columns(ratings)
     if required and ratings.has_nulls():
-        table.tally.left_out.update(scored.faults)
-        table.tally.left_out["no rating"] += ratings.null_count() - scored.faults.total()
+        table.omissions.left_out.update(scored.faults)
+        table.omissions.left_out["no rating"] += ratings.null_count() - scored.faults.total()
         rows = rows.drop_nulls("rating")
     return rows, Scale(1.0 if (ratings >= 1).all() and scored.top > 1 else 0.0, scored.top)
 
 
 def _require_rows(rows: pl.DataFrame, table: Table) -> None:
     if rows.is_empty():
-        causes = "; ".join(+table.tally.left_out) or "nothing is under its header"
+        causes = "; ".join(+table.omissions.left_out) or "nothing is under its header"
         raise InputError(
-            f"{table.label} has no usable rows ({causes}). Check that it is the right file, "
-            "and name any column that was misread, as in --column rating=HEADING."
+            f"{table.label} has no usable rows ({causes}).",
+            "Check that it is the right file, and name any misread column, as in {option}.",
+            Option("column", {"rating": "HEADING"}),
         )
 
 
@@ -175,5 +182,35 @@ def _timed(rows: pl.DataFrame, table: Table, hints: Hints) -> pl.DataFrame:
     if "time" not in rows:
         return rows
     times, faults = past_times(rows["time"], hints.dates, table.label)
-    table.tally.ignored.update(faults)
+    table.omissions.ignored.update(faults)
     return rows.with_columns(time=times) if times.count() else rows.drop("time")
+
+
+class Coder:
+    """Gives each spelling in a column a code, the same in every batch.
+
+    A struct of `beer` and `brewery` gets a code for each pair.
+    """
+
+    def __init__(self, name: str) -> None:
+        # Polars forgets the categories that no column holds.
+        self._held = pl.Series(name, dtype=pl.Categorical(pl.Categories.random()))
+        self.count = 0
+
+    def codes(self, written: pl.Series) -> pl.Series:
+        codes = _spelled(written).cast(self._held.dtype).to_physical()
+        self.count = max(self.count, int(codes.to_frame().max().item() or 0) + (codes.count() > 0))
+        return codes
+
+    def numbering(self) -> "Numbering":
+        """The ids behind the codes. Each spelling is cleaned once, however many rows it has."""
+        every = pl.int_range(self.count, dtype=pl.UInt32).cat.to(self._held.dtype).cast(pl.String)
+        spellings = pl.select(every.str.splitn(_JOINT, 2).struct[0]).to_series()
+        return Numbering(values.ids(spellings).alias(self._held.name))
+
+
+def _spelled(written: pl.Series) -> pl.Series:
+    if written.dtype != pl.Struct or written.struct.fields != ["beer", "brewery"]:
+        return values.as_strings(written)
+    own, other = map(values.as_strings, written.struct.unnest())
+    return own + _JOINT + other.fill_null("")

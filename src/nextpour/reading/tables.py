@@ -1,11 +1,15 @@
 """What reading takes and what it gives."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 import polars as pl
+
+from nextpour.errors import Message
+from nextpour.text import counted, printable
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,9 @@ class Hints:
     column: Mapping[str, str] | None = None  # our name -> the file's
     scale: float | None = None
     dates: DateOrder | None = None
-    encoding: str | None = None
+    encoding: str | None = None  # of any text that is not UTF-8
+    default_scale: float | None = None  # in place of a guess, where the file states no scale
+    shared: bool = False  # `column` serves other files too, so this one may lack its headings
 
 
 NO_HINTS = Hints()
@@ -57,6 +63,7 @@ class ReadReport:
     left_out: Mapping[str, int] = field(default_factory=dict)  # reason -> rows
     ignored: Mapping[str, int] = field(default_factory=dict)  # reason -> cells, in rows kept
     unused: Sequence[str] = ()  # the file's other columns
+    notes: Sequence[Message] = ()  # what the user should hear: all of the above, and each guess
 
 
 BEER_SCHEMA = {
@@ -84,6 +91,7 @@ class Ratings:
     scale: Scale
     site: str | None
     report: ReadReport
+    id_types: Mapping[str, str] = field(default_factory=dict)  # see `values.restore_ids`
 
 
 @dataclass(frozen=True)
@@ -110,8 +118,50 @@ class Pairs:
     rows: pl.DataFrame
     given: pl.DataFrame
     report: ReadReport
+    id_types: Mapping[str, str] = field(default_factory=dict)
 
 
 def as_written(ratings: pl.Series) -> pl.Series:
     """Ratings out of single precision, in which 4.1 is 4.0999999."""
     return ratings.cast(pl.Float64).round(5)
+
+
+@dataclass
+class Omissions:
+    """Rows left out, and cells ignored in rows that were kept, each by reason."""
+
+    left_out: Counter[str] = field(default_factory=Counter)
+    ignored: Counter[str] = field(default_factory=Counter)
+
+    def notes(self, label: str) -> list[Message]:
+        parts = (("left out", "row", self.left_out), ("ignored", "cell", self.ignored))
+        return [
+            Message(f"{label}: {done} {counted(count, unit)}: {reason}.")
+            for done, unit, counts in parts
+            for reason, count in (+counts).items()
+        ]
+
+
+def exemplified(reason: str, cells: pl.Series) -> Counter[str]:
+    """The count of `cells`, under `reason` with the first of them as an example."""
+    if cells.is_empty():
+        return Counter()
+    example = f"{cells[0]:g}" if cells.dtype.is_float() else f"'{printable(str(cells[0]))[:40]}'"
+    return Counter({f"{reason}, such as {example}": len(cells)})
+
+
+def without_blank_rows(cells: pl.DataFrame) -> pl.DataFrame:
+    """A spreadsheet may save a million empty rows below its table."""
+    if not all(cells.null_count().row(0)):
+        return cells
+    return cells.filter(pl.any_horizontal(pl.all().is_not_null()))
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table whose header is known, and whose rows are read on request."""
+
+    form: str
+    header: Sequence[str]
+    batches: Callable[[Sequence[str], Omissions], Iterator[pl.DataFrame]]  # of these columns alone
+    typed: bool = False  # columns have types, and a row of nulls is a row

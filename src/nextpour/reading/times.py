@@ -3,14 +3,15 @@
 import re
 from collections import Counter
 from datetime import UTC, date, datetime, timedelta
-from typing import overload
+from typing import NamedTuple, overload
 
 import numpy as np
 import polars as pl
 
 from nextpour.arrays import Floats, Ints
-from nextpour.errors import InputError
-from nextpour.reading.cells import (
+from nextpour.errors import InputError, Option
+from nextpour.reading.tables import DateOrder, exemplified
+from nextpour.reading.values import (
     NOTHING,
     as_strings,
     distinct_texts,
@@ -18,9 +19,6 @@ from nextpour.reading.cells import (
     numbers,
     unread,
 )
-from nextpour.reading.dates import CLOCK, parse_clock, parse_day
-from nextpour.reading.grid import exemplified
-from nextpour.reading.tables import DateOrder
 
 TIME = pl.Datetime("us")
 _EPOCH = datetime(1970, 1, 1)
@@ -32,6 +30,20 @@ _STRAY_YEARS = 15  # a gap of this length parts stray dates from the rest
 _NUMERIC = r"^\s*-?(?:[0-9]+|[0-9]{1,3}(?:[, \xa0][0-9]{3})+)(?:[.,][0-9]+)?(?:[eE]\+?[0-9]+)?\s*$"
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?", re.ASCII
+)
+# The first letters of each month in English, German, Dutch, French, Spanish and Italian.
+_MONTHS = (
+    "jan|ene|gen", "feb|fév|fev", "mar|mär|mrz|maa|mrt", "apr|avr|abr", "may|mai|mei|mag",
+    "jun|juin|giu", "jul|juil|lug", "aug|aoû|aou|ago", "sep|set", "oct|okt|ott", "nov",
+    "dec|dez|déc|dic",
+)  # fmt: skip
+_MONTH = re.compile(r"(?<![^\W\d])(?:" + "|".join(f"({month})" for month in _MONTHS) + ")")
+CLOCK = (
+    r"(?i)(?:[0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]+)?)?(?:\s*[ap]\.?m\b\.?)?"
+    r"|[0-9]{1,2}\s*[ap]m\b)(?:\s*(?:z\b|(?:utc|gmt)?\s*[+-][0-9]{2}(?::?[0-9]{2})?))?"
+)
+_CLOCK_PARTS = re.compile(
+    r"(\d+)(?::(\d+))?(?::([\d.,]+))?\s*(?:([ap])\.?m)?[^+-]*(?:([+-])(\d\d):?(\d\d)?)?"
 )
 
 
@@ -109,7 +121,11 @@ def read_times(
 ) -> tuple[pl.Series, Counter[str]]:
     """The column as times, and the count of cells that could not be read."""
     if order not in (None, "day-first", "month-first"):
-        raise InputError(f"--dates {order}: say day-first or month-first.")
+        raise InputError(
+            f"'{order}' is no order of dates.",
+            "Set {option} to day-first or month-first.",
+            Option("dates"),
+        )
     times = plain_times(cells)
     if times is None:
         text = as_strings(cells).str.normalize("NFKC")
@@ -145,8 +161,9 @@ def _order(text: pl.Series, day_first: pl.Series, month_first: pl.Series, label:
     if len(doubtful) and more <= 20 * fewer:
         cause = "the other dates go both ways" if more else "no day is over 12"
         raise InputError(
-            f"{label}: '{doubtful[0][:40]}' could be day first or month first, and {cause}. "
-            "Say which with --dates day-first or --dates month-first, or write the year first."
+            f"{label}: '{doubtful[0][:40]}' could be day first or month first, and {cause}.",
+            "Say which with {option} or month-first, or write the year first.",
+            Option("dates", "day-first"),
         )
     return "month-first" if for_month > for_day else "day-first"
 
@@ -190,3 +207,57 @@ def _eras(years: Ints) -> list[tuple[int, int]]:
     longest = np.where(years[1:] > datetime.now().year - 1969, 2, _STRAY_YEARS)
     runs = np.split(years, np.flatnonzero(np.diff(years) > longest) + 1)
     return [(int(run[0]), int(run[-1])) for run in runs]
+
+
+class _Day(NamedTuple):
+    """What a written day means under each convention. They differ only for the like of 3/4/20."""
+
+    day_first: date | None
+    month_first: date | None
+
+
+def parse_day(text: str) -> _Day:
+    """Read "2020-04-03", "3/4/20", "Fri, 3rd April 2020", "April 2020" and their relatives."""
+    plain = text[:100].casefold()
+    parts = re.findall(r"\d+", plain)
+    months = list(_MONTH.finditer(plain))
+    if months:
+        parts.sort(key=lambda part: len(part) == 4)  # the year goes last
+        if len(parts) == 1 and len(parts[0]) == 4:
+            parts.insert(0, "1")
+        day = _day(parts[1], months[-1].lastindex or 0, parts[0]) if len(parts) == 2 else None
+    elif len(parts) in (2, 3) and len(parts[0]) == 4:
+        day = _day(parts[0], parts[1], parts[2] if len(parts) == 3 else 1)
+    elif len(parts) == 2 and len(parts[1]) == 4:
+        day = _day(parts[1], parts[0], 1)
+    elif len(parts) == 3:
+        return _Day(_day(parts[2], parts[1], parts[0]), _day(parts[2], parts[0], parts[1]))
+    else:
+        day = None
+    return _Day(day, day)
+
+
+def _day(year: str, month: str | int, day: str | int) -> date | None:
+    if len(year) not in (2, 4):
+        return None
+    century = 0 if len(year) == 4 else 2000 if int(year) < 69 else 1900
+    try:
+        return date(century + int(year), int(month), int(day))
+    except (ValueError, OverflowError):
+        return None
+
+
+def parse_clock(text: str) -> int | None:
+    """Microseconds from midnight for text that matches CLOCK, moved to UTC if it has a zone."""
+    found = _CLOCK_PARTS.match(text.lower())
+    if not found:
+        return None
+    hour, minute = int(found[1]), int(found[2] or 0)
+    second = float((found[3] or "0").replace(",", "."))
+    if hour > 24 or minute > 59 or second >= 61:
+        return None
+    if found[4] and hour <= 12:
+        hour = hour % 12 + 12 * (found[4] == "p")
+    ahead = int(found[6] or 0) * 60 + int(found[7] or 0)
+    minute += ahead if found[5] == "-" else -ahead
+    return round(((hour * 60 + minute) * 60 + second) * 1e6)

@@ -10,12 +10,24 @@ from itertools import islice
 import polars as pl
 
 from nextpour.errors import InputError
-from nextpour.reading.blocks import blocks, map_blocks, occurrences
-from nextpour.reading.columns import HEADER_ROWS, distinct, find_header
-from nextpour.reading.files import HEAD_BYTES, File, decode
-from nextpour.reading.grid import Grid, Tally, without_blank_rows
+from nextpour.reading.columns import (
+    HEADER_ROWS,
+    distinct,
+    find_header,
+    implied_header,
+    no_header_note,
+)
+from nextpour.reading.files import HEAD_BYTES, File, blocks, map_blocks, occurrences
+from nextpour.reading.tables import Grid, Omissions, without_blank_rows
 
-_FORMS = {",": "CSV", ";": "CSV separated by ';'", "\t": "TSV", "|": "text separated by '|'"}
+_COLONS = "\x1f"  # stands for MovieLens's "::", since a separator must be one character
+_FORMS = {
+    ",": "CSV",
+    ";": "CSV separated by ';'",
+    "\t": "TSV",
+    "|": "text separated by '|'",
+    _COLONS: "text separated by '::'",
+}
 # A number past the last column means that a separator inside a cell has shifted the row.
 _SHIFTED = r"^\s*-?[0-9]"
 
@@ -24,12 +36,19 @@ def open_delimited(file: File, given: Mapping[str, str] | None) -> Grid:
     head = file.head
     if len(head) > HEAD_BYTES // 2:  # end on a whole character
         head = head[: head.rfind(b"\n") + 1] or head.rstrip(bytes(range(128, 256)))
-    text = decode(head, file.label)
+    text = file.decode(head)
+    if re.match(r"\s*[\w-]+::[\w-]+::", text):
+        text = text.replace("::", _COLONS)
     tried = {
         separator: list(islice(_rows(text, separator, file.label), HEADER_ROWS + 10))
         for separator in _FORMS
         if separator == "," or separator in text
     }
+    for separator, rows in tried.items():
+        if implied := implied_header([_unwrapped(row, separator) for row, _ in rows]):
+            file.notes.append(no_header_note(file.label, implied))
+            reader = _Reader(file, separator, distinct(implied), 0, False)
+            return Grid(_FORMS[separator], reader.header, reader.batches)
     headers = {
         separator: find_header([_unwrapped(row, separator) for row, _ in rows], given)
         for separator, rows in tried.items()
@@ -105,19 +124,21 @@ class _Reader:
     skip: int  # lines up to the end of the header
     padded: bool  # a space follows each separator, which hides quotes from Polars
 
-    def batches(self, wanted: Sequence[str], tally: Tally) -> Iterator[pl.DataFrame]:
+    def batches(self, wanted: Sequence[str], omissions: Omissions) -> Iterator[pl.DataFrame]:
         width = len(self.header)
         chosen = {str(self.header.index(heading)): heading for heading in wanted}
         places = sorted({0, 1, width, *map(int, chosen)})
 
         def read(block: bytes) -> pl.DataFrame:
+            if self.separator == _COLONS:
+                block = block.replace(b"::", _COLONS.encode())
             cells = None if self.padded else self._regular(block, places)
             return without_blank_rows(self._irregular(block, places) if cells is None else cells)
 
         for cells in map_blocks(read, blocks(self.file, _last_row_end, self.skip)):
             if cells[str(width)].null_count() < cells.height:
                 shifted = cells[str(width)].str.contains(_SHIFTED).fill_null(False)
-                tally.left_out["more cells than the header has"] += int(shifted.sum())
+                omissions.left_out["more cells than the header has"] += int(shifted.sum())
                 cells = cells.filter(~shifted)
             yield pl.DataFrame({heading: cells[place] for place, heading in chosen.items()})
 
@@ -142,7 +163,7 @@ class _Reader:
 
     def _irregular(self, block: bytes, places: list[int]) -> pl.DataFrame:
         label, separator = self.file.label, self.separator
-        rows = [row for row, _ in _rows(decode(block, label), separator, label) if row]
+        rows = [row for row, _ in _rows(self.file.decode(block), separator, label) if row]
         if len(self.header) > 1:
             rows = [_unwrapped(row, separator) for row in rows]
         return pl.DataFrame(
