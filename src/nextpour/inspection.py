@@ -2,15 +2,16 @@
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args
 
 import polars as pl
 
-from nextpour.errors import InputError, LimitError
+from nextpour.errors import InputError, LimitError, Message, Option, as_keyword
 from nextpour.reading.beers import open_beers, read_beers
+from nextpour.reading.columns import is_venue_feed
 from nextpour.reading.files import File, open_file
 from nextpour.reading.formats import Table, open_table
 from nextpour.reading.history import read_history
@@ -27,20 +28,24 @@ from nextpour.reading.tables import (
 )
 from nextpour.text import listed
 
-Kind = Literal["history", "menu", "ratings", "pairs", "beers", "model"]
+FileKind = Literal["history", "menu", "ratings", "pairs", "beers", "model"]
 _SAMPLE_ROWS = 5
 
 
 @dataclass(frozen=True)
 class Inspection:
-    kind: Kind
+    kind: FileKind
     report: ReadReport
     facts: Mapping[str, Any]  # counts, scale, span and site, whichever apply
     sample: pl.DataFrame = field(default_factory=pl.DataFrame)  # first rows as read; all of a menu
     skipped: Sequence[Mapping[str, str]] = ()  # a menu's lines that are not drinks
 
-    def as_json(self) -> dict[str, Any]:
-        report = asdict(self.report)
+    @property
+    def notes(self) -> Sequence[Message]:
+        return self.report.notes
+
+    def as_json(self, word: Callable[[Option], str] = as_keyword) -> dict[str, Any]:
+        report = vars(self.report) | {"notes": [note.worded(word) for note in self.notes]}
         return {
             "file": report.pop("label"),
             "kind": self.kind,
@@ -54,15 +59,18 @@ class Inspection:
 def inspect(
     file: Source,
     *,
-    kind: Kind | None = None,
+    kind: FileKind | None = None,
     column: Mapping[str, str] | None = None,
     scale: float | None = None,
     dates: DateOrder | None = None,
+    encoding: str | None = None,
 ) -> Inspection:
     """Read `file` as the other commands would, as the `kind` that it looks like unless given."""
-    hints = Hints(column, scale, dates)
-    if kind not in (None, *get_args(Kind)):
-        raise InputError(f"--kind {kind}: say {listed(list(get_args(Kind)), 'or')}.")
+    hints = Hints(column, scale, dates, encoding)
+    if kind not in (None, *get_args(FileKind)):
+        raise InputError(
+            f"There is no kind '{kind}'.", f"Choose {listed([*get_args(FileKind)], 'or')}."
+        )
     if isinstance(file, str | os.PathLike) and Path(file).is_fifo():  # it can be read only once
         file = Upload(os.fspath(file), open_file(file).data())
     if kind:
@@ -76,20 +84,21 @@ def inspect(
     return _ratings(file, hints)  # too many for one drinker: a site's, with the users withheld
 
 
-def _guess(source: Source, hints: Hints) -> Kind:
+def _guess(source: Source, hints: Hints) -> FileKind:
     is_file = isinstance(source, str | os.PathLike) and not os.path.isdir(source)  # noqa: PTH112
     if not (is_file or isinstance(source, Upload)):
         return _table_kind(open_table(source, hints, large=True))
-    file: File = open_file(source, large=True)  # type: ignore[arg-type]
-    if file.kind in ("model", "image"):
+    file: File = open_file(source, True, hints.encoding)  # type: ignore[arg-type]
+    if file.kind in ("model", "image", "pdf", "html"):
         return "model" if file.kind == "model" else "menu"
     table = open_table(file, hints)
-    feed = table.grid.form == "JSON" and file.head.lstrip().startswith(b"{")
     # A vendor's feed has a rating too, but it is the crowd's.
-    return "menu" if feed and not {"time", "user"} & table.columns.keys() else _table_kind(table)
+    feed = table.grid.form == "JSON" and file.head.lstrip().startswith(b"{")
+    personal = {"time", "user"} & table.columns.keys() and not is_venue_feed(table.grid.header)
+    return "menu" if feed and not personal else _table_kind(table)
 
 
-def _table_kind(table: Table) -> Kind:
+def _table_kind(table: Table) -> FileKind:
     has = table.columns.keys()
     if "user" in has:
         return "ratings" if has & {"rating", "text"} else "pairs"

@@ -1,11 +1,15 @@
 """nextpour evaluate"""
 
+import json
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from nextpour.cli import options
+from nextpour.errors import InputError
 
 if TYPE_CHECKING:
     import polars as pl
@@ -13,8 +17,16 @@ if TYPE_CHECKING:
 RatingsFile = Annotated[
     Path, Argument(metavar="RATINGS", help="A table or dump, or a folder of Parquet files.")
 ]
-Split = Annotated[str, Option(metavar="KIND", help="random, future or column:NAME.")]
-TestSize = Annotated[float, Option(metavar="SHARE", help="The share of ratings to test on.")]
+Split = Annotated[
+    str,
+    Option(
+        metavar="KIND", help="random, future, per-user, per-user-future, k-fold or column:NAME."
+    ),
+]
+Folds = Annotated[int | None, Option(min=2, metavar="N", help="Cross-validate over N folds.")]
+TestSize = Annotated[
+    float, Option(metavar="SHARE", help="The share of ratings to test on, or a count per user.")
+]
 ValidationSize = Annotated[
     float, Option(metavar="SHARE", help="The share of ratings set aside for tuning.")
 ]
@@ -27,9 +39,11 @@ Text = Annotated[bool, Option(help="Let models learn from the training rows' rev
 def command(
     ratings: RatingsFile,
     algorithm: Annotated[
-        str | None, Option(metavar="A,B", help="The algorithms to compare. Default: all.")
+        str | None,
+        Option(metavar="A,B", help="Algorithms, or your own as module:Class. Default: all."),
     ] = None,
     split: Split = "random",
+    folds: Folds = None,
     repeats: Annotated[int, Option(min=1, metavar="N", help="Average over N seeds.")] = 1,
     output: Annotated[
         Path | None,
@@ -55,14 +69,19 @@ def command(
     """Compare algorithms on ratings that they have not seen."""
     from nextpour.cli.show import print_json
     from nextpour.evaluation.compare import evaluate
-    from nextpour.evaluation.contenders import line_up
+    from nextpour.evaluation.runs import resolve_models, with_options
     from nextpour.models.registry import ALGORITHMS
 
-    names = ALGORITHMS if algorithm is None else algorithm
+    names = ALGORITHMS if algorithm is None else algorithm.replace(",", " ").split()
+    given, own = options.assignments(settings, "--set"), {}
+    if all(":" in name for name in names):
+        given, own = {}, {key.replace("-", "_"): as_value(text) for key, text in given.items()}
+    models = {n: with_options(own_model(n), None, own) if ":" in n else n for n in names}
     table = evaluate(
         ratings,
-        line_up(names, preset, options.assignments(settings, "--set")),
+        resolve_models(models, preset, given),
         split=split,
+        folds=folds,
         repeats=repeats,
         output=output,
         test_size=test_size,
@@ -80,11 +99,32 @@ def command(
     if as_json:
         print_json(table.to_dicts())
     else:
-        _show(table.sort("rmse", maintain_order=True), split, k)
+        each = ", mean of the folds" if folds or split == "k-fold" else ""
+        _show(table.sort("rmse", maintain_order=True), split + each, k)
+
+
+def own_model(name: str) -> Any:
+    """What `module:Name` names, from this folder or an installed package."""
+    sys.path.append(str(Path.cwd()))
+    try:
+        return resolve_name(name.replace(".py:", ":"))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"Cannot load {name}: {error}.",
+            "Name a module in this folder and a class in it, as in mine:StyleMeans.",
+        ) from error
+
+
+def as_value(text: str) -> Any:
+    """An option of one's own model: a number, true, false or null as such, and else text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text.strip()
 
 
 def _show(table: "pl.DataFrame", split: str, k: int) -> None:
-    """Three tables, so that each fits in 80 columns."""
+    """Several tables, so that each fits in 80 columns."""
     import polars as pl
 
     from nextpour.cli.show import console, print_table
@@ -95,26 +135,28 @@ def _show(table: "pl.DataFrame", split: str, k: int) -> None:
     sections = {
         f"Error on {counted(counts['test_rows'], 'test rating')} (split: {split})": {
             "rmse": ("RMSE", ".4f"),
-            "rmse_se": ("s.e.", ".4f"),
-            "rmse_sd": ("s.d. of repeats", ".4f"),
+            "rmse_se": ("Standard error", ".4f"),
+            "rmse_sd": ("Spread over runs", ".4f"),
             "mse": ("MSE", ".4f"),
             "mae": ("MAE", ".4f"),
             "r2": ("R²", ".3f"),
-            "coverage": ("in 80% range", ".1%"),
+            "coverage": ("Inside 80% range", ".1%"),
         },
         "RMSE by what training had seen": {
-            "seen_rmse": (f"both ({counts['seen_rows']:,})", ".4f"),
-            "unseen_user_rmse": (f"unseen user ({counts['unseen_user_rows']:,})", ".4f"),
-            "unseen_beer_rmse": (f"unseen beer ({counts['unseen_beer_rows']:,})", ".4f"),
+            "seen_rmse": (f"Seen user and beer ({counts['seen_rows']:,})", ".4f"),
+            "unseen_user_rmse": (f"Unseen user ({counts['unseen_user_rows']:,})", ".4f"),
+            "unseen_beer_rmse": (f"Unseen beer ({counts['unseen_beer_rows']:,})", ".4f"),
         },
-        "Ranking and cost": {
-            "paper_precision": (f"paper's P@{k}", ".3f"),
-            "precision": (f"P@{k}", ".3f"),
-            "ndcg": (f"NDCG@{k}", ".4f"),
-            "lift": ("top 3 lift", "z.3f"),
-            "fit_seconds": ("fit s", ".2f"),
-            "predict_seconds": ("predict s", ".2f"),
-            "model_bytes": ("MB", ".1f"),
+        "Ranking": {
+            "paper_precision": (f"Paper's precision at {k}", ".3f"),
+            "precision": (f"Precision at {k}", ".3f"),
+            "ndcg": (f"NDCG at {k}", ".4f"),
+            "lift": ("Lift of top 3", "z.3f"),
+        },
+        "Cost": {
+            "fit_seconds": ("Seconds to fit", ".2f"),
+            "predict_seconds": ("Seconds to predict", ".2f"),
+            "model_bytes": ("Model size in MB", ".1f"),
         },
     }
     for title, columns in sections.items():

@@ -1,6 +1,6 @@
 """nextpour tune"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -12,8 +12,11 @@ def command(
     grid: Annotated[
         list[str], Option(metavar="KEY=V1,V2", help="An option and its values. May be repeated.")
     ],
-    algorithm: Annotated[str, Option(metavar="NAME", help="The algorithm to tune.")] = "bayes",
+    algorithm: Annotated[
+        str, Option(metavar="NAME", help="An algorithm, or your own as module:Class.")
+    ] = "bayes",
     split: evaluate.Split = "random",
+    folds: evaluate.Folds = None,
     preset: options.Preset = None,
     settings: options.Settings = None,
     test_size: evaluate.TestSize = 0.2,
@@ -34,15 +37,25 @@ def command(
     import polars as pl
 
     from nextpour.cli.show import console, plain, print_json, print_table
-    from nextpour.evaluation.search import tune
+    from nextpour.evaluation.compare import tune
     from nextpour.models.registry import make_options
 
-    fixed = make_options(algorithm, preset, options.assignments(settings, "--set"))
+    model: Any = algorithm
+    axes: dict[str, Any] = options.assignments(grid, "--grid")
+    fixed: dict[str, Any] = options.assignments(settings, "--set")
+    if ":" in algorithm:
+        model = evaluate.own_model(algorithm)
+        axes = {k: [*map(evaluate.as_value, v.split(","))] for k, v in (fixed | axes).items()}
+        fixed = {}
+    else:
+        fixed = dict(make_options(algorithm, preset, fixed))
     table = tune(
         ratings,
-        algorithm,
-        options.assignments(grid, "--grid"),
+        model,
+        axes,
         split=split,
+        folds=folds,
+        preset=preset,
         test_size=test_size,
         validation_size=validation_size,
         first=first,
@@ -53,16 +66,22 @@ def command(
         text=text,
         cluster=cluster,
         **options.reading_keywords(column, scale, dates),
-        **dict(fixed),
+        **fixed,
     )
     if as_json:
         print_json(table.to_dicts())
         return
     keys = table.columns[: table.columns.index("rmse")]
     typed = {key: [_as_typed(value) for value in table[key].to_list()] for key in keys}
-    headings = {"rmse": "RMSE", "rmse_se": "s.e.", "mae": "MAE", "r2": "R²", "fit_seconds": "fit s"}
+    headings = {
+        "rmse": "RMSE",
+        "rmse_se": "Standard error",
+        "mae": "MAE",
+        "r2": "R²",
+        "fit_seconds": "Seconds to fit",
+    }
     shown = pl.DataFrame(typed).hstack(table[list(headings)].rename(headings))
-    formats = dict.fromkeys(["RMSE", "s.e.", "MAE", "R²"], ".4f")
+    formats = dict.fromkeys(["RMSE", "Standard error", "MAE", "R²"], ".4f")
     print_table(shown, f"{algorithm} on the validation part, best first", formats)
     console().print()
     console().print(plain("Best: " + " ".join(f"--set {key}={typed[key][0]}" for key in keys)))
@@ -71,4 +90,4 @@ def command(
 def _as_typed(value: object) -> str:
     if isinstance(value, list):
         return ",".join(value) or "none"
-    return str(value).lower().removesuffix(".0")
+    return value if isinstance(value, str) else str(value).lower().removesuffix(".0")

@@ -6,9 +6,8 @@ from typing import Any
 import polars as pl
 
 from nextpour.errors import InputError
-from nextpour.evaluation.contenders import Algorithm
 from nextpour.evaluation.metrics import Difference, errors, paired_difference
-from nextpour.evaluation.runs import Job, Run, run_all
+from nextpour.evaluation.runs import Algorithm, Job, Run, run_all
 from nextpour.evaluation.splits import SplitPlan
 from nextpour.models.registry import scorer_type
 from nextpour.reading.tables import Ratings

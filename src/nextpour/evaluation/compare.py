@@ -1,23 +1,43 @@
-"""`evaluate`: several models in one table."""
+"""`evaluate`, which compares models, and `tune`, which compares one model's options."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from itertools import product
 from os import PathLike
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from nextpour.errors import InputError
+from nextpour.errors import InputError, Option
 from nextpour.evaluation import metrics
-from nextpour.evaluation.contenders import Entries, line_up, reads_text
-from nextpour.evaluation.runs import Job, Run, run_all
+from nextpour.evaluation.runs import (
+    Algorithm,
+    Entries,
+    Job,
+    ModelSpec,
+    Run,
+    Tunable,
+    reads_text,
+    resolve_models,
+    run_all,
+    with_options,
+)
 from nextpour.evaluation.splits import SplitPlan
 from nextpour.models.registry import ALGORITHMS
 from nextpour.output import TABLE_SUFFIXES, StrPath, check_destination, write_table
+from nextpour.progress import log
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import DateOrder, Hints, Ratings, Source
+from nextpour.reading.values import restore_ids
 
 DEFAULT_K = 5
+# Xydes searched each apart, for `temporal`, and gave the first two 30 iterations a point.
+PAPER_GRIDS: Mapping[str, tuple[float, ...]] = {
+    "beta": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0),  # the text gives no values for this
+    "penalty": (0.1, 1, 10, 100, 1000),
+    "factors": (10, 20, 50, 100, 200),
+}
 
 
 def evaluate(
@@ -25,6 +45,7 @@ def evaluate(
     algorithm: Entries = ALGORITHMS,
     *,
     split: str = "random",
+    folds: int | None = None,
     repeats: int = 1,
     output: StrPath | None = None,
     preset: str | None = None,
@@ -41,29 +62,54 @@ def evaluate(
     column: Mapping[str, str] | None = None,
     scale: float | None = None,
     dates: DateOrder | None = None,
+    encoding: str | None = None,
     **settings: Any,
 ) -> pl.DataFrame:
     """Fit each algorithm on one part of `ratings`, judge it on another, and give a row for each.
 
     `algorithm` takes names and objects with `fit` and `predict`: one, a list, or a mapping from
     labels. Further keywords are options, for the named algorithms that have them. Each repeat
-    takes the next seed. `output` gets every held-out row's predictions.
+    takes the next seed, and with `folds` every rating is held out once in each. `output` gets every
+    held-out row's predictions.
     """
     if min(repeats, k) < 1:
         raise InputError(f"repeats is {repeats} and k is {k}. Give 1 or more for each.")
     if output is not None:
         inputs = [source for source in (ratings, beers) if isinstance(source, str | PathLike)]
         check_destination(output, TABLE_SUFFIXES, sparing=inputs)
-    plan = SplitPlan(split, test_size, validation_size, first, min_beer_ratings, min_user_ratings)
-    contenders = line_up(algorithm, preset, settings)
-    text = text and any(map(reads_text, contenders.values()))
-    hints = Hints(column, scale, dates)
-    read = read_ratings(ratings, hints, beers=beers, text=text, keep=plan.marked_by)
-    jobs = [Job(*entry, seed + repeat) for entry in contenders.items() for repeat in range(repeats)]
-    runs = run_all(read, plan.for_testing, jobs, cluster)
+    plan = SplitPlan(
+        split, test_size, validation_size, first, min_beer_ratings, min_user_ratings, folds
+    )
+    models = resolve_models(algorithm, preset, settings)
+    hints = Hints(column, scale, dates, encoding)
+    read = _read(ratings, hints, beers, text and any(map(reads_text, models.values())), plan)
+    seeds = range(seed, seed + repeats)
+    jobs = [
+        Job(label, model, *turn)
+        for label, model in models.items()
+        for turn in product(seeds, range(plan.fold_count))
+    ]
+    runs = _log_notes(run_all(read, plan.for_testing, jobs, cluster))
     if output is not None:
-        write_table(map(_labelled_rows, runs), output)
+        parts = (_labelled_rows(*done, plan) for done in zip(jobs, runs, strict=True))
+        write_table((restore_ids(part, read.id_types) for part in parts), output, private=True)
     return comparison(runs, k)
+
+
+def _read(
+    source: Source | Ratings, hints: Hints, beers: Source | None, text: bool, plan: SplitPlan
+) -> Ratings:
+    ratings = read_ratings(source, hints, beers=beers, text=text, keep=plan.marked_by)
+    known = source.report.notes if isinstance(source, Ratings) else ()
+    for note in ratings.report.notes[len(known) :]:
+        log.warning(note)
+    return ratings
+
+
+def _log_notes(runs: list[Run]) -> list[Run]:
+    for note in runs[0].notes:
+        log.warning(note)
+    return runs
 
 
 def comparison(runs: Sequence[Run], k: int = DEFAULT_K) -> pl.DataFrame:
@@ -86,7 +132,82 @@ def comparison(runs: Sequence[Run], k: int = DEFAULT_K) -> pl.DataFrame:
     )
 
 
-def _labelled_rows(run: Run) -> pl.DataFrame:
+def _labelled_rows(job: Job, run: Run, plan: SplitPlan) -> pl.DataFrame:
+    numbers = {"seed": job.seed} | ({"fold": job.fold + 1} if plan.fold_count > 1 else {})
     return run.rows.select(
-        pl.lit(run.label).alias("algorithm"), pl.lit(run.seed, pl.Int64).alias("seed"), pl.all()
+        pl.lit(job.label).alias("algorithm"),
+        *(pl.lit(number, pl.Int64).alias(name) for name, number in numbers.items()),
+        pl.all(),
     )
+
+
+def tune(
+    ratings: Source | Ratings,
+    algorithm: Tunable,
+    grid: Mapping[str, Iterable[Any]],
+    *,
+    split: str = "random",
+    folds: int | None = None,
+    preset: str | None = None,
+    test_size: float = 0.2,
+    validation_size: float = 0.15,
+    first: int | None = None,
+    min_beer_ratings: int = 1,
+    min_user_ratings: int = 1,
+    seed: int = 0,
+    beers: Source | None = None,
+    text: bool = True,
+    cluster: str | None = None,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+    **settings: Any,
+) -> pl.DataFrame:
+    """Try every combination in `grid`, and give a row for each, the best first.
+
+    `algorithm` is a name, or your own model: a class or function that takes the options as
+    keywords, or an object that has them as attributes. Further keywords are options that hold for
+    the whole grid. The rows that `evaluate` would test on, with the same split and seed, are set
+    aside unread; with `folds`, the rest are cross-validated.
+    """
+    plan = SplitPlan(
+        split, test_size, validation_size, first, min_beer_ratings, min_user_ratings, folds
+    )
+    axes = {key.replace("-", "_"): _values(values) for key, values in grid.items()}
+    if not axes or not all(axes.values()):
+        raise InputError(
+            "The grid is empty.",
+            "Give an option and its values, as in {option}.",
+            Option("grid", {"factors": "2,4,8"}),
+        )
+    points = [dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
+    models = [with_options(algorithm, preset, settings | point) for point in points]
+    hints = Hints(column, scale, dates, encoding)
+    read = _read(ratings, hints, beers, text and any(map(reads_text, models)), plan)
+    label = algorithm if isinstance(algorithm, str) else type(models[0]).__name__
+    count = plan.fold_count
+    jobs = [Job(label, model, seed, fold) for model in models for fold in range(count)]
+    runs = _log_notes(run_all(read, plan.for_validation, jobs, cluster))
+    figures = pl.DataFrame(
+        [metrics.errors(run) | {"fit_seconds": run.cost.fit_seconds} for run in runs],
+        infer_schema_length=None,
+    )
+    means = pl.concat(folded.mean() for folded in figures.cast(pl.Float64).iter_slices(count))
+    shown = [_as_shown(*pair) for pair in zip(models, points, strict=True)]
+    options = pl.DataFrame({key: [point[key] for point in shown] for key in axes}, strict=False)
+    return options.hstack(means).sort("rmse", maintain_order=True)
+
+
+def _as_shown(model: ModelSpec, point: Mapping[str, Any]) -> Mapping[str, Any]:
+    """A point's options as cells of a table."""
+    if isinstance(model, Algorithm):
+        return model.options.model_dump(mode="json")
+    return {k: v if v is None or np.isscalar(v) else repr(v) for k, v in point.items()}
+
+
+def _values(given: Any) -> list[Any]:
+    """A list, from a list, from text such as '1,2', or from one value."""
+    if isinstance(given, str):
+        return [value.strip() for value in given.split(",") if value.strip()]
+    return list(given) if isinstance(given, Iterable) else [given]

@@ -75,7 +75,8 @@ def precision_curve(run: Run, most: int) -> pl.DataFrame:
     )
     relevant = pl.min_horizontal(_RATING, _PREDICTED) > _PAPER_GOOD * run.scale.high
     return (
-        run.rows.filter(_PREDICTED.top_k(most).min() <= _PREDICTED)
+        _distinct(run)
+        .filter(_PREDICTED.top_k(most).min() <= _PREDICTED)
         .select(_PREDICTED, relevant=relevant.mean().over(_PREDICTED))
         .sort(_PREDICTED, descending=True)[:most]
         .with_columns(k=pl.int_range(1, pl.len() + 1))
@@ -101,6 +102,11 @@ def ranking(run: Run, k: int) -> dict[str, Any]:
     return at_k.hstack(per_user.drop("user").mean()).row(0, named=True)
 
 
+def _distinct(run: Run) -> pl.DataFrame:
+    """A beer takes one place in a ranking, however often its drinker rated it."""
+    return run.rows.unique(["user", "beer"], keep="last", maintain_order=True)
+
+
 def _ranked(run: Run, **values: pl.Expr) -> pl.DataFrame:
     """Each user's rows, best predicted first, with their place `k` and the user's `count`.
 
@@ -108,7 +114,8 @@ def _ranked(run: Run, **values: pl.Expr) -> pl.DataFrame:
     """
     shared = {name: value.mean().over("user", "predicted") for name, value in values.items()}
     return (
-        run.rows.select(pl.col("user").rank("dense"), _RATING, _PREDICTED)
+        _distinct(run)
+        .select(pl.col("user").rank("dense"), _RATING, _PREDICTED)
         .sort("user", "predicted", descending=[False, True])
         .with_columns(
             **shared, k=pl.int_range(1, pl.len() + 1).over("user"), count=pl.len().over("user")

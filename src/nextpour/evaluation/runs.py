@@ -1,34 +1,144 @@
-"""Fitting contenders on a split, and what they predict for its held-out rows."""
+"""The models to compare, fitted on a split, and what they predict for its held-out rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from inspect import signature
 from time import perf_counter
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
 
 from nextpour.cluster.jobs import run_jobs
-from nextpour.errors import InputError
-from nextpour.evaluation.contenders import Algorithm, Contender, OwnModel, reads_text
+from nextpour.errors import InputError, Message
 from nextpour.evaluation.splits import Split
-from nextpour.models.contract import Prediction
+from nextpour.models.contract import Options, Prediction
 from nextpour.models.file import model_size
 from nextpour.models.fitting import check_seed, fit
+from nextpour.models.registry import make_options, scorer_type
 from nextpour.progress import watching
 from nextpour.reading.tables import Ratings, Scale, as_written
 from nextpour.reading.times import to_days
 
-Cut = Callable[[Ratings, int], Split]  # SplitPlan.for_testing or .for_validation
+Cut = Callable[[Ratings, int, int], Split]  # SplitPlan.for_testing or .for_validation
 _WARM_UP_ROWS = 200
 _warmed_up: set[str] = set()
+
+
+@runtime_checkable
+class OwnModel(Protocol):
+    """Any model from outside nextpour. Each run fits a deep copy of it."""
+
+    def fit(self, ratings: pl.DataFrame, /) -> object:
+        """Learn from `user`, `beer`, `rating`, the beer's attributes, and any `time` and `text`."""
+
+    def predict(self, pairs: pl.DataFrame, /) -> Any:
+        """A number for each row, or a table with `predicted` and perhaps `low` and `high`."""
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """One of our algorithms, with its options settled."""
+
+    name: str
+    options: Options
+
+    @classmethod
+    def of(cls, name: str, preset: str | None = None, **settings: Any) -> "Algorithm":
+        return cls(name, make_options(name, preset, settings))
+
+
+ModelSpec = Algorithm | OwnModel
+Entry = str | ModelSpec
+Entries = Entry | Sequence[Entry] | Mapping[str, Entry]
+Tunable = str | OwnModel | Callable[..., OwnModel]
+
+
+def reads_text(spec: ModelSpec) -> bool:
+    return not isinstance(spec, Algorithm) or spec.options.uses_flavour
+
+
+def resolve_models(
+    entries: Entries, preset: str | None, settings: Mapping[str, Any]
+) -> dict[str, ModelSpec]:
+    """Models by label. Each setting goes to the named algorithms that have such an option."""
+    labelled = _labelled(entries)
+    if not labelled:
+        raise InputError("There is no algorithm to evaluate. Name one or more, as in mean,bayes.")
+    names = [entry for entry in labelled.values() if isinstance(entry, str)]
+    if not names and (settings or preset):
+        raise InputError("A preset or an option applies only to an algorithm given by its name.")
+    # A setting that suits none goes to all, so that the first refuses it and lists its options.
+    strays = {key for key in settings if not any(_has_option(name, key) for name in names)}
+
+    def settled(name: str) -> Algorithm:
+        mine = {k: v for k, v in settings.items() if k in strays or _has_option(name, k)}
+        return Algorithm(name, make_options(name, preset, mine))
+
+    return {
+        label: settled(entry) if isinstance(entry, str) else _checked(entry)
+        for label, entry in labelled.items()
+    }
+
+
+def with_options(model: Tunable, preset: str | None, options: Mapping[str, Any]) -> ModelSpec:
+    """One point of a grid: an algorithm's name, a class or function to call, or a model to copy."""
+    if isinstance(model, str):
+        return Algorithm(model, make_options(model, preset, options))
+    if preset:
+        raise InputError("A preset applies only to an algorithm given by its name.")
+    label = getattr(model, "__name__", type(model).__name__)
+    if isinstance(model, OwnModel) and not isinstance(model, type):
+        copy = deepcopy(model)
+        if hasattr(copy, "set_params"):  # scikit-learn's convention
+            copy.set_params(**options)
+            return copy
+        for name, value in options.items():
+            if not hasattr(copy, name):
+                raise InputError(f"{label} has no attribute '{name}' to tune.")
+            setattr(copy, name, value)
+        return copy
+    if not callable(model):
+        return _checked(model)
+    try:
+        signature(model).bind(**options)
+    except TypeError as error:
+        raise InputError(f"Cannot make {label} from these options: {error}.") from error
+    return _checked(model(**options))
+
+
+def _has_option(algorithm: str, key: str) -> bool:
+    return key.replace("-", "_") in scorer_type(algorithm).options_type.model_fields
+
+
+def _labelled(entries: Entries) -> Mapping[str, Entry]:
+    if isinstance(entries, Mapping):
+        return entries
+    if isinstance(entries, str):
+        return {name: name for name in entries.replace(",", " ").split()}
+    labelled: dict[str, Entry] = {}
+    for entry in entries if isinstance(entries, Sequence) else [entries]:
+        label = entry if isinstance(entry, str) else getattr(entry, "name", type(entry).__name__)
+        labelled[f"{label} {len(labelled) + 1}" if label in labelled else str(label)] = entry
+    return labelled
+
+
+def _checked(entry: ModelSpec) -> ModelSpec:
+    if isinstance(entry, type) or not isinstance(entry, Algorithm | OwnModel):
+        raise InputError(
+            f"Cannot evaluate {entry!r}. Give an algorithm's name, or an object "
+            "with the methods fit(ratings) and predict(pairs)."
+        )
+    return entry
 
 
 @dataclass(frozen=True)
 class Job:
     label: str
-    contender: Contender
+    model: ModelSpec
     seed: int  # of the split and of the fit
+    fold: int = 0
 
 
 @dataclass(frozen=True)
@@ -41,7 +151,7 @@ class Cost:
 
 @dataclass(frozen=True)
 class Run:
-    """One contender's result on one split.
+    """One model's result on one split.
 
     `rows` has a row for each held-out rating, in the file's order: `user`, `beer`, any `time`,
     `rating`, `predicted`, `low` and `high` (null without intervals), `unseen_user`, `unseen_beer`.
@@ -52,40 +162,41 @@ class Run:
     rows: pl.DataFrame
     scale: Scale
     cost: Cost
+    notes: Sequence[Message] = ()  # on the split
 
 
 def run_all(
     ratings: Ratings, cut: Cut, jobs: Sequence[Job], cluster: str | None = None
 ) -> list[Run]:
-    """Carry out independent jobs, here or on a Ray cluster."""
+    """Run independent jobs, here or on a Ray cluster."""
     for job in jobs:
         check_seed(job.seed)
-    return run_jobs(_carry_out, (ratings, cut), jobs, cluster)
+    return run_jobs(_run_job, (ratings, cut), jobs, cluster)
 
 
-def _carry_out(shared: tuple[Ratings, Cut], job: Job) -> Run:
+def _run_job(shared: tuple[Ratings, Cut], job: Job) -> Run:
     ratings, cut = shared
-    if not reads_text(job.contender):
+    if not reads_text(job.model):
         ratings = without_text(ratings)
-    split = cut(ratings, job.seed)
-    if isinstance(job.contender, Algorithm):
-        found, cost = _run_ours(job.contender, split, job.seed)
+    split = cut(ratings, job.seed, job.fold)
+    if isinstance(job.model, Algorithm):
+        found, cost = _run_algorithm(job.model, split, job.seed)
     else:
-        found, cost = _run_own(job.contender, split, job.label)
-    return Run(job.label, job.seed, _outcomes(split, found), ratings.scale, cost)
+        found, cost = _run_own_model(job.model, split, job.label)
+    return Run(job.label, job.seed, _result_rows(split, found), ratings.scale, cost, split.notes)
 
 
 def without_text(ratings: Ratings) -> Ratings:
     return replace(ratings, rows=ratings.rows.drop("text", strict=False))
 
 
-def _run_ours(algorithm: Algorithm, split: Split, seed: int) -> tuple[Prediction, Cost]:
+def _run_algorithm(algorithm: Algorithm, split: Split, seed: int) -> tuple[Prediction, Cost]:
     if algorithm.name not in _warmed_up:
         # Loading kernels takes longer than some fits, and would be charged to whoever came first.
         _warmed_up.add(algorithm.name)
         sample = without_text(replace(split.train, rows=split.train.rows[:_WARM_UP_ROWS]))
         with watching(None):
-            _run_ours(algorithm, Split(sample, sample.rows), seed)
+            _run_algorithm(algorithm, Split(sample, sample.rows), seed)
     started = perf_counter()
     model = fit(split.train, algorithm.name, algorithm.options, seed)
     fitted, rows = perf_counter(), split.held_out
@@ -97,10 +208,10 @@ def _run_ours(algorithm: Algorithm, split: Split, seed: int) -> tuple[Prediction
     return found, Cost(*seconds, model_size(model), learned)
 
 
-def _run_own(contender: OwnModel, split: Split, label: str) -> tuple[Prediction, Cost]:
-    model = deepcopy(contender)
-    train = _spelled_out(split.train.rows, split.train)
-    pairs = _spelled_out(split.held_out, split.train).drop("rating")
+def _run_own_model(spec: OwnModel, split: Split, label: str) -> tuple[Prediction, Cost]:
+    model = deepcopy(spec)
+    train = _with_ids(split.train.rows, split.train)
+    pairs = _with_ids(split.held_out, split.train).drop("rating")
     started = perf_counter()
     model.fit(train)
     fitted = perf_counter()
@@ -120,7 +231,7 @@ def _run_own(contender: OwnModel, split: Split, label: str) -> tuple[Prediction,
     return Prediction(*(v.astype(float).clip(scale.low, scale.high) for v in figures)), cost
 
 
-def _spelled_out(rows: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
+def _with_ids(rows: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
     """`rows` with ids and the beers' attributes in place of positions."""
     return (
         rows.select(user=ratings.users.gather(rows["user"]))
@@ -129,7 +240,7 @@ def _spelled_out(rows: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
     )
 
 
-def _outcomes(split: Split, found: Prediction) -> pl.DataFrame:
+def _result_rows(split: Split, found: Prediction) -> pl.DataFrame:
     rows, train = split.held_out, split.train
     figures = {"predicted": found.mean, "low": found.low, "high": found.high}
 

@@ -123,6 +123,11 @@ def is_untappd(header: Iterable[str]) -> bool:
     return "untappdid" in keys or ("beername" in keys and bool(keys & _UNTAPPD_ONLY))
 
 
+def is_venue_feed(header: Iterable[str]) -> bool:
+    """Whether the headings are Untappd for Business's, whose `rating` is the crowd's."""
+    return {"untappdid", "rating", "createdat"} <= set(map(key, header))
+
+
 def match(header: Sequence[str], wanted: str) -> str | None:
     """The heading that the user means by `wanted`; "taste" finds a dump's "review/taste"."""
     if wanted in header:

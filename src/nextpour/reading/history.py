@@ -11,7 +11,7 @@ import polars as pl
 from nextpour.errors import InputError, Message, Option
 from nextpour.reading import limits, values
 from nextpour.reading.beers import DRINK_FIELDS, UNTAPPD, column, read_drinks
-from nextpour.reading.columns import is_untappd, key, require_headings
+from nextpour.reading.columns import is_untappd, is_venue_feed, key, require_headings
 from nextpour.reading.formats import Table, open_table
 from nextpour.reading.tables import (
     DRINK_SCHEMA,
@@ -143,9 +143,7 @@ def _require_own_ratings(scores: Scores, table: Table, untappd: bool) -> None:
             advice + "If you have none, say what you like with {option} in place of a history.",
             Option("likes"),
         )
-    # A venue's feed has Untappd's ids, and may date its items.
-    is_feed = "time" not in table.columns or key(table.columns.get("beer", "")) == "untappdid"
-    if untappd and is_feed:
+    if untappd and ("time" not in table.columns or is_venue_feed(table.grid.header)):
         steps = scores.values.drop_nulls().to_numpy() * 20  # drinkers rate in tenths and quarters
         if np.mean(np.abs(steps - steps.round()) > 0.01) > 0.5:
             raise InputError(f"{table.label} has the crowd's ratings, not yours.", _MENU.strip())

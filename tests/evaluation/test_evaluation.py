@@ -1,5 +1,8 @@
+import inspect
 import json
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -67,6 +70,80 @@ def test_a_future_split_keeps_a_day_whole_and_trains_on_untimed_rows(ratings):
     split = SplitPlan("future").for_testing(monthly, 0)
     assert split.train.rows["time"].max() < split.held_out["time"].min()
     assert split.train.rows["time"].null_count() == 300
+
+
+def pairs_of(rows):
+    return set(rows.select("user", "beer").rows())
+
+
+@pytest.fixture(scope="module")
+def repeated(table):
+    """A third of the ratings given again a year later, and marked as the other part."""
+    again = table[::3].with_columns(pl.col("time").dt.offset_by("1y"), ~pl.col("part"))
+    return read_ratings(pl.concat([table, again]), keep=["part"])
+
+
+@pytest.mark.parametrize(
+    "split", ["random", "future", "per-user", "per-user-future", "k-fold", "column:part"]
+)
+def test_a_users_ratings_of_a_beer_are_never_in_two_parts(split, repeated):
+    plan = SplitPlan(split, validation_size=0.15)
+    for cut in (plan.for_testing, plan.for_validation):
+        parts = cut(repeated, 0)
+        assert not pairs_of(parts.train.rows) & pairs_of(parts.held_out)
+        assert bool(parts.notes) == ("future" in split or "column" in split)
+    tested = SplitPlan(split.replace("k-fold", "random")).for_testing(repeated, 0).held_out
+    assert not pairs_of(tested) & (pairs_of(parts.train.rows) | pairs_of(parts.held_out))
+
+
+def test_repeats_cost_a_future_split_no_past_row_and_a_column_no_test_row(repeated):
+    future = SplitPlan("future").for_testing(repeated, 0).train.rows
+    assert future.equals(repeated.rows.filter(pl.col("time") <= future["time"].max()))
+    marked = SplitPlan("column:part").for_testing(repeated, 0).held_out
+    assert marked.equals(repeated.rows.filter("part"))
+
+
+def test_duplicated_rows_improve_nothing(table):
+    once, twice = (nextpour.evaluate(rows, "offsets") for rows in (table, pl.concat([table] * 2)))
+    figures = ["rmse", "precision", "ndcg", "lift"]
+    assert twice[figures].row(0) == pytest.approx(once[figures].row(0))
+
+
+@pytest.mark.parametrize("split", ["k-fold", "per-user"])
+def test_folds_hold_out_every_rating_once(split, ratings):
+    parts = [SplitPlan(split, folds=4).for_testing(ratings, 0, fold) for fold in range(4)]
+    assert [(len(part.train.rows), len(part.held_out)) for part in parts] == [(2250, 750)] * 4
+    held = pl.concat(part.held_out for part in parts)
+    assert held["row"].n_unique() == 3000
+    if split == "per-user":
+        counts = np.array([np.bincount(part.held_out["user"], minlength=300) for part in parts])
+        assert np.ptp(counts, axis=0).max() == 1
+
+
+def test_k_fold_averages_its_folds_and_writes_them_privately(table, tmp_path):
+    numbered = table.with_columns(pl.col("user").rank("dense").cast(pl.Int32))
+    found = nextpour.evaluate(numbered, "mean", split="k-fold", output=tmp_path / "o.parquet")
+    rows = pl.read_parquet(tmp_path / "o.parquet")
+    assert sorted(rows["user", "beer"].rows()) == sorted(numbered["user", "beer"].rows())
+    rmse = rows.group_by("fold").agg(((pl.col("rating") - pl.col("predicted")) ** 2).mean().sqrt())
+    assert len(rmse) == 5
+    assert found["rmse", "rmse_sd"].row(0) == pytest.approx(
+        (rmse["rating"].mean(), rmse["rating"].std())
+    )
+    assert (tmp_path / "o.parquet").stat().st_mode & 0o077 == 0
+
+
+def test_a_per_user_split_takes_a_share_of_each_and_leaves_none_unseen(ratings):
+    held = SplitPlan("per-user", 0.3).for_testing(ratings, 0).held_out
+    every = np.bincount(ratings.rows["user"])
+    wanted = np.minimum(np.floor(0.3 * every + 0.5), every - 1)
+    assert np.bincount(held["user"], minlength=300).tolist() == wanted.tolist()
+
+
+def test_leaving_out_each_users_last_rating(ratings):
+    held = SplitPlan("per-user-future", 1).for_testing(ratings, 0).held_out
+    last = pl.col("time") == pl.col("time").max()
+    assert held.equals(ratings.rows.filter((last & (pl.len() > 1)).over("user")))
 
 
 def test_the_papers_filters(ratings):
@@ -204,6 +281,46 @@ def test_tune_never_looks_at_test_rows(table):
     )
 
 
+class Constant:
+    def __init__(self, value=0, offset=0):
+        self.value, self.offset = value, offset
+
+    def fit(self, ratings):
+        pass
+
+    def predict(self, pairs):
+        return np.full(len(pairs), self.value + self.offset)
+
+
+@pytest.mark.parametrize("model", [Constant, Constant(), lambda **given: Constant(**given)])
+@pytest.mark.parametrize("folds", [None, 3])
+def test_tuning_ones_own_model(model, folds, table):
+    found = nextpour.tune(table, model, {"value": [1, 4, 2.5]}, folds=folds, offset=1)
+    assert found["value"].to_list() == [2.5, 1, 4]
+    assert found["rmse"][0] == pytest.approx(table["rating"].std(), abs=0.05)
+
+
+@pytest.mark.parametrize("model", [Constant, Constant()])
+def test_an_option_that_ones_own_model_lacks(model, table):
+    with pytest.raises(InputError, match=r"Constant.*'valeu'"):
+        nextpour.tune(table, model, {"valeu": [1]})
+
+
+def test_ones_own_model_in_the_commands(table, cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    table.write_csv("r.csv")
+    Path("my_models.py").write_text("import numpy as np\n" + inspect.getsource(Constant))
+    own = ["--algorithm", "my_models:Constant"]
+    tuned = cli("tune", "r.csv", *own, "--grid", "value=1,2.5", "--set", "offset=1", "--folds", 2)
+    assert tuned.stdout.endswith("Best: --set offset=1 --set value=2.5\n")
+    done = cli("evaluate", "r.csv", "--algorithm", "mean,my_models.py:Constant", "--json")
+    assert [row["rmse"] > 3 for row in json.loads(done.stdout)] == [False, True]
+    best = cli("evaluate", "r.csv", *own, *tuned.stdout.split()[-4:], "--json")
+    assert json.loads(best.stdout)[0]["rmse"] < 1
+    assert "Cannot load my_models:No" in cli("evaluate", "r.csv", own[0], "my_models:No").stderr
+
+
 @pytest.mark.parametrize(
     "rows",
     [
@@ -221,11 +338,14 @@ def test_tiny_tables_give_figures_or_nulls(rows):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"split": "latest"}, "Choose random, future or column:NAME"),
+        ({"split": "latest"}, "Choose random, future, per-user.* or column:NAME"),
         ({"split": "column:style"}, "marks no part"),
         ({"split": "column:fold"}, "fold"),
         ({"test_size": 20}, "shares such as 0.2"),
         ({"min_beer_ratings": 9999}, "leaves no ratings"),
+        ({"test_size": 1}, "shares such as 0.2"),
+        ({"split": "future", "folds": 3}, "cannot have 3 folds"),
+        ({"folds": 1}, "cannot have 1 fold"),
         ({"repeats": 0}, "1 or more"),
         ({"algorithm": "ofsets"}, "Did you mean 'offsets'"),
         ({"algorithm": BeerMeans}, "an object with the methods"),
