@@ -20,8 +20,8 @@ from nextpour.cluster.connection import PRIVATE_NODE, connected, private
 from nextpour.cluster.shares import cut_shares
 from nextpour.cluster.training import Run
 from nextpour.cluster.workers import Workers
-from nextpour.models.bayes.options import BayesOptions
 from nextpour.models.bayes.sampler import Sampler
+from nextpour.models.bayes.terms import BayesOptions
 from nextpour.output import write_table
 from nextpour.reading.tables import NO_HINTS
 from nextpour.synthetic import synthesize_parts

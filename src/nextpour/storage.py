@@ -35,6 +35,11 @@ class Stored:
         """The arrays whose names start with `name` and a dot."""
         return Stored(self.label, self.arrays, f"{self.prefix}{name}.")
 
+    def contents(self) -> dict[str, Array]:
+        """This section's arrays, unchecked."""
+        own = (name for name in self.arrays if name.startswith(self.prefix))
+        return {name.removeprefix(self.prefix): self.arrays[name] for name in own}
+
     def require(self, holds: object, name: str) -> None:
         if not holds:
             raise ModelFileError(

@@ -16,10 +16,10 @@ from nextpour.cluster.connection import connected, ray
 from nextpour.cluster.shares import Share, cut_shares, open_parquet_ratings
 from nextpour.cluster.workers import Worker, Workers, live_nodes
 from nextpour.errors import InputError
-from nextpour.models.bayes.options import BayesOptions
 from nextpour.models.bayes.sampler import Sampler
 from nextpour.models.bayes.scorer import Bayes
 from nextpour.models.bayes.shard import Shard
+from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.contract import Options
 from nextpour.models.data import Dataset
@@ -28,7 +28,6 @@ from nextpour.progress import log, task
 from nextpour.reading.beers import first_known
 from nextpour.reading.grid import Tally
 from nextpour.reading.tables import NO_HINTS, Hints, Ratings, Scale, Source
-from nextpour.storage import Stored
 
 CHECKPOINT_SWEEPS = 10
 _TRIES = 4  # from any one checkpoint
@@ -101,8 +100,8 @@ class Run:
                 sampler.sweep(crew)
                 advance(1)
         with task("Collecting the model"):
-            stored, data = Stored("The fitted model", sampler.finish(crew)), self._dataset(crew)
-        scorer = Bayes.restore(stored, data, self.options)
+            arrays, data = sampler.finish(crew), self._dataset(crew)
+        scorer = Bayes.from_sampler(arrays, data, self.options)
         return Trained("bayes", self.options, scorer, data, self.users, self.catalogue, None)
 
     def read(self, crew: Workers) -> None:

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from nextpour.arrays import Array, Floats, Ints
+from nextpour.arrays import Array, Flags, Floats, Ints
 from nextpour.models.data import UNKNOWN, Dataset, Query
 from nextpour.storage import Stored
 
@@ -89,6 +89,10 @@ class Scorer(ABC):
         """Rebuild from a model file."""
 
     @abstractmethod
+    def keep_users(self, kept: Ints, data: Dataset) -> Self:
+        """The model with only the users at these sorted positions, whose ratings `data` holds."""
+
+    @abstractmethod
     def predict(self, query: Query) -> Prediction:
         """Finite predictions in the query's order, for unknown users and beers too."""
 
@@ -99,7 +103,8 @@ class Scorer(ABC):
     def fold_in(self, rated: Query, ratings: Floats) -> "Scorer | None":
         """A scorer whose user 0 gave these ratings, if the algorithm can learn one more user.
 
-        It predicts as if they had been in the training data. `rated` has one row for each beer.
+        It predicts as if they had been in the training data. `rated` has one row for each beer,
+        and at least one.
         """
         return None
 
@@ -147,3 +152,10 @@ def known(values: Floats, positions: Ints) -> Floats:
     found = values[positions]
     found[positions == UNKNOWN] = 0
     return found
+
+
+def renumbered_keys(keys: Ints, width: int, kept: Ints) -> tuple[Flags, Ints]:
+    """Which keys of the form `user * width + cell` belong to the `kept` users, and those, anew."""
+    user, cell = np.divmod(keys, width)
+    stays = np.isin(user, kept)
+    return stays, np.searchsorted(kept, user[stays]) * width + cell[stays]

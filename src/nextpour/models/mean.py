@@ -27,6 +27,9 @@ class Mean(Scorer):
     def restore(cls, stored: Stored, data: Dataset, options: Options) -> Self:
         return cls(stored.number("level"))
 
+    def keep_users(self, kept: Ints, data: Dataset) -> Self:
+        return self
+
     def predict(self, query: Query) -> Prediction:
         return Prediction(np.full(len(query), self.level))
 

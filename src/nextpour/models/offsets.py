@@ -4,7 +4,7 @@ Crawford and Cho call this belief propagation. It is also the baseline of the ne
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -52,6 +52,9 @@ class Offsets(Scorer):
             stored.floats("user", data.user_count),
             stored.floats("beer", data.beer_count),
         )
+
+    def keep_users(self, kept: Ints, data: Dataset) -> Self:
+        return replace(self, user=self.user[kept])
 
     def residuals(self, data: Dataset) -> Floats:
         """What the offsets leave of each rating, in single precision."""

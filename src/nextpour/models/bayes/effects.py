@@ -10,11 +10,11 @@ from nextpour.arrays import Floats, Ints
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.terms import NO_KEY, SLOT_BITS, Term
 
-_DOUBT = 2.0  # the prior's standard deviation of a log variance
-Clue = tuple[float, float]  # the slope and the information of a log variance
+_LOG_VARIANCE_SD = 2.0  # the prior's standard deviation of a log variance
+ScoreAndInformation = tuple[float, float]  # of a log variance
 
 
-def stream(seed: int, *purpose: object) -> Generator:
+def random_stream(seed: int, *purpose: object) -> Generator:
     """Random numbers for one purpose. To leave a term out then changes no other term's."""
     return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
 
@@ -26,13 +26,13 @@ class Variance:
         self.guess = self.value = guess
         self.random = random
 
-    def learn(self, clue: Clue) -> None:
+    def learn(self, score: ScoreAndInformation) -> None:
         """Take half a scoring step, with the noise that leaves its normal posterior in place.
 
         The effects are integrated out: drawn given them, a small variance would barely move.
         """
-        slope = clue[0] - math.log(self.value / self.guess) / _DOUBT**2
-        information = clue[1] + 1 / _DOUBT**2
+        slope = score[0] - math.log(self.value / self.guess) / _LOG_VARIANCE_SD**2
+        information = score[1] + 1 / _LOG_VARIANCE_SD**2
         noise = self.random.standard_normal() * math.sqrt(0.75 / information)
         self.value *= math.exp(min(max(slope / information / 2 + noise, -0.7), 0.7))
 
@@ -46,9 +46,9 @@ class Effects:
         self.cell: Ints = cell[:-1].astype(np.uint16 if len(distinct) <= 2**16 else np.uint32)
         self.value = np.zeros(len(distinct), np.float32)
         self.mean = np.zeros(len(distinct), np.float32)
-        self.carry = None
-        if term and term.memory:
-            self.carry = term.carry(np.roll(distinct, 1), distinct).astype(np.float32)
+        self.correlation = None
+        if term and term.timescale:
+            self.correlation = term.correlation(np.roll(distinct, 1), distinct).astype(np.float32)
 
     def distinct(self, keys: Ints) -> Ints:
         """Each cell's key, from the rows' keys. To keep them would take too much memory."""
@@ -61,21 +61,27 @@ class Effects:
         owner = np.maximum((self.distinct(keys) >> SLOT_BITS) - first, 0)
         return np.bincount(owner, minlength=count).astype(np.int32)
 
-    def draw(self, residual: Floats, weight: Floats, variances: Floats, share: float) -> Clue:
-        """Draw anew, keep `residual` up to date, and add `share` of the posterior to `mean`."""
+    def sums(self, residual: Floats, weight: Floats) -> Floats:
+        """Each cell's weight and weighted residual."""
         sums = np.zeros((len(self.value), 2), np.float32)
         kernels.sum_cells(self.cell, residual, weight, sums)
+        return sums
+
+    def draw(
+        self, sums: Floats, residual: Floats, variances: Floats, share: float
+    ) -> ScoreAndInformation:
+        """Draw anew, keep `residual` up to date, and add `share` of the posterior to `mean`."""
         change = self.random.standard_normal(len(self.value), np.float32)
         given = (sums, variances, self.value, change, self.mean, float(share))
-        if self.carry is None:
-            clue = kernels.draw_cells(*given)
+        if self.correlation is None:
+            score = kernels.draw_cells(*given)
         else:
-            clue = kernels.draw_walks(*given, self.carry)
+            score = kernels.draw_walks(*given, self.correlation)
         kernels.subtract_cells(self.cell, change, residual)
-        return clue
+        return score
 
 
-class Pooled(Effects):
+class SharedEffects(Effects):
     """Effects that are all in one place, and so can learn their variance as they go."""
 
     def __init__(self, keys: Ints, random: Generator, guess: float, term: Term | None = None):
@@ -84,4 +90,4 @@ class Pooled(Effects):
 
     def step(self, residual: Floats, weight: Floats, share: float = 0) -> None:
         variances = np.full(len(self.value), self.variance.value, np.float32)
-        self.variance.learn(self.draw(residual, weight, variances, share))
+        self.variance.learn(self.draw(self.sums(residual, weight), residual, variances, share))

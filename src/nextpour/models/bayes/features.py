@@ -1,4 +1,4 @@
-"""What a beer's prior is regressed on, besides its style and brewery."""
+"""A beer's vector, and what its prior is regressed on besides its style and brewery."""
 
 import numpy as np
 
@@ -6,6 +6,10 @@ from nextpour.arrays import Floats
 from nextpour.models.contract import known
 from nextpour.models.data import Traits
 
+# A beer's vector is (1, strength, quality, factors), and a user's is what multiplies those:
+# (level, liking for strength, regard for quality, factors).
+GIVEN = 2  # leading entries of a beer's vector that are not drawn
+QUALITY = 2
 PLAIN_FEATURES = 4
 _FLAVOURS = 32  # leading columns of a flavour profile that are used
 _USUAL_ABV = 6.0
@@ -24,10 +28,10 @@ def plain_features(traits: Traits) -> Floats:
     return np.array([np.ones(len(traits)), strong, strong**2 / 2, np.isnan(traits.abv)], np.float32)
 
 
-class Surprise:
+class Residualiser:
     """What some features of a catalogue's beers add to their strength, style and brewery.
 
-    A beer with no ratings has no audience or tasting notes. Were priors regressed on those as
+    A beer with no ratings has no choice factors or tasting notes. Were priors regressed on those as
     they stand, they would take the credit from style and brewery, and it would be left with little.
     """
 

@@ -1,6 +1,4 @@
-"""The sampler's hot loops. They are serial, and take their random numbers ready drawn."""
-
-from functools import cache
+"""The hot loops. They are serial, and take their random numbers ready drawn."""
 
 import numpy as np
 
@@ -8,19 +6,17 @@ from nextpour.arrays import Floats, Ints
 from nextpour.jit import kernel
 
 _CHUNK = 256  # ratings gathered at once, few enough to stay in the first cache
+_NEAR_OVERFLOW = 1e280
 _LANES = 128  # systems solved side by side, so that each step is a vector instruction
 
 
-@cache
-def pairs(size: int) -> Ints:
-    """Where `sum_products` puts the product of entries i and j. The target is entry `size`."""
-    low, high = np.sort(np.indices((size + 1, size + 1)), axis=0)
-    places: Ints = high * (high + 1) // 2 + low
-    return places
+def pair(i: Ints | int, j: Ints | int) -> Ints:
+    """Where `sum_products` puts the product of entries i >= j. The target is the last entry."""
+    return np.asarray(i * (i + 1) // 2 + j)
 
 
 def pair_count(size: int) -> int:
-    return int(pairs(size)[size, size]) + 1
+    return (size + 1) * (size + 2) // 2
 
 
 @kernel
@@ -63,14 +59,14 @@ def sum_products(
 
 @kernel
 def draw_vectors(
-    sums: Floats, precision: Floats, firmness: Floats, pull: Floats, noise: Floats
+    sums: Floats, precision: Floats, prior_precision: Floats, shift: Floats, noise: Floats
 ) -> None:
     """Draw each owner's vector by a Cholesky solve. Owners run along the last axis.
 
-    The prior's precision is `firmness * precision`, and `pull` is that times its mean.
-    `pull` becomes the posterior mean, and `noise` the draw's distance from it.
+    The prior's precision is `prior_precision * precision`, and `shift` is that times its mean.
+    `shift` becomes the posterior mean, and `noise` the draw's distance from it.
     """
-    size, owners = pull.shape
+    size, owners = shift.shape
     lower = np.empty((size + 1, size, _LANES), np.float32)
     for first in range(0, owners, _LANES):
         lanes, at = min(_LANES, owners - first), np.uint64(first)
@@ -79,15 +75,17 @@ def draw_vectors(
                 pair = i * (i + 1) // 2 + j
                 if i < size:
                     for n in range(np.uint64(lanes)):
-                        lower[i, j, n] = sums[pair, at + n] + firmness[at + n] * precision[i, j]
+                        lower[i, j, n] = (
+                            sums[pair, at + n] + prior_precision[at + n] * precision[i, j]
+                        )
                 else:
                     for n in range(np.uint64(lanes)):
-                        lower[i, j, n] = sums[pair, at + n] + pull[j, at + n]
+                        lower[i, j, n] = sums[pair, at + n] + shift[j, at + n]
         _factorise(lower, lanes)
         for i in range(size):
             for n in range(np.uint64(lanes)):
-                pull[i, at + n] = lower[size, i, n]
-        _substitute_back(lower, lanes, pull, at)
+                shift[i, at + n] = lower[size, i, n]
+        _substitute_back(lower, lanes, shift, at)
         _substitute_back(lower, lanes, noise, at)
 
 
@@ -130,14 +128,14 @@ def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, ou
 
 @kernel
 def draw_weights(
-    start: Ints, beer: Ints, steadiness: Floats, residual: Floats, gamma: Floats, rate: Floats,
+    start: Ints, beer: Ints, noise_precision: Floats, residual: Floats, gamma: Floats, rate: Floats,
     weight: Floats,
 ) -> None:  # fmt: skip
     """Add each user's errors to `rate`, and weigh their ratings by the precision `gamma / rate`."""
     for user in range(len(start) - 1):
         first, last, squares = np.uint64(start[user]), np.uint64(start[user + 1]), np.float32(0)
         for rating in range(first, last):
-            weight[rating] = steadiness[beer[rating]]
+            weight[rating] = noise_precision[beer[rating]]
             squares += weight[rating] * residual[rating] * residual[rating]
         rate[user] += squares / 2
         precision = gamma[user] / rate[user]
@@ -206,18 +204,52 @@ def draw_cells(
 
 
 @kernel
+def integrate_cells(
+    cells: Ints, sums: Floats, value: Floats, squares: Floats, precision: Floats, ratios: Floats,
+    left: Floats, determinant: Floats, logs: Floats,
+) -> None:  # fmt: skip
+    """Integrate out each user's effects, at each ratio of their variance to the noise's.
+
+    `sums` and `squares` are of the residuals, weighted with the user's noise `precision`. `left`
+    gets the sum of squares that remains. The log determinant is `logs + log(determinant)`, which
+    leaves nearly all the logarithms to NumPy's quicker ones.
+    """
+    explained, product = np.empty(len(ratios), np.float32), np.empty(len(ratios))
+    last = 0
+    for user in range(len(cells)):
+        first, last = last, last + cells[user]
+        total = squares[user] / precision[user]
+        for k in range(len(ratios)):
+            explained[k], product[k] = 0, 1
+        for cell in range(np.uint64(max(first, 1)), np.uint64(last)):
+            weight, residual = sums[cell, 0] / precision[user], sums[cell, 1] / precision[user]
+            moment = residual + weight * value[cell]
+            total += (residual + moment) * value[cell]
+            for k in range(len(ratios)):
+                growth = np.float32(1) + weight * ratios[k]
+                explained[k] += moment * moment * ratios[k] / growth
+                product[k] *= growth
+            if product[-1] > _NEAR_OVERFLOW:
+                for k in range(len(ratios)):
+                    logs[k, user] += np.log(product[k])
+                    product[k] = 1
+        for k in range(len(ratios)):
+            left[k, user], determinant[k, user] = max(total - explained[k], 0), product[k]
+
+
+@kernel
 def draw_walks(
     sums: Floats, variance: Floats, value: Floats, noise: Floats, total: Floats, share: float,
-    carry: Floats,
+    correlation: Floats,
 ) -> tuple[float, float]:  # fmt: skip
-    """As `draw_cells`, where each cell has correlation `carry` with the one before.
+    """As `draw_cells`, where each cell has correlation `correlation` with the one before.
 
     It filters forward, keeping the filter's mean and variance in `sums`, and samples backward.
     """
     weights = np.empty(len(value), np.float32)
     mean = spread = 0.0
     for cell in range(1, len(value)):
-        kept, weight = carry[cell], sums[cell, 0]
+        kept, weight = correlation[cell], sums[cell, 0]
         spread = kept * kept * (spread - variance[cell]) + variance[cell]
         spread /= 1 + spread * weight
         mean = kept * mean + spread * (sums[cell, 1] + weight * (value[cell] - kept * mean))
@@ -233,7 +265,7 @@ def draw_walks(
         drawn = centre + gain * (drawn - kept * centre) + np.sqrt(left) * noise[cell]
         spread = left + gain * gain * spread
         slope += (later - kept * mean) ** 2 / fresh if kept else 0.0
-        kept = carry[cell]
+        kept = correlation[cell]
         slope += (0.0 if kept else mean * mean / variance[cell]) - weight * spread
         reach *= gain * gain
         information += weight * (weight * spread * spread + 2 * reach)
@@ -270,3 +302,19 @@ def draw_slopes(
         for row in range(len(residual)):
             residual[row] -= change * features[feature, row]
     return slope / 2, information / 2
+
+
+@kernel
+def add_group_effects(
+    ends: Ints, keys: Ints, values: Floats, unit: float, start: Ints, members: Ints, scores: Floats
+) -> None:
+    """Add each user's liking for a style or brewery to the beers that are its members.
+
+    The low 32 bits of `keys` name each effect's group.
+    """
+    for user in range(len(scores)):
+        for cell in range(ends[user, 0], ends[user, 1]):
+            group, effect = np.uint32(keys[cell]), np.float32(unit * values[cell])
+            if group < len(start) - 1:
+                for member in range(np.uint64(start[group]), np.uint64(start[group + 1])):
+                    scores[user, members[member]] += effect

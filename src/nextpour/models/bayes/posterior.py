@@ -1,47 +1,72 @@
 """The fitted model's arrays, checked, and the vectors of users and beers known or not."""
 
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.models.bayes.features import (
     PLAIN_FEATURES,
-    Surprise,
+    Residualiser,
     flavours,
     plain_features,
     strength,
 )
-from nextpour.models.bayes.options import BayesOptions
-from nextpour.models.bayes.terms import CONTRAST, TERMS, YEAR, Table, Term
+from nextpour.models.bayes.priors import PLAIN_USER_FEATURES
+from nextpour.models.bayes.terms import (
+    CONTRAST,
+    SHARED_TERMS,
+    USER_TERMS,
+    YEAR,
+    BayesOptions,
+    EffectTable,
+    Term,
+)
 from nextpour.models.contract import known
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.storage import Stored
 
-_RETURN_DAYS = 15  # this far into the future, a stranger is as likely a newcomer as a passer-by
+CEILING = 2.5  # standard deviations of a beer's ratings, above their mean
+_RETURN_DAYS = 15  # this far into the future, a stranger is as likely a newcomer as a one-time user
 _MOST_STALE = 0.25  # of what sets a user apart
+
+
+class BeerRows(NamedTuple):
+    """What the model holds of each row's beer."""
+
+    vectors: Floats
+    variance: Floats  # that is left about it
+    noise: Floats  # its factor in a rating's variance
+
+
+class UserPrior(NamedTuple):
+    slopes: Floats  # from a user's features to the mean of their vector
+    noise_slopes: Floats  # and to the log of their noise precision
+    root: Floats  # of the covariance around that mean, where `prior_precision` is 1
 
 
 class Posterior:
     """Everything but `centre` and `spread` is in units of `spread`, the ratings' deviation."""
 
     def __init__(self, stored: Stored, data: Dataset, options: BayesOptions) -> None:
-        users, beers = data.user_count, data.beer_count
-        self.traits, self._start = data.traits, data.start
+        beers, self.traits = data.beer_count, data.traits
         self.centre, self.spread = _positive(stored, "scale", 2).tolist()
         self.last = float(stored.floats("last", 1, gaps=True)[0])
+        self.first = float(stored.floats("first", 1, gaps=True)[0]) if "first" in stored else np.nan
         self.interval = stored.floats("interval", 2).tolist()  # in standard deviations
-        tables = (_table(stored, term) for term in TERMS if f"{term.name}.keys" in stored)
-        self.tables = {table.term.name: table for table in tables}
+        self.shared_tables = _tables(stored, SHARED_TERMS)
 
         self.beers = stored.floats("beers", beers, None)
         rank = self.beers.shape[1]
         stored.require(rank, "beers")
-        self.audience = stored.floats("audience", beers, None)
+        self.choice_factors = stored.floats("audience", beers, None)
         self.shares = _positive(stored, "shares", beers)  # of all ratings
-        self._debut = stored.floats("debut", beers, gaps=True)
+        self._first_rated = stored.floats("debut", beers, gaps=True)
         self._beer_noise = _positive(stored, "beer_noise", beers)
-        self._beer_doubt = _positive(stored, "beer_doubt", beers)
+        self._beer_variance = _positive(stored, "beer_doubt", beers)
 
         profiles = data.traits.flavour if options.flavour else None
         self._flavours = None if profiles is None else flavours(profiles)
@@ -49,18 +74,53 @@ class Posterior:
         groups = np.cumsum([data.traits.style.max() + 1, data.traits.brewery.max() + 1])
         priors = stored.floats("priors", groups[-1] + features, rank)
         self._styles, self._breweries, self._slopes = np.split(priors, groups)
-        self._novelty = _positive(stored, "novelty", 3)  # a beer's own, its style's, its brewery's
+        self._new_beer_variances = _positive(stored, "novelty", 3)  # its own, style's, brewery's
 
-        self.users = stored.floats("users", users, rank)
-        self._user_noise = _positive(stored, "user_noise", users)
-        self._user_doubt = _positive(stored, "user_doubt", users)
-        self._covariance = stored.floats("covariance", rank, rank)
-        self.typical_user, self._passer_by, self._newcomer = stored.floats("kinds", 3, rank)
+        covariance = stored.floats("covariance", rank, rank)
+        self.typical_user, self._one_time_user, self._newcomer = stored.floats("kinds", 3, rank)
         self.typical_noise, *self._stranger_noise = _positive(stored, "kind_noise", 3).tolist()
+        self.typical_beer: Floats = self.shares @ self.beers
+        self.user_axes = _user_axes(covariance, self.typical_beer)
+        self.user_prior = self._user_prior(stored, covariance)
+        self._read_users(stored, data.start, self.last)
+        self._deviations = self._deviation(
+            BeerRows(self.beers, self._beer_variance, self._beer_noise)
+        )
 
-    @cached_property
-    def typical_beer(self) -> Floats:
-        return self.shares @ self.beers
+    def _user_prior(self, stored: Stored, covariance: Floats) -> UserPrior:
+        features, rank = PLAIN_USER_FEATURES + self.choice_factors.shape[1], len(covariance)
+        if "user_prior.slopes" in stored:
+            slopes = stored.floats("user_prior.slopes", features, rank)
+            noise_slopes = stored.floats("user_prior.noise_slopes", features)
+            covariance = stored.floats("user_prior.covariance", rank, rank)
+        else:  # a file of release 0.1, where the typical user has to serve
+            constant, noise = np.arange(features) == 0, max(self.typical_noise, 1e-6)
+            slopes, noise_slopes = np.outer(constant, self.typical_user), constant * -np.log(noise)
+            covariance = covariance / noise
+        variances, axes = np.linalg.eigh(covariance)
+        return UserPrior(slopes, noise_slopes, axes * np.sqrt(np.maximum(variances, 0)))
+
+    def _read_users(self, stored: Stored, start: Ints, last: float) -> None:
+        users = len(start) - 1
+        self._start, self._users_last = start, last
+        self.users = stored.floats("users", users, self.beers.shape[1])
+        self._user_noise = _positive(stored, "user_noise", users)
+        self._user_variance = _positive(stored, "user_doubt", users)
+        self.user_tables = _tables(stored, USER_TERMS)
+        self.tables = self.user_tables | self.shared_tables
+        # Files of release 0.1 have neither of these, and predict as they did.
+        self.taste_scales = {
+            name: _positive(stored, f"{name}.scales", users)
+            for name in self.user_tables
+            if f"{name}.scales" in stored
+        }
+        self._ceiling = float(_positive(stored, "ceiling", 1)[0]) if "ceiling" in stored else 1e6
+
+    def with_users(self, stored: Stored, start: Ints, last: float) -> Self:
+        """The same beers with other users, whose ratings end at the time `last`."""
+        other = copy(self)
+        other._read_users(stored, start, last)
+        return other
 
     @cached_property
     def strength_axis(self) -> tuple[float, Floats]:
@@ -70,78 +130,111 @@ class Posterior:
         weighted = self.shares * (strong - usual)
         return usual, weighted @ self.beers / (weighted @ strong + 1e-3)
 
-    @cached_property
-    def differences(self) -> Floats:
-        """Columns along which users differ, scaled to their spread. The first is their level."""
-        level = self._covariance @ self.typical_beer
-        level /= np.sqrt(max(float(level @ self.typical_beer), 1e-12))
-        spread, axes = np.linalg.eigh(self._covariance - np.outer(level, level))
-        rest = (axes * np.sqrt(np.maximum(spread, 0)))[:, :0:-1]
-        return np.column_stack([level, rest[:, :23]]).astype(np.float32)
-
-    def beer_rows(self, query: Query) -> tuple[Floats, Floats, Floats]:
-        """Each row's beer: its vector, the variance left about it, and its factor in the noise."""
+    def beer_rows(self, query: Query) -> BeerRows:
         beer = query.beer
-        vectors, doubt, noise = self.beers[beer], self._beer_doubt[beer], self._beer_noise[beer]
+        rows = BeerRows(self.beers[beer], self._beer_variance[beer], self._beer_noise[beer])
         new = np.flatnonzero(beer == UNKNOWN)
         if len(new):
             traits = query.traits.take(new)
             features = self._features(traits)
-            vectors[new] = features.T @ self._slopes[: len(features)]
-            vectors[new] += known(self._styles, traits.style) + known(
-                self._breweries, traits.brewery
-            )
-            own, style, brewery = self._novelty
-            doubt[new] = own + style * (traits.style < 0) + brewery * (traits.brewery < 0)
-            noise[new] = 1
-        return vectors, doubt, noise
+            groups = known(self._styles, traits.style) + known(self._breweries, traits.brewery)
+            rows.vectors[new] = features.T @ self._slopes[: len(features)] + groups
+            own, style, brewery = self._new_beer_variances
+            rows.variance[new] = own + style * (traits.style < 0) + brewery * (traits.brewery < 0)
+            rows.noise[new] = 1
+        return rows
+
+    def ceiling(self, beer: Ints, rows: BeerRows) -> Floats:
+        """The most that a user's vector and terms may give each row, before the shared terms.
+
+        The model is linear, so without it someone who dislikes acclaimed beers would be sure to
+        love the worst ones. This is about what a beer's keenest raters give it.
+        """
+        deviation, new = self._deviations[beer], np.flatnonzero(beer == UNKNOWN)
+        if len(new):
+            deviation[new] = self._deviation(BeerRows(*(column[new] for column in rows)))
+        ceiling: Floats = rows.vectors @ self.typical_user + self._ceiling * deviation
+        return ceiling
+
+    def _deviation(self, rows: BeerRows) -> Floats:
+        """The standard deviation of each beer's ratings, over all users."""
+        loadings = rows.vectors @ self.user_axes
+        terms = sum(table.variance for table in self.user_tables.values())
+        noise = self.typical_noise * (rows.noise + terms)
+        deviation: Floats = np.sqrt(
+            np.einsum("ij,ij->i", loadings, loadings) + rows.variance + noise
+        )
+        return deviation
 
     def user_vectors(self, user: Ints, time: Floats) -> Floats:
         """Each user's vector at that time.
 
-        Whoever comes back after the last training rating was no passer-by after all, which moves
-        those with few ratings. And over years, part of what was known of anyone goes stale.
+        Whoever comes back after the last training rating was no one-time user after all, which
+        moves those with few ratings. And over years, part of what was known of anyone goes stale.
         """
         vectors, new = self.users[user], user == UNKNOWN
-        vectors[new] = self._passer_by
-        if (time > self.last).any():
+        vectors[new] = self._one_time_user
+        if (time > self._users_last).any():
             count = np.where(new, 0, self._start[user + 1] - self._start[user])
             returned = self._ahead(time, _RETURN_DAYS) * 4 / (4 + count**2)
-            vectors += np.outer(returned, self._newcomer - self._passer_by)
-            vectors += (
-                _MOST_STALE * self._ahead(time, 2 * YEAR)[:, None] * (self._newcomer - vectors)
-            )
+            vectors += np.outer(returned, self._newcomer - self._one_time_user)
+            stale = _MOST_STALE * self._ahead(time, 2 * YEAR)
+            vectors += stale[:, None] * (self._newcomer - vectors)
         return vectors
 
     def user_variances(self, query: Query, beers: Floats) -> tuple[Floats, Floats]:
         """The variance left about each row's user, and that of their noise."""
-        doubt, noise = self._user_doubt[query.user], self._user_noise[query.user]
+        variance, noise = self._user_variance[query.user], self._user_noise[query.user]
         new = np.flatnonzero(query.user == UNKNOWN)
         if len(new):
             returned = self._ahead(query.time[new], _RETURN_DAYS)
             noise[new] = np.interp(returned, (0, 1), self._stranger_noise)
-            doubt[new] = np.square(beers[new] @ self.differences).sum(axis=1)
-            doubt[new] *= noise[new] / self.typical_noise
-        return doubt, noise
+            variance[new] = np.square(beers[new] @ self.user_axes).sum(axis=1)
+            variance[new] *= noise[new] / self.typical_noise
+        return variance, noise
 
-    def effect(self, table: Table, query: Query, beers: Floats) -> tuple[Floats, Floats | float]:
-        """A term's effect on each row, and the variance left about it."""
-        if table.term.memory:  # with no time given, a drift stands where it last stood
-            time = np.where(np.isnan(query.time), self.last, query.time)
-            if table.term.slot == "age":
-                debut = np.where(query.beer == UNKNOWN, np.nan, self._debut[query.beer])
+    def effect(
+        self, table: EffectTable, query: Query, beers: Floats
+    ) -> tuple[Floats, Floats | float]:
+        """A term's effect on each row, and the variance left about it.
+
+        That of a user's term is in units of their noise.
+        """
+        term = table.term
+        if term.timescale:  # with no time given, a drift stands where it last stood
+            last = self._users_last if term.owner == "user" else self.last
+            time = np.where(np.isnan(query.time), last, query.time)
+            if term.slot == "age":
+                first = np.where(query.beer == UNKNOWN, np.nan, self._first_rated[query.beer])
                 unseen = (time + self.last) / 2  # a beer with no ratings has come out since
-                time = np.maximum(time - np.where(np.isnan(debut), unseen, debut), 0)
-            query = Query(query.user, query.beer, time, query.traits)
-        effect, doubt = table.at(query)
-        if table.term == CONTRAST:
+                time = np.maximum(time - np.where(np.isnan(first), unseen, first), 0)
+            query = replace(query, time=time)
+        effect, variance = table.at(query)
+        if term == CONTRAST:
             quality = (beers - self.typical_beer) @ self.typical_user
-            return effect * quality, doubt * quality**2
-        return effect, doubt
+            return effect * quality, variance * quality**2
+        if term.name in self.taste_scales:  # strong tastes leave more open about what is untried
+            untried = (effect == 0) & (query.user != UNKNOWN)
+            return effect, variance * np.where(untried, self.taste_scales[term.name][query.user], 1)
+        return effect, variance
+
+    def likeness(self, beer: int) -> Floats:
+        """From -1 to 1: a mean of likeness in who likes it, who chooses it, style and strength."""
+        traits = self.traits
+        taste = self.beers @ self.user_axes[:, 1:]  # zero for the typical beer
+        kinds = [(1.0, _cosines(taste, beer)), (0.6, _cosines(self.choice_factors, beer))]
+        if traits.style[beer] != UNKNOWN:
+            kinds.append((0.5, (traits.style == traits.style[beer]).astype(np.float32)))
+        if not np.isnan(traits.abv[beer]):
+            strong = strength(traits.abv)
+            kinds.append((0.3, np.exp(-np.square(strong - strong[beer]))))
+        weights, scores = zip(*kinds, strict=True)
+        mean: Floats = np.average(scores, axis=0, weights=weights)
+        return mean
 
     def _ahead(self, time: Floats, halfway: float) -> Floats:
-        """From 0 at the last training rating towards 1 in the far future."""
-        days = np.fmax(time - self.last, 0)
+        """From 0 at the last rating towards 1 in the far future."""
+        days = np.fmax(time - self._users_last, 0)
         share: Floats = days / (days + halfway)
         return share
 
@@ -150,12 +243,27 @@ class Posterior:
         plain = plain_features(traits)
         if self._flavours is None or traits.flavour is None or not traits.flavour.any():
             return plain
-        return np.vstack([plain, self._flavour_surprise.of(flavours(traits.flavour), traits)])
+        return np.vstack([plain, self._flavour_residuals.of(flavours(traits.flavour), traits)])
 
     @cached_property
-    def _flavour_surprise(self) -> Surprise:
+    def _flavour_residuals(self) -> Residualiser:
         assert self._flavours is not None
-        return Surprise(self._flavours, self.traits)
+        return Residualiser(self._flavours, self.traits)
+
+
+def _user_axes(covariance: Floats, typical_beer: Floats) -> Floats:
+    """Columns along which users differ, scaled to their spread. The first is their level."""
+    level = covariance @ typical_beer
+    level /= np.sqrt(max(float(level @ typical_beer), 1e-12))
+    spread, axes = np.linalg.eigh(covariance - np.outer(level, level))
+    rest = (axes * np.sqrt(np.maximum(spread, 0)))[:, :0:-1]
+    return np.column_stack([level, rest[:, :23]]).astype(np.float32)
+
+
+def _cosines(vectors: Floats, row: int) -> Floats:
+    lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors)) + 1e-6
+    cosines: Floats = vectors @ vectors[row] / (lengths * lengths[row])
+    return cosines
 
 
 def _positive(stored: Stored, name: str, length: int) -> Floats:
@@ -164,8 +272,14 @@ def _positive(stored: Stored, name: str, length: int) -> Floats:
     return values
 
 
-def _table(stored: Stored, term: Term) -> Table:
-    section = stored.section(term.name)
-    keys = section.indices("keys", None, below=2**63)
-    variance = float(_positive(section, "variance", 1)[0])
-    return Table(term, keys, section.floats("values", len(keys)), variance)
+def _tables(stored: Stored, terms: tuple[Term, ...]) -> dict[str, EffectTable]:
+    tables = {}
+    for term in terms:
+        if "keys" in (section := stored.section(term.name)):
+            keys = section.indices("keys", None, below=2**63)
+            values, variance = (
+                section.floats("values", len(keys)),
+                _positive(section, "variance", 1),
+            )
+            tables[term.name] = EffectTable(term, keys, values, float(variance[0]))
+    return tables

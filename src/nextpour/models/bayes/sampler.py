@@ -1,4 +1,4 @@
-"""A run of the Gibbs sampler. It holds the beer side, and reaches the users through a crew."""
+"""A run of the Gibbs sampler. It holds the beer side, and reaches the users through shards."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -7,82 +7,86 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Array, Floats
-from nextpour.models.bayes.average import Average
-from nextpour.models.bayes.beers import Beers
-from nextpour.models.bayes.messages import (
-    GIVEN,
-    Census,
-    Portrait,
-    Turn,
-    add_up,
-)
-from nextpour.models.bayes.options import BayesOptions
-from nextpour.models.bayes.planning import make_plan
-from nextpour.models.bayes.population import Population
-from nextpour.models.bayes.shard import Alone, Crew, Shard
-from nextpour.models.bayes.timeline import Timeline
-from nextpour.models.bayes.users import ERROR_EDGES
+from nextpour.models.bayes.beers import Beers, SharedTimeTerms
+from nextpour.models.bayes.features import GIVEN
+from nextpour.models.bayes.plan import ShardStats, add_up, make_plan
+from nextpour.models.bayes.posterior import CEILING
+from nextpour.models.bayes.shard import LocalShards, Shard, ShardGroup
+from nextpour.models.bayes.terms import BayesOptions
+from nextpour.models.bayes.users import ERROR_EDGES, BeerDraw, Population, UserSummary
 from nextpour.models.data import Dataset, Traits
 from nextpour.progress import task
 
-_FOLD_SWEEPS = 4  # so few that factors barely turn
+_TRUNCATION_SWEEPS = 4  # so few that factors barely rotate
 
 
 def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
     """The fitted arrays, from a run on this machine."""
     # The pool already uses every core, and BLAS rounds differently on several threads.
     with threadpool_limits(1, "blas"), task("Training", options.sweeps) as advance:
-        crew = Alone(data)
-        sampler = Sampler(crew, data.traits, options, seed)
+        shards = LocalShards(data)
+        sampler = Sampler(shards, data.traits, options, seed)
         for _ in range(options.sweeps):
-            sampler.sweep(crew)
+            sampler.sweep(shards)
             advance(1)
-        return sampler.finish(crew)
+        return sampler.finish(shards)
 
 
 class Sampler:
-    def __init__(self, crew: Crew, traits: Traits, options: BayesOptions, seed: int) -> None:
+    def __init__(
+        self, shards: ShardGroup, traits: Traits, options: BayesOptions, seed: int
+    ) -> None:
         self.sweeps, self.done = options.sweeps, 0
         self.burn_in = max(options.sweeps // 5, min(options.sweeps // 2, 5))
         traits = traits if options.flavour else replace(traits, flavour=None)
-        census = Census.combined(crew.each(Shard.census))
-        self.plan = plan = make_plan(crew, census, traits, options, seed)
-        count, total = census.ratings.T
-        del census  # its quarters may be long
-        self.timeline = Timeline(plan, traits)
+        stats = ShardStats.combined(shards.each(Shard.stats))
+        self.plan = plan = make_plan(
+            stats,
+            lambda vectors: add_up(shards.each(Shard.cooccurrence_product, vectors)),
+            traits,
+            options,
+            seed,
+        )
+        count, total = stats.ratings.T
+        del stats  # its quarters may be long
+        self.time_terms = SharedTimeTerms(plan, traits)
         quality = (total - count * plan.centre) / (count + 3) / plan.spread
-        self.beers = Beers(traits, count, quality, self.timeline.seniority, plan)
-        crew.each(Shard.prepare, plan)
+        self.beers = Beers(traits, count, quality, self.time_terms.age, plan)
+        shards.each(Shard.prepare, plan)
         self.population = Population(self.plan)
-        self.average = Average(count, len(self.beers.prior_rows()), self.plan.size)
+        self.average = LowRankMean(
+            count, len(self.beers.prior_rows()), len(self.population.slopes), plan.size
+        )
         self.means: dict[str, Floats | float] = defaultdict(float)
 
-    def sweep(self, crew: Crew) -> None:
+    def sweep(self, shards: ShardGroup) -> None:
         share = (self.done >= self.burn_in) / (self.sweeps - self.burn_in)
-        tally = add_up(crew.each(Shard.draw_users, self._turn(share)))
-        self.population.draw(tally)
-        if self.timeline.is_due(self.sweeps - self.done):
-            sums = add_up(crew.each(Shard.quarter_sums, len(self.plan.quarters)))
-            crew.each(Shard.catch_up, self.timeline.draw(sums, self.beers.quality(), share))
-        moments = tally.moments / tally.moments[0, 0]
-        self.beers.draw(add_up(crew.each(Shard.beer_sums)), moments[1:, 1:], self.done)
+        sums = add_up(shards.each(Shard.draw_users, self._beer_draw(share)))
+        self.population.draw(sums)
+        if self.time_terms.is_due(self.sweeps - self.done):
+            by_quarter = add_up(shards.each(Shard.quarter_sums, len(self.plan.quarters)))
+            change = self.time_terms.draw(by_quarter, self.beers.quality(), share)
+            shards.each(Shard.subtract_time_terms, change)
+        moments = sums.moments / sums.moments[0, 0]
+        self.beers.draw(add_up(shards.each(Shard.beer_sums)), moments[1:, 1:], self.done)
         self.done += 1
         if share:
             self._keep(moments, share)
-        if self.average.draws == _FOLD_SWEEPS or self.done == self.sweeps:
-            crew.each(Shard.fold, self.average.fold(add_up(crew.each(Shard.overlap))))
+        if self.average.draws == _TRUNCATION_SWEEPS or self.done == self.sweeps:
+            shards.each(Shard.truncate, self.average.truncate(add_up(shards.each(Shard.gram))))
 
-    def _turn(self, share: float) -> Turn:
+    def _beer_draw(self, share: float) -> BeerDraw:
         slopes = self.population.slopes.astype(np.float32)
-        return Turn(
+        return BeerDraw(
             vectors=self.beers.vectors,
             moments=self.beers.moments(),
-            steadiness=self.beers.steadiness,
-            timeline=self.timeline.total,
+            noise_precision=self.beers.noise_precision,
+            time_terms=self.time_terms.total,
             slopes=slopes[:, :-1],
             precision=np.linalg.inv(self.population.covariance).astype(np.float32),
             noise_slopes=slopes[:, -1],
             variances=tuple(variance.value for variance in self.population.variances),
+            sweep=self.done,
             share=share,
         )
 
@@ -91,48 +95,100 @@ class Sampler:
         beers = self.beers
         mean, products = moments[0, 1:], moments[1:, 1:]
         covariance = products - np.outer(mean, mean)
-        self.average.add(beers.expected, beers.prior_rows(), share * covariance)
+        covariances = share * np.array([covariance, self.population.covariance])
+        slopes = share * self.population.slopes[:, :-1]
+        self.average.add(beers.expected, beers.prior_rows(), slopes, covariances)
         priors = [[e.own.value, *(g.variance.value for g in e.groups)] for e in beers.entries]
         terms = [
             *zip(self.plan.user_terms, self.population.variances, strict=True),
-            *((term, effects.variance) for term, effects in self.timeline.effects.items()),
+            *((term, effects.variance) for term, effects in self.time_terms.effects.items()),
         ]
         found = {
+            "user_prior.noise_slopes": self.population.slopes[:, -1],
             "beer_noise": beers.noise,
-            "beer_doubt": beers.doubt,
+            "beer_doubt": beers.variance,
             "novelty": products.diagonal()[GIVEN:] @ np.array(priors),
             **{f"{term.name}.variance": np.array([variance.value]) for term, variance in terms},
         }
         for name, values in found.items():
             self.means[name] += share * values
 
-    def finish(self, crew: Crew) -> dict[str, Array]:
+    def finish(self, shards: ShardGroup) -> dict[str, Array]:
         """The arrays of `Posterior`."""
         plan, beer_count = self.plan, len(self.beers.count)
         beers, priors = np.split(self.average.kept, [beer_count])
         found = {name: np.asarray(values, np.float32) for name, values in self.means.items()}
-        found |= _describe_users(add_up(crew.each(Shard.finish)))
+        found |= _describe_users(add_up(shards.each(Shard.finish)))
         own = [f"{term.name}.{part}" for term in plan.user_terms for part in ("keys", "values")]
+        own += [f"{term.name}.scales" for term in plan.user_terms if not term.timed]
         return {
             "scale": np.array([plan.centre, plan.spread]),
             "last": np.array([plan.last]),
             "beers": beers,
             "priors": priors,
             "shares": self.beers.share,
-            "audience": plan.audience,
-            "covariance": self.average.covariance,
+            "audience": plan.choice_factors,
+            "covariance": self.average.covariances[0],
+            "user_prior.covariance": self.average.covariances[1],
+            "user_prior.slopes": self.average.slopes,
+            "first": np.array([plan.first]),
+            "ceiling": np.array([CEILING]),
             **found,
-            **self.timeline.results(),
-            **{name: crew.join(name) for name in ("users", "user_noise", "user_doubt", *own)},
+            **self.time_terms.results(),
+            **{name: shards.join(name) for name in ("users", "user_noise", "user_doubt", *own)},
         }
 
 
-def _describe_users(portrait: Portrait) -> dict[str, Array]:
-    kinds = (portrait.kinds[:, :-1] / portrait.kinds[:, -1:]).astype(np.float32)
-    below = np.append(0, np.cumsum(portrait.errors)) / portrait.errors.sum()
+def _describe_users(summary: UserSummary) -> dict[str, Array]:
+    kinds = (summary.kinds[:, :-1] / summary.kinds[:, -1:]).astype(np.float32)
+    below = np.append(0, np.cumsum(summary.errors)) / summary.errors.sum()
     low, high = np.interp([0.1, 0.9], below, ERROR_EDGES)
     return {
         "kinds": kinds[:, :-1],
         "kind_noise": np.exp(kinds[:, -1]),
         "interval": np.array([min(low, -1.0), max(high, 1.0)]),
     }
+
+
+class LowRankMean:
+    """The mean of the draws' predictions, as one model. Each block of users keeps its own side.
+
+    Factors rotate from draw to draw, so they cannot be averaged over a run. They barely do in a
+    few sweeps, though: each few are summed, set beside what is kept, and cut by a truncated SVD.
+    """
+
+    def __init__(self, count: Floats, extra_rows: int, features: int, size: int) -> None:
+        weight = np.sqrt(np.append(count, np.zeros(extra_rows)) + 0.01)
+        self.weight = (weight / weight.sum()).astype(np.float32)
+        self.rank = 2 * size
+        self.kept = np.zeros((len(weight), 0), np.float32)
+        # On the axes of `kept`: the users' prior mean, and their covariance in all and around it.
+        self.slopes = np.zeros((features, 0))
+        self.covariances = np.zeros((2, 0, 0))
+        self.recent = np.zeros((len(weight), size), np.float32)
+        self.recent_slopes = np.zeros((features, size))
+        self.recent_covariances = np.zeros((2, size, size))
+        self.draws = 0
+
+    def add(self, beers: Floats, extra: Floats, slopes: Floats, covariances: Floats) -> None:
+        self.recent[: len(beers)] += beers
+        self.recent[len(beers) :] += extra
+        self.recent_slopes += slopes
+        self.recent_covariances += covariances
+        self.draws += 1
+
+    def truncate(self, user_gram: Floats) -> Floats:
+        """Merge the recent draws into what is kept. Returns the users' part of the merger."""
+        both = np.hstack([self.kept, self.recent / self.draws])
+        spread, axes = np.linalg.eigh(((both.T * self.weight) @ both).astype(np.float64))
+        real = spread > 1e-6 * spread[-1]
+        lengths, axes = np.sqrt(spread[real]), axes[:, real]
+        root = axes * lengths
+        leading = np.linalg.eigh(root.T @ user_gram @ root)[1][:, ::-1][:, : self.rank]
+        self.kept = both @ (axes / lengths @ leading).astype(np.float32)
+        transform: Floats = root @ leading
+        old, new = np.split(transform, [self.slopes.shape[1]])
+        self.slopes = self.slopes @ old + self.recent_slopes @ new
+        self.covariances = old.T @ self.covariances @ old + new.T @ self.recent_covariances @ new
+        self.recent[:] = self.recent_slopes[:] = self.recent_covariances[:] = self.draws = 0
+        return transform.astype(np.float32)

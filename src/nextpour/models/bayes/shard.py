@@ -8,29 +8,21 @@ import numpy as np
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, balanced_spans, in_parallel
 from nextpour.models.bayes import kernels
-from nextpour.models.bayes.messages import (
-    GIVEN,
-    Census,
-    Plan,
-    Portrait,
-    Tally,
-    Turn,
-    add_up,
-    merged,
-)
+from nextpour.models.bayes.features import GIVEN
+from nextpour.models.bayes.plan import Plan, ShardStats, add_up, sorted_union
 from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
-from nextpour.models.bayes.users import Block, rows_of
+from nextpour.models.bayes.users import BeerDraw, Block, UserSummary, UserSums, rows_of
 from nextpour.models.data import Dataset
 
 Given = ParamSpec("Given")
 Result = TypeVar("Result")
 _BLOCK_RATINGS = 50_000
 _LEAST_SPLIT = 10_000  # fewer ratings are not worth a second thread
-_CELL_TABLES = 4  # each is as long as the timeline, so they are few
-_QUIET = 5.0  # ratings' worth of damping for users and beers who have few
+_CELL_TABLES = 4  # each is as long as Plan.quarters, so they are few
+_PRIOR_COUNT = 5.0  # ratings' worth of damping for users and beers who have few
 
 
-class Crew(Protocol):
+class ShardGroup(Protocol):
     """The shards, wherever they are."""
 
     def each(
@@ -65,51 +57,52 @@ class Shard:
         kernels.sort_by_beer(data.start, self.beer, self.beer_start, self.row, self.user)
         self.beer_spans = balanced_spans(self.beer_start, min(pieces, 64))
 
-    def census(self) -> Census:
+    def stats(self) -> ShardStats:
         rating, time = self.data.rating, self.data.time
         squares = float(np.einsum("i,i", rating, rating, dtype=np.float64))
         quarters = np.array([NO_KEY])
         if time is None:
-            return Census(self.ratings, squares, quarters, np.nan, np.nan, False)
+            return ShardStats(self.ratings, squares, quarters, np.nan, np.nan, False)
         has_hours = False
         for first in range(0, len(self.user_spans), 64):  # merged as they come, to save memory
-            found = in_parallel(self._survey, self.user_spans[first : first + 64])
-            quarters = merged([quarters, *(keys for keys, _ in found)])
+            found = in_parallel(self._span_stats, self.user_spans[first : first + 64])
+            quarters = sorted_union([quarters, *(keys for keys, _ in found)])
             has_hours = has_hours or any(hours for _, hours in found)
         first, last = np.fmin.reduce(time), np.fmax.reduce(time)
-        return Census(self.ratings, squares, quarters, first, last, has_hours)
+        return ShardStats(self.ratings, squares, quarters, first, last, has_hours)
 
-    def _survey(self, span: Span) -> tuple[Ints, bool]:
+    def _span_stats(self, span: Span) -> tuple[Ints, bool]:
         rows = rows_of(self.data, span)
-        return merged([BEER_QUARTER.keys(rows)]), bool((rows.time > np.floor(rows.time)).any())
+        return sorted_union([BEER_QUARTER.keys(rows)]), bool(
+            (rows.time > np.floor(rows.time)).any()
+        )
 
-    def echo(self, vectors: Floats) -> Floats:
+    def cooccurrence_product(self, vectors: Floats) -> Floats:
         """For each beer, the sum over its raters of the mean of `vectors` over their beers."""
         start = self.data.start
         means = np.zeros((self.data.user_count, vectors.shape[1]), np.float32)
         sums = np.zeros_like(vectors)
         _sum_vectors(self.user_spans, start, self.beer, vectors, means)
-        means /= (np.diff(start) + _QUIET).astype(np.float32)[:, None]
+        means /= (np.diff(start) + _PRIOR_COUNT).astype(np.float32)[:, None]
         _sum_vectors(self.beer_spans, self.beer_start, self.user, means, sums)
         return sums
 
     def prepare(self, plan: Plan) -> None:
-        self.terms = plan.user_terms
         self.vectors = np.zeros((self.data.user_count, plan.size), np.float32)
         self.blocks = in_parallel(
             lambda job: Block(self.data, job[1], plan, (self.number, job[0])),
             enumerate(self.user_spans),
         )
 
-    def draw_users(self, turn: Turn) -> Tally:
-        def draw(block: Block) -> Tally:
+    def draw_users(self, given: BeerDraw) -> UserSums:
+        def draw(block: Block) -> UserSums:
             own = self.vectors[slice(*block.span)], *self._errors(block)
-            return block.draw(turn, self.data, *own)
+            return block.draw(given, self.data, *own)
 
         return add_up(in_parallel(draw, self.blocks))
 
     def quarter_sums(self, cells: int) -> Floats:
-        """The weight and the weighted residual in each cell of the timeline."""
+        """The weight and the weighted residual in each cell of Plan.quarters."""
 
         def total(part: int) -> Floats:
             sums = np.zeros((cells, 2), np.float32)
@@ -119,9 +112,9 @@ class Shard:
 
         return add_up(in_parallel(total, range(min(_CELL_TABLES, len(self.blocks)))))
 
-    def catch_up(self, timeline_change: Floats) -> None:
+    def subtract_time_terms(self, change: Floats) -> None:
         def subtract(block: Block) -> None:
-            kernels.subtract_cells(block.quarter, timeline_change, self.residual[block.rows])
+            kernels.subtract_cells(block.quarter, change, self.residual[block.rows])
 
         in_parallel(subtract, self.blocks)
 
@@ -138,23 +131,23 @@ class Shard:
         in_parallel(total, self.beer_spans)
         return sums
 
-    def overlap(self) -> Floats:
-        return add_up(in_parallel(Block.overlap, self.blocks))
+    def gram(self) -> Floats:
+        return add_up(in_parallel(Block.gram, self.blocks))
 
-    def fold(self, transform: Floats) -> None:
-        in_parallel(lambda block: block.fold(transform), self.blocks)
+    def truncate(self, transform: Floats) -> None:
+        in_parallel(lambda block: block.truncate(transform), self.blocks)
 
-    def finish(self) -> Portrait:
+    def finish(self) -> UserSummary:
         """Trade the sampler's state for the users' rows of the fitted arrays, block by block."""
-        portraits = in_parallel(lambda block: block.portrait(*self._errors(block)), self.blocks)
+        summaries = in_parallel(lambda block: block.summary(*self._errors(block)), self.blocks)
         del self.residual, self.weight, self.row, self.user, self.vectors
 
-        def retire(number: int) -> dict[str, Array]:
-            return waiting.pop(number).results(self.data, self.terms)
+        def results_of(number: int) -> dict[str, Array]:
+            return waiting.pop(number).results(self.data)
 
         waiting, self.blocks = dict(enumerate(self.blocks)), []
-        self.results = in_parallel(retire, range(len(waiting)))
-        return add_up(portraits)
+        self.results = in_parallel(results_of, range(len(waiting)))
+        return add_up(summaries)
 
     def part(self, name: str) -> Array:
         """Hand over this shard's part of a fitted array."""
@@ -167,8 +160,8 @@ class Shard:
         return self.residual[block.rows], self.weight[block.rows]
 
 
-class Alone:
-    """A crew of one shard, in this process."""
+class LocalShards:
+    """One shard, in this process."""
 
     def __init__(self, data: Dataset) -> None:
         self.shard = Shard(data)

@@ -1,11 +1,13 @@
-"""The sparse terms of the model: whose each is, what it varies with, and its fitted table."""
+"""The sparse terms of the model, their fitted tables, and the options that choose among them."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from pydantic import Field, field_validator
 
 from nextpour.arrays import Floats, Ints
+from nextpour.models.contract import Options
 from nextpour.models.data import UNKNOWN, Query
 
 YEAR = 365.2425
@@ -28,12 +30,12 @@ _CLOCKS: dict[str, tuple[float, float, int | None]] = {  # slots a day, head sta
 
 @dataclass(frozen=True)
 class Term:
-    """An effect for each owner and slot. One with a memory drifts from slot to slot."""
+    """An effect for each owner and slot. One with a timescale drifts from slot to slot."""
 
     name: str
     owner: Owner
     slot: Slot
-    memory: float = 0  # years over which a drift's correlation falls to 1/e
+    timescale: float = 0  # years over which a drift's correlation falls to 1/e
 
     @property
     def guess(self) -> float:
@@ -51,12 +53,12 @@ class Term:
         keys: Ints = (owner.astype(np.int64) << SLOT_BITS) | slot
         return np.maximum(keys, NO_KEY)
 
-    def carry(self, earlier: Ints, later: Ints) -> Floats:
+    def correlation(self, earlier: Ints, later: Ints) -> Floats:
         """The correlation of a drift between two keys, which is zero across owners."""
         years = np.abs(later - earlier) / (_CLOCKS[self.slot][0] * YEAR)
         same = (earlier >> SLOT_BITS == later >> SLOT_BITS) & (earlier != NO_KEY)
-        carried: Floats = same * np.exp(-years / self.memory)
-        return carried
+        correlation: Floats = same * np.exp(-years / self.timescale)
+        return correlation
 
 
 def _column(rows: Query, name: str) -> Ints:
@@ -87,34 +89,41 @@ def middle_of_quarter(quarter: Ints) -> Floats:
 USER_TERMS = (
     Term("user_style", "user", "style"),
     Term("user_brewery", "user", "brewery"),
-    Term("user_drift", "user", "months", memory=3),
+    Term("user_drift", "user", "months", timescale=3),
     Term("user_day", "user", "day"),
     Term("user_month", "user", "month"),
     Term("user_hour", "user", "hour"),
 )
-CONTRAST = Term("contrast", "everyone", "quarters", memory=40)  # how far good and bad beers differ
+CONTRAST = Term(
+    "contrast", "everyone", "quarters", timescale=40
+)  # how far good and bad beers differ
 SHARED_TERMS = (
-    Term("trend", "everyone", "quarters", memory=60),
+    Term("trend", "everyone", "quarters", timescale=60),
     CONTRAST,
-    Term("beer_age", "everyone", "age", memory=3),
-    Term("style_drift", "style", "quarters", memory=30),
-    Term("brewery_drift", "brewery", "quarters", memory=15),
-    Term("beer_drift", "beer", "quarters", memory=10),
+    Term("beer_age", "everyone", "age", timescale=3),
+    Term("style_drift", "style", "quarters", timescale=30),
+    Term("brewery_drift", "brewery", "quarters", timescale=15),
+    Term("beer_drift", "beer", "quarters", timescale=10),
     Term("style_season", "style", "season"),
     Term("beer_season", "beer", "season"),
 )
 TERMS = USER_TERMS + SHARED_TERMS
+OPTIONAL = (*(term.name for term in TERMS), "choices")
 BEER_QUARTER = Term("", "beer", "quarters")  # every shared term is constant within these cells
 
 
 @dataclass(frozen=True)
-class Table:
+class EffectTable:
     """A term's posterior means, under sorted keys."""
 
     term: Term
     keys: Ints
     values: Floats
     variance: float
+
+    def cells_of(self, owners: Ints) -> Ints:
+        """For each owner, where its keys start and end."""
+        return np.searchsorted(self.keys, (owners[:, None] + np.arange(2)) << SLOT_BITS)
 
     def at(self, rows: Query) -> tuple[Floats, Floats | float]:
         """Each row's effect, and the variance that is left about it."""
@@ -123,12 +132,37 @@ class Table:
         keys = self.term.keys(rows)
         after = np.searchsorted(self.keys, keys, side="right")
         before = after - 1
-        if not self.term.memory:  # few ratings bear on any one cell, so little doubt is removed
+        if not self.term.timescale:  # few ratings bear on any one cell, so its variance stays
             return self.values[before] * (self.keys[before] == keys), self.variance
         # A drift at any time depends only on its two neighbours, and fades with their distance.
         inside = np.minimum(after, len(self.keys) - 1)
-        back = self.term.carry(self.keys[before], keys) * (before >= 0)
-        ahead = self.term.carry(self.keys[inside], keys) * (after == inside)
+        back = self.term.correlation(self.keys[before], keys) * (before >= 0)
+        ahead = self.term.correlation(self.keys[inside], keys) * (after == inside)
         free_back, free_ahead, apart = 1 - back**2, 1 - ahead**2, 1 - (back * ahead) ** 2
         value = back * free_ahead * self.values[before] + ahead * free_back * self.values[inside]
         return value / apart, self.variance * free_back * free_ahead / apart
+
+
+class BayesOptions(Options):
+    sweeps: int = Field(100, ge=2, le=100_000, description="More take longer and predict better")
+    factors: int | None = Field(
+        None, ge=0, le=100, description="Dimensions of taste; by default, as the sweeps allow"
+    )
+    flavour: bool = Field(False, description="Let tasting notes from reviews inform beers' priors")
+    without: tuple[str, ...] = Field((), description=f"Any of {', '.join(OPTIONAL)}")
+
+    @field_validator("without", mode="before")
+    @classmethod
+    def _split(cls, names: object) -> object:
+        return names.replace(",", " ").split() if isinstance(names, str) else names
+
+    @field_validator("without")
+    @classmethod
+    def _check(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in set(names) - set(OPTIONAL):
+            raise ValueError(f"there is no term {name!r}; choose from {', '.join(OPTIONAL)}")
+        return names
+
+    @property
+    def uses_flavour(self) -> bool:
+        return self.flavour

@@ -1,20 +1,61 @@
-"""A block of users: their ratings, their effects, and their half of a sweep."""
+"""The users' half of a sweep: each block of users, and the population that is their prior."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span
-from nextpour.models.bayes import kernels
-from nextpour.models.bayes.effects import Effects, stream
-from nextpour.models.bayes.messages import Plan, Portrait, Tally, Turn
+from nextpour.models.bayes import kernels, priors
+from nextpour.models.bayes.effects import Effects, Variance, random_stream
+from nextpour.models.bayes.features import QUALITY
+from nextpour.models.bayes.plan import Plan
 from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
 
-PLAIN_HABITS = 4  # features of a user, before those of the beers they chose
 ERROR_EDGES = np.linspace(-4, 4, 161)
-_NOISE_SHAPE = 8.0  # of the gamma prior on a user's precision
 _NEWCOMER_TENURE = 0.2  # of all the time that ratings span
 _NEGLIGIBLE = 0.001  # of the ratings' spread; a smaller effect is left out of the model file
+_TASTE_SWEEPS = 4  # between updates of the variances of a user's tastes
+_USUAL_PRECISION = 2.0  # of a rating, where all ratings have unit variance
+_RIDGES = 30, 1000  # precision of a slope on a plain feature, and on one of the many of choice
+_PRIOR_USERS = 20  # how many users the guessed covariance is worth
+
+
+@dataclass(frozen=True)
+class BeerDraw:
+    """The beer side's latest draw, given which the users are drawn."""
+
+    vectors: Floats  # a row for each beer
+    moments: Floats  # their mean products, over ratings
+    noise_precision: Floats  # each beer's factor in the precision of its ratings
+    time_terms: Floats  # the shared ones together, in each cell of Plan.quarters
+    slopes: Floats  # from a user's features to the prior mean of their vector
+    precision: Floats  # of that prior
+    noise_slopes: Floats  # from their features to the log of their expected precision
+    variances: tuple[float, ...]  # of Plan.user_terms
+    sweep: int
+    share: float  # of this sweep in the posterior means; zero during burn-in
+
+
+class UserSums(NamedTuple):
+    """Sums over users, from which the population is drawn."""
+
+    users: int
+    scatter: Floats  # products of the vectors' distances from their prior means
+    gradient: Floats  # for `slopes`, and in the last column for `noise_slopes`
+    curvature: Floats  # for the level, for the rest of the vector, and for the noise
+    scores: Floats  # a ScoreAndInformation for each of Plan.user_terms
+    moments: Floats  # products of (1, vector), over ratings
+
+
+class UserSummary(NamedTuple):
+    """Sums over users at the end of a run."""
+
+    kinds: Floats  # weighted sums of (vector, log noise, 1): everyone, one-time users, newcomers
+    errors: Ints  # how many standardised residuals fall between neighbouring ERROR_EDGES
 
 
 def rows_of(data: Dataset, span: Span) -> Query:
@@ -36,74 +77,70 @@ class Block:
         self.rows = slice(int(data.start[span[0]]), int(data.start[span[1]]))
         self.start = data.start[span[0] : span[1] + 1] - self.rows.start
         self.count = np.diff(self.start).astype(np.float32)
-        self.random = stream(plan.seed, place)
-        keys = {term: term.keys(rows) for term in plan.user_terms}
-        self.effects = [
-            Effects(keys[t], stream(plan.seed, place, t.name), t) for t in plan.user_terms
-        ]
-        self.cells_per_user = [
-            effects.cells_per_owner(keys[term], span[0], users)
-            for term, effects in zip(plan.user_terms, self.effects, strict=True)
-        ]
-        self.quarter = np.zeros(0, np.uint32)  # each rating's cell of the timeline, if there is one
+        self.random = random_stream(plan.seed, place)
+        self.effects: dict[Term, Effects] = {}
+        self.cells_per_user: dict[Term, Ints] = {}
+        for term in plan.user_terms:
+            keys = term.keys(rows)
+            self.effects[term] = Effects(keys, random_stream(plan.seed, place, term.name), term)
+            self.cells_per_user[term] = self.effects[term].cells_per_owner(keys, span[0], users)
+        self.quarter = np.zeros(0, np.uint32)  # each rating's cell of Plan.quarters, if any
         if plan.shared_terms:
             quarters = coarsened(BEER_QUARTER.keys(rows), plan.stride)
             order = np.argsort(quarters)  # searches in order stay in the cache
             self.quarter = np.empty(len(rows), np.uint32)
             self.quarter[order] = np.searchsorted(plan.quarters, quarters[order])
         joined = np.fmin.reduceat(rows.time, self.start[:-1])
-        self.tenure = (plan.last - joined) / (plan.last - plan.first + 1)  # from 0 to 1, or NaN
-        self.features = self._features(rows.beer.view(np.uint32), plan.audience)
+        self.tenure = priors.tenure_of(joined, plan.first, plan.last)
+        chosen = np.zeros((users, plan.choice_factors.shape[1]), np.float32)
+        kernels.sum_vectors(self.start, rows.beer.view(np.uint32), plan.choice_factors, chosen)
+        self.features = priors.user_features(self.count, self.tenure, chosen)
         self.unit = np.float32(1 / plan.spread)
         self.offset = np.full(len(rows), plan.centre / plan.spread, np.float32)  # and the effects
-        self.firmness = np.ones(users, np.float32)  # factor in the precision of their prior
+        self.prior_precision: Floats = np.ones(users, np.float32)
+        self.noise_precision: Floats = np.ones(users, np.float32)
+        # For each term of taste, each user's factor on its variance.
+        self.taste = {t: np.ones(users, np.float32) for t in plan.user_terms if not t.timed}
         # Posterior means, in the making.
-        self.steadiness = np.zeros(users, np.float32)
-        self.doubt = np.zeros(users, np.float32)
+        self.mean_precision = np.zeros(users, np.float32)
+        self.mean_taste = {term: np.zeros(users, np.float32) for term in self.taste}
+        self.variance = np.zeros(users, np.float32)  # what the vector's error adds to a rating's
         self.recent = np.zeros((plan.size, users), np.float32)
         self.kept = np.zeros((0, users), np.float32)
 
-    def _features(self, beer: Ints, audience: Floats) -> Floats:
-        """How much each user has rated, since when, and what they chose to rate."""
-        chosen = np.zeros((len(self.count), audience.shape[1]), np.float32)
-        kernels.sum_vectors(self.start, beer, audience, chosen)
-        size = np.log(self.count) / 2 - 1
-        tenure = np.nan_to_num(3 * self.tenure - 1)
-        plain = [np.ones(len(size)), size, size**2, tenure]
-        return np.vstack([*plain, chosen.T / self.count**0.75], dtype=np.float32)
-
     def draw(
-        self, turn: Turn, data: Dataset, vectors: Floats, residual: Floats, weight: Floats
-    ) -> Tally:
+        self, given: BeerDraw, data: Dataset, vectors: Floats, residual: Floats, weight: Floats
+    ) -> UserSums:
         """Draw all that is these users' own, into their parts of the shard's three arrays."""
         beer = data.beer[self.rows].view(np.uint32)
         np.multiply(data.rating[self.rows], self.unit, out=residual)
         residual -= self.offset
-        kernels.subtract_cells(self.quarter, turn.timeline, residual)
-        prior, firmness = turn.slopes.T @ self.features, self.firmness
-        mean, noise, informed = self._draw_vectors(turn, prior, beer, residual, weight)
+        kernels.subtract_cells(self.quarter, given.time_terms, residual)
+        prior, precision = given.slopes.T @ self.features, self.prior_precision
+        expected = priors.expected_precision(given.noise_slopes, self.features)
+        mean, noise, data_share = self._draw_vectors(given, prior, beer, residual, weight)
         drawn = mean + noise
         vectors[:] = drawn.T
-        kernels.subtract_products(self.start, beer, vectors, turn.vectors, residual)
-        clues = self._draw_effects(turn, residual, weight)
-        surprise, noise_informed = self._draw_noise(turn, beer, residual, weight)
-        if turn.share:
-            self.recent += turn.share * mean
-            self.doubt += turn.share * (turn.moments @ noise * noise).sum(axis=0)
+        kernels.subtract_products(self.start, beer, vectors, given.vectors, residual)
+        scores = self._draw_effects(given, expected, residual, weight)
+        noise_score, noise_information = self._draw_noise(given, expected, beer, residual, weight)
+        if given.share:
+            self.recent += given.share * mean
+            self.variance += given.share * (given.moments @ noise * noise).sum(axis=0)
         away = drawn - prior
         padded = np.vstack([np.ones_like(self.count), drawn])
-        masses = (*(informed * firmness), noise_informed)
-        return Tally(
+        informations = (*(data_share * precision), noise_information)
+        return UserSums(
             users=len(self.count),
-            scatter=(away * firmness) @ away.T,
-            gradient=self.features @ np.vstack([(mean - prior) * firmness, surprise]).T,
-            curvature=np.array([(self.features * mass) @ self.features.T for mass in masses]),
-            clues=clues,
+            scatter=(away * precision) @ away.T,
+            gradient=self.features @ np.vstack([(mean - prior) * precision, noise_score]).T,
+            curvature=np.array([(self.features * each) @ self.features.T for each in informations]),
+            scores=scores,
             moments=(padded * self.count) @ padded.T,
         )
 
     def _draw_vectors(
-        self, turn: Turn, prior: Floats, beer: Ints, target: Floats, weight: Floats
+        self, given: BeerDraw, prior: Floats, beer: Ints, target: Floats, weight: Floats
     ) -> tuple[Floats, Floats, Floats]:
         """The posterior means, the draws' distances from them, and how much the ratings say.
 
@@ -112,72 +149,142 @@ class Block:
         size, users = prior.shape
         sums = np.empty((kernels.pair_count(size), users), np.float32)
         rows = np.arange(len(beer), dtype=np.uint32)
-        kernels.sum_products(self.start, rows, beer, turn.vectors, 0, target, weight, sums, 0)
-        mean = turn.precision @ prior * self.firmness
+        kernels.sum_products(self.start, rows, beer, given.vectors, 0, target, weight, sums, 0)
+        mean = given.precision @ prior * self.prior_precision
         noise = self.random.standard_normal((size, users), np.float32)
-        kernels.draw_vectors(sums, turn.precision, self.firmness, mean, noise)
-        odds = sums[kernels.pairs(size).diagonal()[:-1]] / turn.precision.diagonal()[:, None]
+        kernels.draw_vectors(sums, given.precision, self.prior_precision, mean, noise)
+        odds = sums[kernels.pair(np.arange(size), np.arange(size))]
+        odds /= given.precision.diagonal()[:, None]
         odds = np.array([odds[0], odds[1:].max(axis=0)])
-        return mean, noise, odds / (odds + self.firmness)
+        return mean, noise, odds / (odds + self.prior_precision)
 
-    def _draw_effects(self, turn: Turn, residual: Floats, weight: Floats) -> Floats:
+    def _draw_effects(
+        self, given: BeerDraw, expected: Floats, residual: Floats, weight: Floats
+    ) -> Floats:
         self.offset += residual
-        clues = [
-            effects.draw(residual, weight, np.repeat(variance / self.firmness, cells), turn.share)
-            for effects, variance, cells in zip(
-                self.effects, turn.variances, self.cells_per_user, strict=True
-            )
-        ]
+        scores = []
+        for number, (term, effects) in enumerate(self.effects.items()):
+            sums = effects.sums(residual, weight)
+            variance = given.variances[number] / self.prior_precision
+            if term in self.taste:
+                if given.sweep % _TASTE_SWEEPS == 2 + number:  # once the vectors have settled
+                    squares = np.add.reduceat(weight * residual**2, self.start[:-1])
+                    self._learn_taste(term, given.variances[number], expected, sums, squares)
+                variance *= self.taste[term]
+                self.mean_taste[term] += given.share * self.taste[term]
+            variances = np.repeat(variance, self.cells_per_user[term])
+            scores.append(effects.draw(sums, residual, variances, given.share))
         self.offset -= residual
-        return np.reshape(clues, (-1, 2))
+        return np.reshape(scores, (-1, 2))
+
+    def _learn_taste(
+        self, term: Term, variance: float, expected: Floats, sums: Floats, squares: Floats
+    ) -> None:
+        """Set each user's variance of this term to its posterior's geometric mean."""
+        ratios, usual = priors.variance_ratios(variance), variance * self.prior_precision / expected
+        left, logs = np.zeros((2, len(ratios), len(squares)), np.float32)
+        determinant = np.empty(left.shape)
+        cells = self.cells_per_user[term], sums, self.effects[term].value
+        kernels.integrate_cells(
+            *cells, squares, self.noise_precision, ratios, left, determinant, logs
+        )
+        logs += np.log(determinant)
+        posterior, precision = priors.ratio_posterior(
+            ratios, logs, left, self.count, expected, usual
+        )
+        logged = priors.normalised(posterior) * np.log(ratios[:, None] / precision)
+        self.taste[term] = np.exp(logged.sum(axis=0)) * self.prior_precision / variance
 
     def _draw_noise(
-        self, turn: Turn, beer: Ints, residual: Floats, weight: Floats
+        self, given: BeerDraw, expected: Floats, beer: Ints, residual: Floats, weight: Floats
     ) -> tuple[Floats, Floats]:
         """Draw each user's precision. Returns the score and information of its prior's log."""
-        expected = np.exp(np.clip(turn.noise_slopes @ self.features, -4, 7))
-        shape = _NOISE_SHAPE + self.count / 2
+        shape = priors.NOISE_SHAPE + self.count / 2
         gamma = self.random.standard_gamma(shape, dtype=np.float32)
-        rate = _NOISE_SHAPE / expected
-        kernels.draw_weights(self.start, beer, turn.steadiness, residual, gamma, rate, weight)
-        steadiness = shape / rate
-        # Erratic raters also lie further from the crowd, so their prior is looser.
-        self.firmness = np.sqrt(expected * steadiness)
-        self.steadiness += turn.share * steadiness
-        information = _NOISE_SHAPE * self.count / (2 * shape + 2)
-        return _NOISE_SHAPE * (steadiness / expected - 1), information
+        rate = priors.NOISE_SHAPE / expected
+        kernels.draw_weights(self.start, beer, given.noise_precision, residual, gamma, rate, weight)
+        self.noise_precision, mean = gamma / rate, shape / rate
+        self.prior_precision = priors.prior_precision(expected, mean)
+        self.mean_precision += given.share * mean
+        information = priors.NOISE_SHAPE * self.count / (2 * shape + 2)
+        return priors.NOISE_SHAPE * (mean / expected - 1), information
 
-    def overlap(self) -> Floats:
+    def gram(self) -> Floats:
         """Products of the kept and the recent vectors, in which busy users count for more."""
         both = np.vstack([self.kept, self.recent])
         products: Floats = (both * np.sqrt(self.count)) @ both.T
         return products
 
-    def fold(self, transform: Floats) -> None:
+    def truncate(self, transform: Floats) -> None:
         self.kept = transform.T @ np.vstack([self.kept, self.recent])
         self.recent[:] = 0
 
-    def portrait(self, residual: Floats, weight: Floats) -> Portrait:
+    def summary(self, residual: Floats, weight: Floats) -> UserSummary:
         # Users whom the model has not met are like those it met once; later on, like newcomers.
-        passers_by = self.count**-3
+        one_time = self.count**-3
         newcomers = self.count * np.exp(-np.nan_to_num(self.tenure, nan=1) / _NEWCOMER_TENURE)
-        own = np.vstack([self.kept, -np.log(self.steadiness), np.ones(len(self.count))])
+        own = np.vstack([self.kept, -np.log(self.mean_precision), np.ones(len(self.count))])
         errors = np.clip(residual * np.sqrt(weight), ERROR_EDGES[0], ERROR_EDGES[-1])
-        return Portrait(
-            np.array([self.count, passers_by, newcomers]) @ own.T,
+        return UserSummary(
+            np.array([self.count, one_time, newcomers]) @ own.T,
             np.histogram(errors, len(ERROR_EDGES) - 1, tuple(ERROR_EDGES[[0, -1]]))[0],
         )
 
-    def results(self, data: Dataset, terms: tuple[Term, ...]) -> dict[str, Array]:
+    def results(self, data: Dataset) -> dict[str, Array]:
         """These users' rows of the fitted model's arrays."""
         found: dict[str, Array] = {
             "users": self.kept.T,
-            "user_noise": 1 / self.steadiness,
-            "user_doubt": self.doubt,
+            "user_noise": 1 / self.mean_precision,
+            "user_doubt": self.variance,
+            **{f"{term.name}.scales": mean for term, mean in self.mean_taste.items()},
         }
         rows = rows_of(data, self.span)
-        for term, effects in zip(terms, self.effects, strict=True):
-            notable = np.flatnonzero(np.abs(effects.mean) > (0 if term.memory else _NEGLIGIBLE))
+        for term, effects in self.effects.items():
+            notable = np.flatnonzero(np.abs(effects.mean) > (0 if term.timescale else _NEGLIGIBLE))
             found[f"{term.name}.keys"] = effects.distinct(term.keys(rows))[notable]
             found[f"{term.name}.values"] = effects.mean[notable]
         return found
+
+
+class Population:
+    def __init__(self, plan: Plan) -> None:
+        self.random = random_stream(plan.seed, "population")
+        features = priors.PLAIN_USER_FEATURES + plan.choice_factors.shape[1]
+        self.guess = np.zeros((features, plan.size + 1))  # the last column is for the noise
+        self.guess[0, QUALITY], self.guess[0, -1] = 1, np.log(_USUAL_PRECISION)
+        self.slopes = self.guess.copy()
+        self.ridge = np.repeat(_RIDGES, [priors.PLAIN_USER_FEATURES, plan.choice_factors.shape[1]])
+        spreads = [0.1, 0.005, 0.01] + [1.0] * (plan.size - QUALITY - 1)
+        self.guessed_covariance = np.diag(spreads) * _USUAL_PRECISION
+        self.covariance: Floats = self.guessed_covariance
+        self.variances = [
+            Variance(2 * t.guess, random_stream(plan.seed, t.name)) for t in plan.user_terms
+        ]
+
+    def draw(self, sums: UserSums) -> None:
+        for variance, score in zip(self.variances, sums.scores, strict=True):
+            variance.learn(score.tolist())
+        self._draw_slopes(sums)
+        scatter = sums.scatter + _PRIOR_USERS * self.guessed_covariance
+        self.covariance = _inverse_wishart(scatter, sums.users + _PRIOR_USERS, self.random)
+
+    def _draw_slopes(self, sums: UserSums) -> None:
+        """Half a scoring step, as for a variance, with the users' vectors integrated out."""
+        gradient = sums.gradient - self.ridge[:, None] * (self.slopes - self.guess)
+        noise = self.random.standard_normal(gradient.shape)
+        noise[:, :-1] = noise[:, :-1] @ np.linalg.cholesky(self.covariance).T
+        columns = slice(0, 1), slice(1, -1), slice(-1, None)
+        for part, curvature in zip(columns, sums.curvature, strict=True):
+            curvature = curvature + np.diag(self.ridge)
+            push = gradient[:, part] + np.sqrt(3) * np.linalg.cholesky(curvature) @ noise[:, part]
+            self.slopes[:, part] += np.clip(np.linalg.solve(curvature, push) / 2, -0.5, 0.5)
+
+
+def _inverse_wishart(scatter: Floats, count: int, random: Generator) -> Floats:
+    """A covariance, given the scatter of `count` vectors, by Bartlett's decomposition."""
+    size = len(scatter)
+    root = np.tril(random.standard_normal((size, size)), -1)
+    root[np.diag_indices(size)] = np.sqrt(random.chisquare(count + size - np.arange(size)))
+    half = np.linalg.solve(root, np.linalg.cholesky(scatter).T)
+    covariance: Floats = half.T @ half
+    return covariance

@@ -46,6 +46,9 @@ class Knn(Scorer):
             data, options, Offsets.restore(stored.section("offsets"), data, OffsetsOptions())
         )
 
+    def keep_users(self, kept: Ints, data: Dataset) -> Self:
+        return replace(self, data=data, offsets=self.offsets.keep_users(kept, data))
+
     @cached_property
     def _means(self) -> Offsets:
         return plain_means(self.data)

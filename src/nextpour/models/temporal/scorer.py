@@ -1,14 +1,14 @@
 """Predicting from the fitted terms of equations 2 to 6."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import spans
-from nextpour.models.contract import Options, Prediction, Scorer, known
+from nextpour.models.contract import Factors, Options, Prediction, Scorer, known, renumbered_keys
 from nextpour.models.data import UNKNOWN, Dataset, Query
 from nextpour.models.temporal.clock import CELL_TERMS, Clock
 from nextpour.models.temporal.options import PAPER, TIME_TERMS, TemporalOptions
@@ -57,7 +57,31 @@ class Temporal(Scorer):
         for term in CELL_TERMS:
             values[term] = stored.floats(term, None)
             values[f"{term}_keys"] = stored.indices(f"{term}_keys", len(values[term]), below=2**62)
-        return cls(Clock.of(data, options.bins, options.beta), values)
+        clock = Clock.of(data, options.bins, options.beta)
+        if "time_range" in stored:
+            values["time_range"] = stored.floats("time_range", 2)
+            clock = replace(clock, first=values["time_range"][0], last=values["time_range"][1])
+        return cls(clock, values)
+
+    def keep_users(self, kept: Ints, data: Dataset) -> Self:
+        values = self.arrays()
+        values |= {name: values[name][kept] for name in ("user", "user_drift", "user_factors")}
+        for term in "user_month", "user_hour":
+            keys, width = f"{term}_keys", self.clock.width(term)
+            stays, values[keys] = renumbered_keys(values[keys], width, kept)
+            values[term] = values[term][stays]
+        # The bins must stay where they were, though the first or the last rating may have gone.
+        values["time_range"] = np.array([self.clock.first, self.clock.last])
+        return type(self)(replace(self.clock, user_mean=self.clock.user_mean[kept]), values)
+
+    def factors(self) -> Factors:
+        """The offsets ride along as two more factors."""
+        user, beer = self.values["user"], self.values["beer"]
+        return Factors(
+            np.column_stack([user, np.ones_like(user), self.values["user_factors"]]),
+            np.column_stack([np.ones_like(beer), beer, self.values["beer_factors"]]),
+            float(self.values["mean"][0]),
+        )
 
     def predict(self, query: Query) -> Prediction:
         return Prediction(np.sum(list(self.terms(query).values()), axis=0, dtype=np.float64))

@@ -5,11 +5,18 @@ import pytest
 
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.effects import Effects
-from nextpour.models.bayes.terms import NO_KEY, SLOT_BITS, Table, Term, middle_of_quarter, slots
+from nextpour.models.bayes.terms import (
+    NO_KEY,
+    SLOT_BITS,
+    EffectTable,
+    Term,
+    middle_of_quarter,
+    slots,
+)
 from nextpour.models.data import Query, Traits
 
 SIZE = 5
-DRIFT = Term("drift", "beer", "quarters", memory=2)
+DRIFT = Term("drift", "beer", "quarters", timescale=2)
 
 
 @pytest.fixture
@@ -33,19 +40,20 @@ def owners(random):
 
 def test_products_are_summed_for_each_owner(owners):
     sums, expected = owners
-    assert pytest.approx(expected, rel=1e-4, abs=1e-4) == sums[kernels.pairs(SIZE)].T
+    i, j = np.tril_indices(SIZE + 1)
+    assert pytest.approx(expected[:, i, j], rel=1e-4, abs=1e-4) == sums[kernels.pair(i, j)].T
 
 
 def test_vectors_come_from_their_normal_posterior(owners, random):
     sums, products = owners
     precision = np.eye(SIZE, dtype=np.float32) + 0.2
-    firmness = 1 + random.random(200, np.float32)
-    pull, noise = random.standard_normal((2, SIZE, 200), np.float32)
-    posterior = products[:, :SIZE, :SIZE] + firmness[:, None, None] * precision
-    mean = np.linalg.solve(posterior, (products[:, SIZE, :SIZE] + pull.T)[..., None])
+    prior_precision = 1 + random.random(200, np.float32)
+    shift, noise = random.standard_normal((2, SIZE, 200), np.float32)
+    posterior = products[:, :SIZE, :SIZE] + prior_precision[:, None, None] * precision
+    mean = np.linalg.solve(posterior, (products[:, SIZE, :SIZE] + shift.T)[..., None])
     away = np.linalg.solve(np.linalg.cholesky(posterior).mT, noise.T[..., None])
-    kernels.draw_vectors(sums, precision, firmness, pull, noise)
-    assert pytest.approx(mean[..., 0], abs=1e-4) == pull.T
+    kernels.draw_vectors(sums, precision, prior_precision, shift, noise)
+    assert pytest.approx(mean[..., 0], abs=1e-4) == shift.T
     assert pytest.approx(away[..., 0], abs=1e-4) == noise.T
 
 
@@ -66,7 +74,7 @@ def rows_at(beer, quarter):
 def correlation(first, second, term):
     same = (first >> SLOT_BITS)[:, None] == second >> SLOT_BITS
     apart = np.abs(first[:, None] - second) / 4
-    return same * np.exp(-apart / term.memory) if term.memory else 1.0 * (apart == 0)
+    return same * np.exp(-apart / term.timescale) if term.timescale else 1.0 * (apart == 0)
 
 
 @pytest.mark.parametrize("term", [DRIFT, Term("plain", "beer", "quarters")], ids=lambda t: t.name)
@@ -75,7 +83,8 @@ def test_effects_follow_the_gaussian_process(term, random):
     seen, weight = random.standard_normal(40, np.float32), 1 + random.random(40, np.float32)
     effects, variance, residual, draws = Effects(keys, random, term), 0.3, seen.copy(), []
     for _ in range(4000):
-        clue = effects.draw(residual, weight, np.full(len(effects.value), variance, "f"), 1 / 4000)
+        variances = np.full(len(effects.value), variance, "f")
+        score = effects.draw(effects.sums(residual, weight), residual, variances, 1 / 4000)
         draws.append(seen - residual)
 
     prior = variance * correlation(keys, keys, term) * (keys != NO_KEY)
@@ -84,17 +93,39 @@ def test_effects_follow_the_gaussian_process(term, random):
     assert effects.mean[effects.cell] == pytest.approx(hat @ seen, abs=1e-3)
     assert np.cov(np.transpose(draws)) == pytest.approx(prior - hat @ prior, abs=0.02)
     slope = (seen @ inverse @ hat @ seen - np.trace(hat)) / 2
-    assert clue == pytest.approx((slope, np.trace(hat @ hat) / 2), abs=1e-3)
+    assert score == pytest.approx((slope, np.trace(hat @ hat) / 2), abs=1e-3)
+
+
+def test_effects_integrate_out_as_in_the_dense_formula(random):
+    """The second user has enough cells to overflow a plain product."""
+    user, slot = np.repeat([0, 1], [30, 400]), np.r_[random.integers(-1, 5, 30), 0:400]
+    keys = np.where(slot < 0, NO_KEY, (user << SLOT_BITS) + slot)
+    seen, weight = random.standard_normal(430, np.float32), 1 + random.random(430, np.float32)
+    effects, ratios, precision = Effects(keys, random), np.float32([0.1, 90]), np.float32([2, 3])
+    effects.value[1:] = random.standard_normal(len(effects.value) - 1)
+    residual, weighted = seen - effects.value[effects.cell], weight * precision[user]
+    cells = effects.cells_per_owner(keys, 0, 2), effects.sums(residual, weighted), effects.value
+    squares = np.add.reduceat(weighted * residual**2, [0, 30])
+    (left, logs), product = np.zeros((2, 2, 2), np.float32), np.empty((2, 2))
+    kernels.integrate_cells(*cells, squares, precision, ratios, left, product, logs)
+    for k, u in np.ndindex(2, 2):
+        own = user == u
+        same = (keys[own, None] == keys[own]) & (keys[own] != NO_KEY)
+        covariance = float(ratios[k]) * same + np.diag(1 / weight[own])
+        log_determinant = np.linalg.slogdet(covariance * weight[own])[1]
+        expected = seen[own] @ np.linalg.solve(covariance, seen[own])
+        assert left[k, u] == pytest.approx(expected, rel=1e-3)
+        assert logs[k, u] + np.log(product[k, u]) == pytest.approx(log_determinant, rel=1e-4)
 
 
 def test_a_drift_is_read_between_and_beyond_its_cells(random):
     keys = DRIFT.keys(rows_at(np.array([1, 1, 1, 2]), np.array([3, 4, 11, 6])))
     values, asked = random.standard_normal(4), rows_at(*np.mgrid[0:4, 0:30].reshape(2, -1))
-    effect, doubt = Table(DRIFT, keys, values, 0.5).at(asked)
+    effect, variance = EffectTable(DRIFT, keys, values, 0.5).at(asked)
     across = correlation(DRIFT.keys(asked), keys, DRIFT)
     weights = across @ np.linalg.inv(correlation(keys, keys, DRIFT))
     assert effect == pytest.approx(weights @ values)
-    assert doubt == pytest.approx(0.5 * (1 - (weights * across).sum(axis=1)))
+    assert variance == pytest.approx(0.5 * (1 - (weights * across).sum(axis=1)))
 
 
 def test_seasons_begin_in_december():

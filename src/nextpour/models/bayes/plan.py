@@ -1,0 +1,156 @@
+"""What a run will fit, given the options, the columns that the ratings have, and their size."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import add
+from typing import Any, NamedTuple, Self, TypeVar, cast
+
+import numpy as np
+from numpy.random import Generator
+
+from nextpour.arrays import Floats, Ints
+from nextpour.models.bayes.effects import random_stream
+from nextpour.models.bayes.features import QUALITY
+from nextpour.models.bayes.terms import TERMS, BayesOptions, Term, coarsened
+from nextpour.models.data import UNKNOWN, Traits
+from nextpour.progress import log
+
+Sums = TypeVar("Sums", bound=Any)
+_MOST_FACTORS, _MOST_CHOICES = 13, 24
+_SUBSPACE_ITERATIONS = 4
+# Past these sizes, what takes most memory and adds least is left out.
+MANY_RATINGS = 50_000_000
+MANY_BEERS, _FEW_FACTORS = 1_000_000, 4
+MOST_CELLS = 12_000_000
+
+
+def add_up(parts: Sequence[Sums]) -> Sums:
+    """Add arrays, or named tuples of them, in order, so that the rounding is always the same."""
+    first: Any = parts[0]
+    if isinstance(first, tuple):
+        columns = zip(*parts, strict=True)
+        return cast(Sums, type(first)(*map(add_up, columns)))
+    return reduce(add, parts)
+
+
+def sorted_union(keys: Sequence[Ints]) -> Ints:
+    ordered = np.sort(np.concatenate(keys))
+    distinct: Ints = ordered[np.append(True, ordered[1:] != ordered[:-1])]
+    return distinct
+
+
+class ShardStats(NamedTuple):
+    """What a shard holds."""
+
+    ratings: Floats  # for each beer, their count and their sum
+    squares: float
+    quarters: Ints  # the keys of BEER_QUARTER in use, sorted, after NO_KEY
+    first: float  # time of the earliest rating, or NaN
+    last: float
+    has_hours: bool
+
+    @classmethod
+    def combined(cls, shards: Sequence[Self]) -> Self:
+        return cls(
+            ratings=add_up([shard.ratings.astype(np.float64) for shard in shards]),
+            squares=sum(shard.squares for shard in shards),
+            quarters=sorted_union([shard.quarters for shard in shards]),
+            first=np.fmin.reduce([shard.first for shard in shards]),
+            last=np.fmax.reduce([shard.last for shard in shards]),
+            has_hours=any(shard.has_hours for shard in shards),
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What holds for a whole run."""
+
+    seed: int
+    centre: float  # the sampler works on (rating - centre) / spread
+    spread: float
+    size: int  # of a user's or a beer's vector
+    user_terms: tuple[Term, ...]
+    shared_terms: tuple[Term, ...]
+    quarters: Ints  # the pairs of beer and quarter, from whose sums the shared terms are drawn
+    stride: int  # quarters in each
+    first: float
+    last: float
+    choice_factors: Floats  # a row for each beer: which kinds of user choose it
+
+
+def make_plan(
+    stats: ShardStats,
+    cooccurrence_product: Callable[[Floats], Floats],
+    traits: Traits,
+    options: BayesOptions,
+    seed: int,
+) -> Plan:
+    count = stats.ratings[:, 0]
+    factors = options.factors
+    if factors is None:  # a short run has no time to learn many, and is quicker without them
+        most = _FEW_FACTORS if len(count) > MANY_BEERS else _MOST_FACTORS
+        factors = min(options.sweeps // 3, most)
+    choices = 0 if "choices" in options.without else min(2 * factors, _MOST_CHOICES)
+    quarters, stride = stats.quarters, 1
+    while len(quarters) > MOST_CELLS and stride < 32:
+        stride *= 2
+        quarters = sorted_union([coarsened(quarters, stride)])
+    terms = [t for t in TERMS if t.name not in options.without and _has_columns(t, stats, traits)]
+    costly = ["day", "hour", "month"] * (int(count.sum()) > MANY_RATINGS)
+    costly += ["season"] * (stride > 1)
+    if left_out := [term.name for term in terms if term.slot in costly]:
+        log.info("To save memory at this size, bayes leaves out %s.", ", ".join(left_out))
+    terms = [term for term in terms if term.name not in left_out]
+    return Plan(
+        seed,
+        *_centre_and_spread(stats),
+        size=QUALITY + 1 + factors,
+        user_terms=tuple(term for term in terms if term.owner == "user"),
+        shared_terms=tuple(term for term in terms if term.owner != "user"),
+        quarters=quarters,
+        stride=stride,
+        first=stats.first,
+        last=stats.last,
+        choice_factors=_choice_factors(
+            cooccurrence_product, count, choices, random_stream(seed, "audience")
+        ),
+    )
+
+
+def _centre_and_spread(stats: ShardStats) -> tuple[float, float]:
+    """The spread counts one more, ordinary, rating. So it is never zero."""
+    count, total = stats.ratings.sum(axis=0).tolist()
+    centre = total / count
+    squares = max(stats.squares - count * centre**2, 0) + (centre**2 + 1) / 20
+    return centre, math.sqrt(squares / count)
+
+
+def _has_columns(term: Term, stats: ShardStats, traits: Traits) -> bool:
+    has = {
+        "style": traits.style.max() != UNKNOWN,
+        "brewery": traits.brewery.max() != UNKNOWN,
+        "hour": stats.has_hours,
+    }
+    timeless = term.timed and np.isnan(stats.last)
+    return has.get(term.owner, True) and has.get(term.slot, True) and not timeless
+
+
+def _choice_factors(
+    product: Callable[[Floats], Floats], count: Floats, size: int, random: Generator
+) -> Floats:
+    """Leading singular vectors of who rated what, with zero mean and unit spread over ratings."""
+    size = min(size, int(np.count_nonzero(count)) // 4)
+    basis = random.standard_normal((len(count), size), np.float32)
+    if not size:
+        return basis
+    share = (count / count.sum()).astype(np.float32)
+    damping = ((count + 5) ** -0.8).astype(np.float32)[:, None]
+    for _ in range(_SUBSPACE_ITERATIONS):
+        basis = product(basis) * damping
+        basis -= share @ basis
+        spread, axes = np.linalg.eigh((basis.T * share) @ basis)
+        whitening = axes / np.sqrt(np.maximum(spread, 1e-5 * spread[-1]) + 1e-6)
+        basis = basis @ np.ascontiguousarray(whitening[:, ::-1])
+    return basis * (count > 0)[:, None]
