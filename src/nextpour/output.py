@@ -123,7 +123,7 @@ def _write_parquet(
     try:
         for number, part in enumerate(parts):
             waiting.append(draft.with_name(str(number)))
-            part.write_parquet(waiting[-1], metadata=metadata)
+            part.write_parquet(waiting[-1], metadata=None if number else metadata)
         if len(waiting) == 1:
             waiting[0].replace(draft)
         else:

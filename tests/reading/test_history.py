@@ -44,7 +44,7 @@ def test_a_sheet_of_ones_own(saved):
     history = read_history(
         saved(
             "My beers\n\nBeer,Type,Untappd rating,Sam's score (out of 10),Notes\n"
-            "Mud &amp; Stars,Stout,3.9,4,nice, but thick\n1664,n/a,,3,\n#9,,,,\n"
+            "<b>Mud</b> &amp; Stars,Stout,3.9,4,nice, but thick\n1664,n/a,,3,\n#9,,,,\n"
             "Beer,Type,Untappd rating,Sam's score (out of 10),Notes\n"
             "Hazy,IPA,,great,\n,,,5,\nAverage,,3.9,3.5,\nNote: all on draught\n"
         )

@@ -16,6 +16,7 @@ from nextpour.reading.beers import read_beers
 from nextpour.reading.pairs import read_pairs
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import Hints, Scale, Upload
+from nextpour.reading.values import restore_ids
 from nextpour.synthetic import synthesize
 
 
@@ -232,3 +233,42 @@ def test_real_reviews_lose_nothing(real_data, name):
     assert ratings.users.gather(ratings.rows["user"]).equals(raw["user"])
     assert ratings.rows["time"].equals(raw["time"])
     assert ratings.rows["rating"].equals(raw["rating"].cast(pl.Float32))
+
+
+@pytest.mark.parametrize("separator", ["\t", "::", ",", ";"])
+@pytest.mark.parametrize("width", [3, 4])
+def test_movielens_layouts_need_no_header(saved, separator, width, small_blocks):
+    rows = [(str(n % 7), str(n), n % 5 + 1, 881250949 + n) for n in range(200)]
+    text = "".join(separator.join(map(str, row[:width])) + "\n" for row in rows)
+    ratings = read_ratings(saved(text, "u.data"))
+    assert triples(ratings) == [row[:3] for row in rows]
+    assert "no header" in ratings.report.notes[0].cause
+    if width == 4:
+        assert ratings.rows["time"][0] == datetime(1997, 12, 4, 15, 55, 49)
+    assert read_pairs(saved(text)).rows.height == 200
+
+
+def test_words_with_no_header_are_not_taken_for_ids(saved):
+    with pytest.raises(InputError, match="no user, beer or rating column"):
+        read_ratings(saved("Orval,Pale,4\nDuvel,Blond,5\n"))
+
+
+def test_a_sites_zeros_are_unrated_only_among_many_high_ratings():
+    def read(ratings, **hints):
+        rows = {"user": [1] * len(ratings), "beer": [*range(len(ratings))], "rating": ratings}
+        return read_ratings(rows, Hints(**hints)).rows["rating"].min()
+
+    many = [0] * 10 + [3, 4, 5] * 10
+    assert [read(many), read(many, scale=5), read([0, 3, 4, 5])] == [3, 0, 0]
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.UInt32, pl.Float64, pl.String])
+def test_ids_go_back_to_the_type_that_they_came_in(dtype):
+    frame = pl.DataFrame({"user": [10, 9], "beer": ["7", "x"], "rating": 4}).cast({"user": dtype})
+    ratings = read_ratings(frame)
+    assert read_pairs(frame).id_types == ratings.id_types
+    result = pl.DataFrame({"user": ratings.users, "beer": ratings.beers["beer"]})
+    assert restore_ids(result, ratings.id_types).equals(frame["user", "beer"])
+    assert restore_ids(result, ratings.id_types).schema["user"] == dtype
+    later = pl.DataFrame({"user": ["10", "007"]})
+    assert restore_ids(later, ratings.id_types)["user"].to_list() == ["10", "007"]

@@ -51,6 +51,7 @@ FIELDS = tuple(field for field in _SPELLINGS if field not in ("date", "url"))
 # A heading of someone's own, such as "Sam's score", is known by a word in it.
 _WORDS = {
     "rating": r"(?!.*\b(?:count|number|num|total|date|id|avg|average|global|crowd|untappd)\b)"
+    r"(?!.*\b(?:weighted|brewery|venue)\b)"
     r".*\b(?:rating|score|stars)\b",
     "crowd_rating": r"beer (?:rating|score)$",
     "date": r"(?!.*\b(?:birth|brew|bottl|can|best|expir|releas|join))"
@@ -97,13 +98,16 @@ def key(heading: str) -> str:
     whole = _words(heading[:100]).replace(" ", "")
     if whole in _FIELD_OF or "." not in heading[:100]:
         return whole
-    parent, leaf = map(key, heading[:100].split(".")[-2:])
-    if parent in _WRAPPERS:
+    *path, leaf = map(key, heading[:100].split("."))
+    parents = [name for name in path if name not in _WRAPPERS]
+    if not parents:
         return leaf
-    if (parent, leaf) == ("beer", "ratingscore"):  # Untappd's API has the drinker's one level up
+    if parents[0] == "beer" and leaf == "ratingscore":  # Untappd has the drinker's one level up
         return "globalratingscore"
-    fields = _NESTED.get(_FIELD_OF.get(parent, ""), ())
-    return next((name for name in (parent + leaf, leaf) if _FIELD_OF.get(name) in fields), whole)
+    for name in (parents[-1] + leaf, leaf):
+        if all(_FIELD_OF.get(name) in _NESTED.get(_FIELD_OF.get(p, ""), ()) for p in parents):
+            return name
+    return whole
 
 
 def holds_columns(name: str) -> bool:
@@ -237,7 +241,7 @@ def implied_header(rows: Sequence[Sequence[str | None]]) -> list[str] | None:
             names[_EXPORT_CROWD[1]] = "global_rating_score"
         return [names.get(at, "") for at in range(len(first))]
     fitting = [bool(_BARE_RATING.fullmatch("\t".join(row)[:200].strip())) for row in filled]
-    if fitting[0] and 2 * sum(fitting) > len(fitting):
+    if len(first) > 2 and fitting[0] and 2 * sum(fitting) > len(fitting):
         return ["user", "beer", "rating", "time", *[""] * len(first)][: len(first)]
     return None
 

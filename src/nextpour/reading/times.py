@@ -27,6 +27,7 @@ _YEAR = 365 * _DAY + _DAY // 4
 _RANGE = tuple((day - _EPOCH).days * _DAY for day in (datetime(1000, 1, 1), datetime(9999, 1, 1)))
 _EXCEL_EPOCH = 25_569  # 1970, in a spreadsheet's count of days
 _STRAY_YEARS = 15  # a gap of this length parts stray dates from the rest
+_MANY_DATES = 20  # so many in earlier years are no slips
 _NUMERIC = r"^\s*-?(?:[0-9]+|[0-9]{1,3}(?:[, \xa0][0-9]{3})+)(?:[.,][0-9]+)?(?:[eE]\+?[0-9]+)?\s*$"
 _ISO = re.compile(
     r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)?)?", re.ASCII
@@ -188,14 +189,17 @@ def without_strays(times: pl.Series) -> tuple[pl.Series, Counter[str]]:
     years = ticks // _YEAR
     counts = dict(years.drop_nulls().alias("year").value_counts().iter_rows())
     present = to_days(datetime.now()) * _DAY / _YEAR
-    first, last = max(
-        _eras(np.array(list(counts))),
-        key=lambda era: (
-            era[1] > 0 and era[0] <= present,
-            sum(count for year, count in counts.items() if era[0] <= year <= era[1]),
-        ),
-    )
-    usual = years.is_between(first, last).fill_null(True)
+    eras = _eras(np.array(list(counts)))
+    sizes = [sum(n for year, n in counts.items() if era[0] <= year <= era[1]) for era in eras]
+    possible = [last > 0 and first <= present for first, last in eras]
+    main = max(range(len(eras)), key=lambda at: (possible[at], sizes[at]))
+    # A site may add today's ratings to an old dump, and either may be the few.
+    kept = [
+        era
+        for at, era in enumerate(eras)
+        if at == main or (possible[at] and (at > main or sizes[at] >= _MANY_DATES))
+    ]
+    usual = years.is_between(kept[0][0], kept[-1][1]).fill_null(True)
     strays = times.filter(~usual)
     shown = strays.clip(*pl.Series(_RANGE).cast(TIME)).cast(pl.Date)
     return times.zip_with(usual, times.clear(1)), exemplified("date far from the rest", shown)

@@ -18,7 +18,7 @@ from nextpour.errors import InputError, Message, Option
 from nextpour.reading.columns import stated_top
 from nextpour.reading.limits import NAME_LENGTH
 from nextpour.reading.tables import Hints, exemplified
-from nextpour.text import counted, printable
+from nextpour.text import CONTROL_CODES, counted, printable
 
 # How spreadsheets, R, pandas and people write "nothing here".
 NOTHING = (
@@ -39,11 +39,35 @@ _ID_TYPES = {
     )
 }
 _ENTITY = r"&#?[a-zA-Z0-9]{2,8};"
+_TAG = r"</?(?:b|i|u|em|strong|span|sup|p|br|a)(?: [^<>]*)?/?>"
 _MARKS = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
 _ODD_ID = rf"^$|^\s|\s$|{_MARKS}|{_GUARDED}|{_WHOLE}"
-_ODD_TEXT = rf"^$|^ | $|  |[\x00-\x1f\x7f-\xa0\u2000-\u200b\u202f]|{_MARKS}|{_GUARDED}|{_ENTITY}"
+_ODD_TEXT = "|".join(
+    [rf"^$|^ | $|  |[{CONTROL_CODES}\xa0\u2000-\u200b\u202f]", _MARKS, _GUARDED, _ENTITY, _TAG]
+)
 _NUMBER = re.compile(r"(?<![\d.,])-?(?:\d+(?:[.,]\d+)*|[.,]\d+)")
 _THOUSANDS = re.compile(r"(?<=\d) (?=\d{3}\b)|,(?=\d{3}[,.]\d)|(?<=,\d{3}),")
+
+USUAL_TOPS = (5.0, 10.0, 20.0, 100.0)
+_DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"
+_RATING = re.compile(
+    rf"(?:~|about)? ?(?P<value>-?(?:{_DECIMAL}))?(?: ?(?P<part>[¼½¾]|(?<= )(?:1/2|[13]/4)))?"
+    rf"(?: ?(?:/|out of|of) ?(?P<top>{_DECIMAL}))?"
+    r" ?(?:%|stars?|caps?|points?|pts?|[★⭐*+!?.]+)?(?: \(.*\))?"
+)
+_STARS = re.compile(r"(?P<full>[★⭐🌟🍺*]*)(?P<part>[¼½¾])?(?P<empty>☆*)")
+_PARTS = {None: 0.0, "¼": 0.25, "1/4": 0.25, "½": 0.5, "1/2": 0.5, "¾": 0.75, "3/4": 0.75}
+_FROM_ZERO = r"(?<!\d)0 ?(?:[-–]|to) ?\d"  # as in "Score (0-5)"
+_THUMBS = {
+    "0": 0,
+    **dict.fromkeys(("1", "+1", "👍", "yes", "y", "true", "up", "thumbsup", "like", "liked"), 1),
+    **dict.fromkeys(("-1", "👎", "no", "n", "false", "down", "thumbsdown"), -1),
+    **dict.fromkeys(("dislike", "disliked"), -1),
+}
+_GIVE_THE_SCALE = (
+    "Check that the right column is read, and give the best possible rating, as in {option}.",
+    Option("scale", 10),
+)
 
 
 def column_of(name: str, values: Sequence[Any]) -> pl.Series:
@@ -140,8 +164,10 @@ def _unescaped(text: str) -> str:
 
 
 def tidy(text: str) -> str | None:
-    """A name on one line, without HTML entities, control codes or spare spaces."""
-    plain = printable(re.sub(r"\x1b\[[\d;]*m|\u200b", "", _unescaped(text)))
+    """A name on one line, without HTML, control codes or spare spaces."""
+    plain = printable(
+        re.sub(rf"\x1b\[[\d;]*m|\u200b|{_TAG}", "", _unescaped(text.replace("<br", " <br")))
+    )
     return _unguarded(unicodedata.normalize("NFC", " ".join(plain.split()))) or None
 
 
@@ -199,28 +225,6 @@ def plain_numbers(cells: pl.Series, dtype: Any = pl.Float64) -> pl.Series:
     cells = cells if cells.dtype.is_numeric() else as_strings(cells)
     plain = cells.cast(dtype, strict=False)
     return plain if plain.null_count() == cells.null_count() else cells
-
-
-USUAL_TOPS = (5.0, 10.0, 20.0, 100.0)
-_DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"
-_RATING = re.compile(
-    rf"(?:~|about)? ?(?P<value>-?(?:{_DECIMAL}))?(?: ?(?P<part>[¼½¾]|(?<= )(?:1/2|[13]/4)))?"
-    rf"(?: ?(?:/|out of|of) ?(?P<top>{_DECIMAL}))?"
-    r" ?(?:%|stars?|caps?|points?|pts?|[★⭐*+!?.]+)?(?: \(.*\))?"
-)
-_STARS = re.compile(r"(?P<full>[★⭐🌟🍺*]*)(?P<part>[¼½¾])?(?P<empty>☆*)")
-_PARTS = {None: 0.0, "¼": 0.25, "1/4": 0.25, "½": 0.5, "1/2": 0.5, "¾": 0.75, "3/4": 0.75}
-_FROM_ZERO = r"(?<!\d)0 ?(?:[-–]|to) ?\d"  # as in "Score (0-5)"
-_THUMBS = {
-    "0": 0,
-    **dict.fromkeys(("1", "+1", "👍", "yes", "y", "true", "up", "thumbsup", "like", "liked"), 1),
-    **dict.fromkeys(("-1", "👎", "no", "n", "false", "down", "thumbsdown"), -1),
-    **dict.fromkeys(("dislike", "disliked"), -1),
-}
-_GIVE_THE_SCALE = (
-    "Check that the right column is read, and give the best possible rating, as in {option}.",
-    Option("scale", 10),
-)
 
 
 def parse_rating(text: str) -> tuple[float | None, float | None]:

@@ -159,7 +159,7 @@ def _file_grid(file: File, hints: Hints) -> Grid:
         case "json":
             return open_json(file, hints.column)
         case "lines" | "literals":
-            return open_lines(file)
+            return open_lines(file, hints.column)
         case "snap":
             return open_snap(file)
         case "parquet":

@@ -25,6 +25,11 @@ Record = Mapping[str, Any]
 _LISTS_OF_ROWS = ("items", "checkins", "beers", "ratings", "rows", "records", "data")
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}",'))
 _STEP = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], dtype=np.int8)
+_SAMPLE_LINES = 500  # spread over the first block, to learn the keys from
+_PARSER = Lock()  # Python 3.11 can fail when two threads parse at once
+_STRING = re.compile(rb"""("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|["'].*)""")
+_IN_JSON = {b"\\\\": b"\\u005c", b"\\'": b"'", b'\\"': b'"', b'"': b'\\"', b"\\x": b"\\u00"}
+_SNAP_KEY = r"(?m)^((?:beer|review|user)/\w{1,16}):"
 
 
 def load_json(file: File) -> Any:
@@ -86,33 +91,41 @@ def _cells(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def open_json(file: File, given: Mapping[str, str] | None) -> Grid:
-    def merit(rows: Sequence[Record]) -> int:
-        return find_header([list(row) for row in _flattened(rows[:1])], given)[0][0]
-
-    tables = list(islice(_tables([load_json(file)], merit), 100))
-    if not tables:
+    rows = _best_table(load_json(file), given)
+    if rows is None:
         raise InputError(f"{file.label} holds no rows. Give a list of objects, one for each row.")
+    return records_grid(rows, "JSON", file.label)
+
+
+def _known_columns(rows: Sequence[Record], given: Mapping[str, str] | None) -> int:
+    return find_header([list(map(str, row)) for row in _flattened(rows[:1])], given)[0][0]
+
+
+def _best_table(document: Any, given: Mapping[str, str] | None) -> Sequence[Record] | None:
     # An answer with no items is an empty table, and not a table of whatever else it has.
-    best = max(tables, key=lambda rows: (merit(rows) if rows else 0.5, len(rows)))
-    return records_grid(best, "JSON", file.label)
+    return max(
+        islice(_tables([document], given), 100),
+        key=lambda rows: (_known_columns(rows, given) if rows else 0.5, len(rows)),
+        default=None,
+    )
 
 
 def _tables(
-    nodes: list[Any], merit: Callable[[Sequence[Record]], int], path: tuple[str, ...] = ()
+    nodes: list[Any], given: Mapping[str, str] | None, path: tuple[str, ...] = ()
 ) -> Iterator[Sequence[Record]]:
     """Whatever could be the rows. `nodes` are what each page of an API's answer has at `path`."""
     lists = [node for node in nodes if isinstance(node, list)]
     objects = [node for node in nodes if isinstance(node, dict) and node]
     if rows := [row for items in lists for row in items if isinstance(row, dict)]:
         yield rows
-        if not path and not merit(rows):  # a list of pages
+        if not path and not _known_columns(rows, given):  # a list of pages
             objects = [page for page in rows if page]
     elif lists and not any(lists) and (not path or path[-1] in _LISTS_OF_ROWS):
         yield []
     if not objects or len(path) > 3:
         return
     for name in objects[0]:
-        yield from _tables([node.get(name) for node in objects], merit, (*path, name))
+        yield from _tables([node.get(name) for node in objects], given, (*path, name))
     node = objects[0]
     columns = [
         list(cells.values()) if isinstance(cells, dict) else cells for cells in node.values()
@@ -124,13 +137,8 @@ def _tables(
         yield [node]
 
 
-_SAMPLE_LINES = 500  # spread over the first block, to learn the keys from
-_PARSER = Lock()  # Python 3.11 can fail when two threads parse at once
-_STRING = re.compile(rb"""("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|["'].*)""")
-_IN_JSON = {b"\\\\": b"\\u005c", b"\\'": b"'", b'\\"': b'"', b'"': b'\\"', b"\\x": b"\\u00"}
-
-
-def open_lines(file: File) -> Grid:
+def open_lines(file: File, given: Mapping[str, str] | None) -> Grid:
+    """A row to a line: JSON Lines, and the Python literals of UCSD's dumps."""
     literal = file.kind == "literals"
     form = "Python literals" if literal else "JSON Lines"
 
@@ -141,6 +149,12 @@ def open_lines(file: File) -> Grid:
 
     lines = next(blocks(file)).split(b"\n")
     sample = list(filter(None, parsed(b"\n".join(lines[:: len(lines) // _SAMPLE_LINES + 1]))))
+    inner = _best_table(sample, given) or []
+    if _known_columns(inner, given) and not _known_columns(sample, given):
+        whole = file.data()  # each line is a page of an API's answer
+        _check_structure(whole, file)
+        if None not in (pages := parsed(whole)):
+            return records_grid(_best_table(pages, given) or [], form, file.label)
     cells = [cell for row in sample for cell in row.items()]
     flat = {name for name, _ in cells} - {n for n, cell in cells if isinstance(cell, dict | list)}
 
@@ -195,11 +209,11 @@ def _as_json(block: bytes) -> bytes:
     return b'"'.join(parts)
 
 
-_KEY = r"(?m)^((?:beer|review|user)/\w{1,16}):"
-
-
 def open_snap(file: File) -> Grid:
-    header = list(dict.fromkeys(re.findall(_KEY, file.head.decode("ascii", "replace"), re.ASCII)))
+    """A `beer/name: value` line for each cell, and a blank line after each review."""
+    header = list(
+        dict.fromkeys(re.findall(_SNAP_KEY, file.head.decode("ascii", "replace"), re.ASCII))
+    )
     opening = f"\n{header[0]}:".encode()
 
     def batches(wanted: Sequence[str], _: Omissions) -> Iterator[pl.DataFrame]:
@@ -213,21 +227,22 @@ def open_snap(file: File) -> Grid:
 
 def _reviews(block: bytes, opening: str, wanted: Sequence[str], file: File) -> pl.DataFrame:
     try:
-        lines = pl.read_lines(block, name="line")
+        lines = pl.read_lines(block).to_series().rechunk()
     except pl.exceptions.PolarsError:
-        lines = pl.read_lines(_as_utf8(block, file), name="line")
-    line = pl.col("line")
+        lines = pl.read_lines(_as_utf8(block, file)).to_series().rechunk()
     # A review starts at its opening key, or else at any key that follows a blank line.
-    after_blank = pl.when(line.shift(fill_value="") == "").then(line)
-    starts = line.str.starts_with(f"{opening}:") | after_blank.str.contains(_KEY).fill_null(False)
-    review = lines.select(starts.cum_sum()).to_series()
+    after_blank = (lines == "").shift(fill_value=True).arg_true()
+    keyed = after_blank.filter(lines.gather(after_blank).str.contains(_SNAP_KEY))
+    review = lines.str.starts_with(f"{opening}:").scatter(keyed, True).cum_sum()
     empty = pl.Series(dtype=pl.String).clear(review[-1] + 1)
-    columns = {}
-    for name in wanted:
-        at = lines["line"].str.starts_with(f"{name}:").arg_true()
-        cells = lines["line"].gather(at).str.strip_prefix(f"{name}:").str.strip_prefix(" ")
-        columns[name] = empty.clone().scatter(review.gather(at), cells.replace("", None) + "")
-    return pl.DataFrame(columns).slice(review[0])
+
+    def column(name: str) -> pl.Series:
+        at = lines.str.starts_with(f"{name}:").arg_true()
+        cells = lines.gather(at).str.strip_prefix(f"{name}:").str.strip_prefix(" ")
+        # Adding nothing copies the text, which would else keep the whole block in memory.
+        return empty.clone().scatter(review.gather(at), cells.replace("", None) + "")
+
+    return pl.DataFrame({name: column(name) for name in wanted}).slice(review[0])
 
 
 def _as_utf8(block: bytes, file: File) -> bytes:
