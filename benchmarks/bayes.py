@@ -15,7 +15,7 @@ import polars as pl
 import nextpour
 from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_parts, run_process
 from benchmarks.peers.handoff import real_split, run_peer
-from nextpour.models.bayes.scorer import Bayes
+from nextpour.models.bayes import Bayes
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.file import model_size
 

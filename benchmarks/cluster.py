@@ -17,9 +17,8 @@ from benchmarks.bayes import scores
 from benchmarks.harness import print_table
 from benchmarks.peers.handoff import real_split
 from nextpour.cluster.connection import PRIVATE_NODE, connected, private
-from nextpour.cluster.shares import cut_shares
 from nextpour.cluster.training import Run
-from nextpour.cluster.workers import Workers
+from nextpour.cluster.workers import Workers, cut_shares
 from nextpour.models.bayes.sampler import Sampler
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.output import write_table
@@ -33,12 +32,12 @@ def loopback_cluster(nodes):
     from ray.cluster_utils import Cluster
 
     settings = PRIVATE_NODE | {"object_store_memory": 2**30, "no_monitor": True}
-    with private(), tempfile.TemporaryDirectory(prefix="ray") as folder:
+    with private():
         cluster = Cluster(enable_token_auth=True)
         try:
-            cluster.add_node(num_cpus=0, temp_dir=folder, **settings)
+            cluster.add_node(num_cpus=0, **settings)
             for _ in range(nodes):
-                cluster.add_node(num_cpus=1, temp_dir=folder, **settings)
+                cluster.add_node(num_cpus=1, **settings)
             yield cluster
         finally:
             cluster.shutdown()
@@ -55,31 +54,37 @@ def accuracy(address, folder, _):
             figures += [f"{time.perf_counter() - started:.1f}", f"{scores(model, test)[0]:.4f}"]
         return f"`{name}`", *figures
 
-    header = ["Set", "Alone, s", "RMSE", "Two nodes, s", "RMSE"]
+    header = [
+        "Ratings",
+        "One machine, seconds",
+        "One machine, RMSE",
+        "Two nodes, seconds",
+        "Two nodes, RMSE",
+    ]
     print_table(header, map(row, ["snap-1m", "ratebeer-timed"]))
 
 
 class _Metered:
-    """A crew that counts the bytes that go to and from its first shard."""
+    """Workers that count the bytes that go to and from their first shard."""
 
-    def __init__(self, crew):
-        self.crew, self.bytes = crew, 0
+    def __init__(self, workers):
+        self.workers, self.bytes = workers, 0
 
     def each(self, method, *given):
-        results = self.crew.each(method, *given)
+        results = self.workers.each(method, *given)
         self.bytes += len(pickle.dumps((given, results[0])))
         return results
 
 
-def _sweep_cost(crew, traits):
+def _sweep_cost(workers, traits):
     """Seconds, the driver's share of them, and megabytes a worker, for each of four sweeps."""
-    sampler = Sampler(crew, traits, BayesOptions(), 0)
+    sampler = Sampler(workers, traits, BayesOptions(), 0)
     sampler.done = sampler.burn_in
     started, busy = time.perf_counter(), time.thread_time()
     for _ in range(4):
-        sampler.sweep(crew)
+        sampler.sweep(workers)
     seconds, busy = time.perf_counter() - started, time.thread_time() - busy
-    metered = _Metered(crew)
+    metered = _Metered(workers)
     for _ in range(2):
         sampler.sweep(metered)
     return f"{seconds / 4:.2f}", f"{busy / 4:.2f}", f"{metered.bytes / 2e6:.0f}"
@@ -94,24 +99,24 @@ def shares(address, folder, ratings):
     write_table(synthesize_parts(ratings, beers=ratings // 200), path)
 
     def row(count):
-        run, crew = (
+        run, workers = (
             Run(cut_shares(path, count, NO_HINTS, None, None), BayesOptions(), 0),
             Workers(count),
         )
-        run.read(crew)
-        cost = _sweep_cost(crew, run.catalogue.traits)
-        memory = zip(*crew.each(_memory), strict=True)
-        crew.dismiss()
+        run.read(workers)
+        cost = _sweep_cost(workers, run.catalogue.traits)
+        memory = zip(*workers.each(_memory), strict=True)
+        workers.stop()
         return count, *(f"{max(sizes) / 1e6:.0f}" for sizes in memory), *cost
 
     print(f"\n{ratings:,} synthetic ratings of {ratings // 200:,} beers, with times:")
     header = [
         "Workers",
-        "Shard, MB",
-        "Process, MB",
-        "Sweep, s",
-        "Driver, s",
-        "Sent and received, MB",
+        "Shard size, MB",
+        "Process memory, MB",
+        "Seconds per sweep",
+        "Driver seconds per sweep",
+        "Traffic per sweep, MB",
     ]
     with connected(address):
         print_table(header, map(row, (1, 2, 4)))

@@ -1,10 +1,15 @@
 """The one Numba decorator. Importing it is slow, so only kernel modules do, and late."""
 
+import inspect
+import sys
+import zlib
 from collections.abc import Callable
 from functools import cache
+from types import ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from nextpour.progress import log
@@ -20,14 +25,37 @@ _SETTINGS = {
 
 
 def kernel(function: Function) -> Function:
-    """Compile `function` on first use, and keep the result on disk where that is possible.
-
-    The cache misses edits to helpers in other files, so keep a kernel and its helpers together.
-    """
+    """Compile `function` on first use, and keep the result on disk where that is possible."""
+    # Numba compiles in what a kernel takes from other files, but watches only the kernel's own.
+    # It names its cache files after the function, so a digest in the name covers the rest.
+    taken = _description([_SETTINGS, function.__globals__], function.__module__)
+    function.__qualname__ += f"_{zlib.crc32(taken.encode()):08x}"
     try:
         return cast(Function, numba.njit(function, cache=True, **_SETTINGS))
     except RuntimeError:  # no folder is writable
         return cast(Function, numba.njit(function, **_SETTINGS))
+
+
+def _description(value: Any, module: str) -> str:
+    """Text that changes with any constant, named tuple or kernel that `module` gets by `value`."""
+    match value:
+        case int() | float() | str() | bytes() | np.generic():
+            return repr(value)
+        case np.ndarray():
+            return f"{value.dtype}{value.shape}{zlib.crc32(value.tobytes())}"
+        case dict():
+            own = [item for item in value.items() if not str(item[0]).startswith("__")]
+            return _description(own, module)
+        case set() | frozenset():
+            return repr(sorted(_description(item, module) for item in value))
+        case list() | tuple():
+            return f"({','.join(_description(item, module) for item in value)})"
+        case ModuleType() if value.__name__.partition(".")[0] == module.partition(".")[0]:
+            members = {k: v for k, v in vars(value).items() if not isinstance(v, ModuleType)}
+            return _description(members, module)
+        case _ if numba.extending.is_jitted(value) and value.__module__ != module:
+            return f"{value.py_func.__qualname__}{inspect.getsource(sys.modules[value.__module__])}"
+    return repr(getattr(value, "_fields", "")) if isinstance(value, type) else ""
 
 
 @cache

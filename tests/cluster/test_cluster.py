@@ -15,7 +15,7 @@ import nextpour  # noqa: E402
 from benchmarks.cluster import loopback_cluster  # noqa: E402
 from nextpour.cluster import training  # noqa: E402
 from nextpour.cluster.connection import ClusterError, connected  # noqa: E402
-from nextpour.cluster.shares import cut_shares  # noqa: E402
+from nextpour.cluster.workers import cut_shares  # noqa: E402
 from nextpour.errors import InputError  # noqa: E402
 from nextpour.reading.tables import NO_HINTS  # noqa: E402
 
@@ -100,13 +100,13 @@ def test_a_local_cluster_runs_jobs_on_loopback_and_leaves_nothing_behind(ratings
 
 @contextmanager
 def once_at_sweep(sweep, action):
-    """Call `action(crew)` the first time that a run gets to this sweep."""
+    """Call `action(workers)` the first time that a run gets to this sweep."""
     ordinary, done = training.Sampler.sweep, []
 
-    def interrupted(sampler, crew):
+    def interrupted(sampler, workers):
         if sampler.done == sweep and not done:
-            done.append(action(crew))
-        ordinary(sampler, crew)
+            done.append(action(workers))
+        ordinary(sampler, workers)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(training.Sampler, "sweep", interrupted)
@@ -138,8 +138,8 @@ class TestOnTwoNodes:
         assert errors[0] == pytest.approx(errors[1], abs=0.005)
 
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
-        def kill(crew):
-            os.kill(crew.each(lambda _: os.getpid())[1], signal.SIGKILL)
+        def kill(workers):
+            os.kill(workers.each(lambda _: os.getpid())[1], signal.SIGKILL)
 
         with once_at_sweep(13, kill), caplog.at_level(logging.WARNING):
             again = nextpour.train(folder, cluster=cluster.address, sweeps=SWEEPS)

@@ -4,17 +4,18 @@ import logging
 import os
 import secrets
 import socket
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from ipaddress import ip_address
-from unittest.mock import patch
 from urllib.parse import urlsplit
 
 from nextpour.compute import thread_count
-from nextpour.errors import NextpourError, needs_extra
+from nextpour.errors import NextpourError, Option, needs_extra
 
 with needs_extra("ray"):
     import ray
+    from ray._common.utils import get_default_system_temp_dir
     from ray._private import authentication_test_utils, node, ray_constants
 
 __all__ = ["PRIVATE_NODE", "ClusterError", "connected", "private", "ray"]
@@ -23,7 +24,7 @@ LOCAL = "local"
 # Ray asks a cloud's metadata service about any accelerator that it finds, so it is to find none.
 PRIVATE_NODE = {"num_gpus": 0, "resources": {"TPU": 0}, "include_dashboard": False}
 _QUIET = {"logging_level": logging.ERROR, "log_to_driver": False}
-_PATIENCE = 3  # seconds
+_TIMEOUT = 3  # seconds
 
 
 class ClusterError(NextpourError):
@@ -56,7 +57,7 @@ def _connect(address: str, stack: ExitStack) -> None:
         stack.callback(ray.shutdown)
         ray.init(LOCAL, num_cpus=thread_count(), **PRIVATE_NODE, **_QUIET)
         return
-    if ip_address(_knock(address)).is_loopback:
+    if ip_address(_head_ip(address)).is_loopback:
         stack.enter_context(_on_loopback())
     stack.callback(ray.shutdown)
     try:
@@ -73,13 +74,13 @@ def _connect(address: str, stack: ExitStack) -> None:
         ) from error
 
 
-def _knock(address: str) -> str:
+def _head_ip(address: str) -> str:
     """The head's IP address, if it answers. Ray itself would keep trying for minutes."""
     try:
         place = urlsplit(f"//{address}")
         if not (place.hostname and place.port):
             raise ValueError(address)
-        with socket.create_connection((place.hostname, place.port), _PATIENCE) as connection:
+        with socket.create_connection((place.hostname, place.port), _TIMEOUT) as connection:
             return str(connection.getpeername()[0])
     except ValueError:
         raise ClusterError(
@@ -87,35 +88,73 @@ def _knock(address: str) -> str:
         ) from None
     except OSError as error:
         raise ClusterError(
-            f"Cannot reach a Ray cluster at {address} ({error.strerror or error}). "
-            f"Check the address that `ray start --head` printed, or use --cluster {LOCAL}."
+            f"Cannot reach a Ray cluster at {address} ({error.strerror or error}).",
+            "Check the address that `ray start --head` printed, or use {option}.",
+            Option("cluster", LOCAL),
         ) from None
 
 
 @contextmanager
+def private() -> Iterator[None]:
+    """Nodes started in the block listen on loopback, want a fresh token, and call nobody.
+
+    Their logs, and any ratings that spill from memory, go in a folder that no other user can read
+    and that is then removed.
+    """
+    with ExitStack() as stack:
+        # Ray's own choice of parent is short enough for the paths of its sockets.
+        folder = tempfile.TemporaryDirectory(
+            prefix="nextpour", dir=get_default_system_temp_dir(), ignore_cleanup_errors=True
+        )
+        settings = {
+            "RAY_TMPDIR": stack.enter_context(folder),
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": secrets.token_hex(32),
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_worker_niceness": "0",  # the workers are all that this cluster is for
+        }
+        stack.callback(authentication_test_utils.reset_auth_token_state)
+        stack.enter_context(_environment(settings))
+        stack.enter_context(_on_loopback())
+        # With the dashboard and statistics both off, this server still probes for cloud metadata,
+        # and Ray has no setting that leaves it out.
+        stack.enter_context(_replaced(node.Node, "start_api_server", lambda *_, **__: None))
+        authentication_test_utils.reset_auth_token_state()
+        yield
+
+
+@contextmanager
 def _on_loopback() -> Iterator[None]:
-    """Otherwise Ray finds this machine's address by a route to 8.8.8.8, and listens on that."""
+    """Otherwise Ray finds this machine's address by a route to 8.8.8.8, and listens on that.
+
+    New processes read the variable. This one read it when Ray was imported.
+    """
     with (
-        patch.dict(os.environ, {ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        _environment({ray_constants.ENABLE_RAY_CLUSTERS_ENV_VAR: "0"}),
+        _replaced(ray_constants, "ENABLE_RAY_CLUSTER", False),
     ):
         yield
 
 
 @contextmanager
-def private() -> Iterator[None]:
-    """Nodes started in the block listen on loopback, want a fresh token, and call nobody."""
-    settings = {
-        "RAY_AUTH_MODE": "token",
-        "RAY_AUTH_TOKEN": secrets.token_hex(32),
-        "RAY_USAGE_STATS_ENABLED": "0",
-        "RAY_worker_niceness": "0",  # the workers are all that this cluster is for
-    }
-    with ExitStack() as stack:
-        stack.callback(authentication_test_utils.reset_auth_token_state)
-        stack.enter_context(patch.dict(os.environ, settings))
-        stack.enter_context(_on_loopback())
-        # With the dashboard and statistics both off, this server still probes for cloud metadata.
-        stack.enter_context(patch.object(node.Node, "start_api_server"))
-        authentication_test_utils.reset_auth_token_state()
+def _environment(settings: Mapping[str, str]) -> Iterator[None]:
+    """These variables for the block. Any that Ray sets meanwhile are undone too."""
+    before = os.environ.copy()
+    os.environ.update(settings)
+    try:
         yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
+def _replaced(owner: object, name: str, value: object) -> Iterator[None]:
+    """If a release of Ray renames the attribute, this fails before any node is started."""
+    before = getattr(owner, name)
+    setattr(owner, name, value)
+    try:
+        yield
+    finally:
+        setattr(owner, name, before)

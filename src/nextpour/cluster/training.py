@@ -13,11 +13,17 @@ from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Floats
 from nextpour.cluster.connection import connected, ray
-from nextpour.cluster.shares import Share, cut_shares, open_parquet_ratings
-from nextpour.cluster.workers import Worker, Workers, live_nodes
-from nextpour.errors import InputError
+from nextpour.cluster.workers import (
+    Share,
+    Worker,
+    Workers,
+    cut_shares,
+    live_nodes,
+    open_parquet_ratings,
+)
+from nextpour.errors import InputError, Option
+from nextpour.models.bayes import Bayes
 from nextpour.models.bayes.sampler import Sampler
-from nextpour.models.bayes.scorer import Bayes
 from nextpour.models.bayes.shard import Shard
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue
@@ -26,10 +32,10 @@ from nextpour.models.data import Dataset
 from nextpour.models.trained import Trained
 from nextpour.progress import log, task
 from nextpour.reading.beers import first_known
-from nextpour.reading.grid import Tally
-from nextpour.reading.tables import NO_HINTS, Hints, Ratings, Scale, Source
+from nextpour.reading.tables import NO_HINTS, Hints, Omissions, Ratings, Scale, Source
 
 CHECKPOINT_SWEEPS = 10
+_HERE = "Leave out {option} to train on this machine."
 _TRIES = 4  # from any one checkpoint
 
 
@@ -44,9 +50,11 @@ def train_on_cluster(
 ) -> Trained:
     """Train on Parquet files that every node can read. The model's long arrays are on disk."""
     if not isinstance(options, BayesOptions):
-        raise InputError("Only bayes trains on a cluster. Leave out --cluster or --algorithm.")
+        raise InputError("Only bayes trains on a cluster.", _HERE, Option("cluster"))
     if options.flavour:
-        raise InputError("A cluster does not read review text. Leave out --cluster or flavour.")
+        raise InputError(
+            "A cluster does not read the review text that flavour needs.", _HERE, Option("cluster")
+        )
     open_parquet_ratings(source, hints)  # a bad file is refused before any cluster is started
     with connected(address), threadpool_limits(1, "blas"):
         shares = cut_shares(source, max(len(live_nodes()), 2), hints, beers, site)
@@ -70,12 +78,12 @@ class Run:
         return self.saved.sampler.done if self.saved else 0
 
     def complete(self) -> Trained:
-        """Ray cannot rebuild what a dead actor held, so a new crew takes up the last checkpoint."""
+        """Ray cannot rebuild what a dead actor held, so new workers take up the last checkpoint."""
         while True:
             self.tries += 1
-            crew = Workers(len(self.shares))
+            workers = Workers(len(self.shares))
             try:
-                return self._attempt(crew)
+                return self._attempt(workers)
             except (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError) as error:
                 if self.tries == _TRIES:
                     raise
@@ -83,50 +91,50 @@ class Run:
                     self.saved = None
                 log.warning("A worker was lost. Going on from sweep %d.", self.sweeps_saved)
             finally:
-                crew.dismiss()
+                workers.stop()
 
-    def _attempt(self, crew: Workers) -> Trained:
+    def _attempt(self, workers: Workers) -> Trained:
         if self.saved:
-            crew.tell(Worker.restore, self.saved.shards)
+            workers.call_all(Worker.restore, self.saved.shards)
             sampler = deepcopy(self.saved.sampler)
         else:
             with task("Reading"):
-                self.read(crew)
-            sampler = Sampler(crew, self.catalogue.traits, self.options, self.seed)
+                self.read(workers)
+            sampler = Sampler(workers, self.catalogue.traits, self.options, self.seed)
         with task("Training", sampler.sweeps - sampler.done) as advance:
             while sampler.done < sampler.sweeps:
                 if sampler.done >= self.sweeps_saved + CHECKPOINT_SWEEPS:
-                    self.saved, self.tries = Checkpoint(deepcopy(sampler), crew.checkpoint()), 1
-                sampler.sweep(crew)
+                    self.saved, self.tries = Checkpoint(deepcopy(sampler), workers.checkpoint()), 1
+                sampler.sweep(workers)
                 advance(1)
         with task("Collecting the model"):
-            arrays, data = sampler.finish(crew), self._dataset(crew)
+            arrays, data = sampler.finish(workers), self._dataset(workers)
         scorer = Bayes.from_sampler(arrays, data, self.options)
         return Trained("bayes", self.options, scorer, data, self.users, self.catalogue, None)
 
-    def read(self, crew: Workers) -> None:
+    def read(self, workers: Workers) -> None:
         """Have each worker read its share, and bring them to one scale and one catalogue."""
-        parts = crew.tell(Worker.read, self.shares)
+        parts = workers.call_all(Worker.read, self.shares)
         top = mode(part.scale.high for part in parts)
         if any(part.scale.high != top for part in parts):
             shares = [replace(s, hints=replace(s.hints, scale=top)) for s in self.shares]
-            parts = crew.tell(Worker.read, shares)
+            parts = workers.call_all(Worker.read, shares)
         _report(parts)
         self.scale = Scale(min(part.scale.low for part in parts), top)
         self.users = pl.concat([part.users for part in parts])
         beers = first_known(pl.concat([part.beers for part in parts]))
         self.catalogue = Catalogue.of(beers, parts[0].site)
         firsts = accumulate((len(part.users) for part in parts), initial=0)
-        crew.tell(Worker.settle, repeat(beers), repeat(self.scale), count(), firsts)
+        workers.call_all(Worker.make_shard, repeat(beers), repeat(self.scale), count(), firsts)
 
-    def _dataset(self, crew: Workers) -> Dataset:
-        timed = any(crew.each(lambda shard: shard.data.time is not None))
-        counts = crew.gather(lambda shard: np.diff(shard.data.start))
+    def _dataset(self, workers: Workers) -> Dataset:
+        timed = any(workers.each(lambda shard: shard.data.time is not None))
+        counts = workers.gather(lambda shard: np.diff(shard.data.start))
         return Dataset(
             start=np.append(0, np.cumsum(counts)),
-            beer=crew.gather(lambda shard: shard.data.beer),
-            rating=crew.gather(lambda shard: shard.data.rating),
-            time=crew.gather(_times) if timed else None,
+            beer=workers.gather(lambda shard: shard.data.beer),
+            rating=workers.gather(lambda shard: shard.data.rating),
+            time=workers.gather(_times) if timed else None,
             traits=self.catalogue.traits,
             style_count=len(self.catalogue.styles),
             brewery_count=len(self.catalogue.breweries),
@@ -139,9 +147,10 @@ def _times(shard: Shard) -> Floats:
 
 
 def _report(parts: list[Ratings]) -> None:
-    """Say what the workers left out, since their own notices stay in their logs."""
-    tally = Tally()
+    """Say what the workers left out, all together."""
+    omissions = Omissions()
     for part in parts:
-        tally.left_out.update(part.report.left_out)
-        tally.ignored.update(part.report.ignored)
-    tally.report(parts[0].report.label)
+        omissions.left_out.update(part.report.left_out)
+        omissions.ignored.update(part.report.ignored)
+    for note in omissions.notes(parts[0].report.label):
+        log.warning(note)

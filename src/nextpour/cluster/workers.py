@@ -1,12 +1,13 @@
-"""Shards of `bayes` as Ray actors, and the crew through which the sampler calls them."""
+"""The users cut into shares, and the Ray actors that each read one and run its shard of `bayes`."""
 
 import os
 import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any, Concatenate
 
 import numpy as np
@@ -15,12 +16,75 @@ from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Array
 from nextpour.cluster.connection import ray
-from nextpour.cluster.shares import Share
-from nextpour.errors import OutputError
+from nextpour.compute import balanced_spans
+from nextpour.errors import InputError, OutputError
 from nextpour.models.bayes.shard import Given, Result, Shard
 from nextpour.models.catalogue import Catalogue, positions_in
 from nextpour.models.fitting import make_dataset
-from nextpour.reading.tables import Ratings, Scale
+from nextpour.progress import log
+from nextpour.reading import values
+from nextpour.reading.formats import Table, open_table
+from nextpour.reading.formats.frames import explained, parquet_files
+from nextpour.reading.ratings import read_ratings
+from nextpour.reading.tables import Hints, Omissions, Ratings, Scale, Source
+
+_NEEDED = ("user", "beer", "rating")
+
+
+@dataclass(frozen=True)
+class Share:
+    """How a worker is to read its users' rows. It holds none of them."""
+
+    rows: pl.LazyFrame
+    label: str
+    hints: Hints
+    beers: Source | None
+    site: str | None
+
+    def read(self) -> Ratings:
+        return read_ratings(
+            self.rows, self.hints, beers=self.beers, site=self.site, label=self.label
+        )
+
+
+def open_parquet_ratings(source: Source, hints: Hints) -> tuple[Table, pl.LazyFrame]:
+    """The table, checked, and a scan of it that any node can run."""
+    if not isinstance(source, str | os.PathLike):
+        raise InputError("A cluster reads its ratings from Parquet files. Give their folder.")
+    given = {name: heading for name, heading in (hints.column or {}).items() if name in _NEEDED}
+    table = open_table(source, replace(hints, column=given), large=True)
+    if "Parquet" not in table.grid.form or table.packing:
+        raise InputError(f"{table.label} is not Parquet, which a cluster needs. Save it as that.")
+    table.require(*_NEEDED)
+    path = Path(source).resolve()  # workers start in other folders
+    return table, pl.scan_parquet(parquet_files(path) if path.is_dir() else path, glob=False)
+
+
+def cut_shares(
+    source: Source, count: int, hints: Hints, beers: Source | None, site: str | None
+) -> list[Share]:
+    """Up to `count` shares with like numbers of rows, from one streaming pass over the user ids.
+
+    Each is a range of the sorted ids, so the shares' results need only be put end to end.
+    """
+    table, scan = open_parquet_ratings(source, hints)
+    beers = Path(beers).resolve() if isinstance(beers, str | os.PathLike) else beers
+    user = pl.nth(table.grid.header.index(table.columns["user"]))
+    with explained(table.label):
+        counts = scan.group_by(user.alias("written")).len().collect(engine="streaming")
+    counts = counts.with_columns(id=values.ids(counts["written"]))
+    no_user = int(counts.filter(pl.col("id").is_null())["len"].sum())
+    for note in Omissions(Counter({"no user": no_user})).notes(table.label):
+        log.warning(note)
+    users = counts.drop_nulls("id").group_by("id").agg("written", pl.col("len").sum()).sort("id")
+    if users.is_empty():
+        raise InputError(f"{table.label} has no row with a user. Check that it is the right one.")
+    start = np.append(0, np.cumsum(users["len"].to_numpy(), dtype=np.int64))
+    ranges = (users["written"][a:b].explode() for a, b in balanced_spans(start, count))
+    return [
+        Share(scan.filter(user.is_in(ids.implode())), table.label, hints, beers, site)
+        for ids in ranges
+    ]
 
 
 class Worker:
@@ -35,7 +99,7 @@ class Worker:
         self.ratings = share.read()
         return replace(self.ratings, rows=self.ratings.rows.clear())
 
-    def settle(self, beers: pl.DataFrame, scale: Scale, number: int, first_user: int) -> None:
+    def make_shard(self, beers: pl.DataFrame, scale: Scale, number: int, first_user: int) -> None:
         """Number the beers as everyone does, and become a shard."""
         rows = self.ratings.rows
         positions = pl.Series(positions_in(beers["beer"], self.ratings.beers["beer"]))
@@ -51,9 +115,9 @@ class Worker:
     def checkpoint(self) -> Shard:
         return self.shard
 
-    def guard(self, checkpoint: Shard) -> None:
+    def replicate(self, checkpoint: Shard) -> None:
         """Keep a neighbour's checkpoint on this node too, in case its own node is lost."""
-        self.guarded = checkpoint
+        self.replica = checkpoint
 
     def restore(self, checkpoint: Shard) -> None:
         self.shard = deepcopy(checkpoint)
@@ -66,7 +130,7 @@ def live_nodes() -> dict[str, int]:
 
 
 class Workers:
-    """A crew of actors, dealt round the nodes, whose cores they share out."""
+    """A ShardGroup of actors, dealt round the nodes, whose cores they share out."""
 
     def __init__(self, count: int) -> None:
         cores = live_nodes()
@@ -80,7 +144,7 @@ class Workers:
             for place in places
         ]
 
-    def tell(self, method: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
+    def call_all(self, method: Callable[..., Result], *columns: Iterable[Any]) -> list[Result]:
         """Call a method of `Worker` on all at once, each with its item of each column."""
         calls = zip(self.actors, *columns, strict=False)
         pending = [getattr(actor, method.__name__).remote(*given) for actor, *given in calls]
@@ -94,7 +158,7 @@ class Workers:
         **named: Given.kwargs,
     ) -> list[Result]:
         sent = ray.put(given)
-        return self.tell(Worker.call, cycle([method]), cycle([sent]), cycle([named]))
+        return self.call_all(Worker.call, cycle([method]), cycle([sent]), cycle([named]))
 
     def join(self, name: str) -> Array:
         return self.gather(Shard.part, name)
@@ -121,9 +185,9 @@ class Workers:
     def checkpoint(self) -> Sequence[Any]:
         """References to the shards as they stand. The driver owns them, but never fetches them."""
         saved = [actor.checkpoint.remote() for actor in self.actors]
-        self.tell(Worker.guard, saved[1:] + saved[:1])
+        self.call_all(Worker.replicate, saved[1:] + saved[:1])
         return saved
 
-    def dismiss(self) -> None:
+    def stop(self) -> None:
         for actor in self.actors:
             ray.kill(actor)

@@ -8,7 +8,7 @@ from nextpour.jit import kernel
 from nextpour.models.data import Dataset
 
 _MOST_SWEEPS = 500
-_SETTLED = 2e-5  # the root mean square move of the offsets, as a share of the scale
+_TOLERANCE = 2e-5  # the root mean square move of the offsets, as a share of the scale
 _BEERS_PER_JOB = 16_384
 
 
@@ -22,7 +22,7 @@ def alternate(
     user, beer = np.zeros(data.user_count), np.zeros(data.beer_count)
     level, counts = float(data.rating[::64].mean(dtype=np.float64)), data.ratings_per_beer
     rated_beers = np.count_nonzero(counts)
-    settled = (_SETTLED * (data.scale.high - data.scale.low)) ** 2 * (len(user) + rated_beers)
+    tolerance = (_TOLERANCE * (data.scale.high - data.scale.low)) ** 2 * (len(user) + rated_beers)
 
     def update_users(part: int) -> tuple[float, float]:
         rows = *parts[part], data.start, data.beer, data.rating
@@ -41,7 +41,7 @@ def alternate(
         level += float(user_total / len(user) + beer_total / rated_beers)
         mean_error = float(beer_damping * beer_total / len(data))  # what the damping held back
         level += mean_error
-        if users_moved + beers_moved + len(user) * mean_error**2 <= settled:
+        if users_moved + beers_moved + len(user) * mean_error**2 <= tolerance:
             break
     beer[counts == 0] = 0
     return level, user, beer

@@ -14,13 +14,13 @@ from nextpour.text import listed
 DEFAULT_ALGORITHM = "bayes"
 # Imported on demand, so that loading one model does not wait for every algorithm.
 _HOMES = {
-    "bayes": ("bayes.scorer", "Bayes"),
-    "temporal": ("temporal.scorer", "Temporal"),
+    "bayes": ("bayes", "Bayes"),
+    "temporal": ("temporal", "Temporal"),
     "offsets": ("offsets", "Offsets"),
-    "user-knn": ("neighbours.scorers", "UserKnn"),
-    "item-knn": ("neighbours.scorers", "ItemKnn"),
-    "pearson": ("neighbours.scorers", "Pearson"),
-    "mean": ("mean", "Mean"),
+    "user-knn": ("neighbours", "UserKnn"),
+    "item-knn": ("neighbours", "ItemKnn"),
+    "pearson": ("neighbours", "Pearson"),
+    "mean": ("offsets", "Mean"),
 }
 ALGORITHMS = tuple(_HOMES)
 

@@ -11,9 +11,8 @@ import pytest
 
 import nextpour
 from nextpour.errors import InputError, ModelFileError
+from nextpour.models.bayes import Bayes, plan
 from nextpour.models.bayes import beers as beer_side
-from nextpour.models.bayes import plan
-from nextpour.models.bayes.scorer import Bayes
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.reading.tables import Scale

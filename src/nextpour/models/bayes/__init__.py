@@ -1,1 +1,220 @@
-"""The default algorithm: a hierarchical model of ratings in time, fitted by Gibbs sampling."""
+"""The default algorithm: a hierarchical model of ratings in time, fitted by Gibbs sampling.
+
+Only fitting and bulk scoring need Numba.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from nextpour.arrays import Array, Floats, Ints
+from nextpour.compute import Span, in_parallel, spans
+from nextpour.models.bayes.features import strength
+from nextpour.models.bayes.fold_in import fold_in
+from nextpour.models.bayes.posterior import Posterior
+from nextpour.models.bayes.terms import SLOT_BITS, TERMS, BayesOptions, EffectTable
+from nextpour.models.contract import Crowd, Factors, Prediction, Scorer, renumbered_keys
+from nextpour.models.data import UNKNOWN, Dataset, Query
+from nextpour.storage import Stored
+
+_CHUNK = 16_384  # rows predicted at once
+_USER_ROWS = "users", "user_noise", "user_doubt", "user_style.scales", "user_brewery.scales"
+_STRONG_TASTE = 3.0  # times the usual variance
+
+
+@dataclass(frozen=True, eq=False)
+class Bayes(Scorer):
+    posterior: Posterior
+    values: Mapping[str, Array]
+    options: BayesOptions
+
+    options_type = BayesOptions
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"paper": {}, "quick": {"sweeps": 12}}
+    time_terms = tuple(term.name for term in TERMS if term.timed)
+    reads_traits = True
+
+    @classmethod
+    def fit(cls, data: Dataset, options: BayesOptions, seed: int) -> Self:
+        from nextpour.models.bayes.sampler import sample
+
+        return cls.from_sampler(sample(data, options, seed), data, options)
+
+    @classmethod
+    def from_sampler(cls, arrays: dict[str, Array], data: Dataset, options: BayesOptions) -> Self:
+        """Users of very strong taste are solved again, by fold-in.
+
+        Their effects and their vector can stand in for each other, so the sampler, which draws one
+        given the other, would need thousands of sweeps to share things out between them.
+        """
+        model = cls.restore(Stored("The fitted model", arrays), data, options)
+        strong = np.zeros(data.user_count, bool)
+        for scales in model.posterior.taste_scales.values():
+            strong |= scales > _STRONG_TASTE
+        for user in np.flatnonzero(strong).tolist():
+            model._refit(data, user)
+        return model
+
+    def _refit(self, data: Dataset, user: int) -> None:
+        rows = data.rows_of(user)
+        beer = data.beer[rows]
+        time = np.full(len(beer), np.nan) if data.time is None else data.time[rows]
+        rated = Query(beer, beer, time, data.traits.take(beer))
+        found = fold_in(self.posterior, rated, data.rating[rows])
+        for name in found.keys() & _USER_ROWS:
+            self.values[name][user] = found[name][0]
+        for name, table in self.posterior.user_tables.items():
+            own = slice(*table.cells_of(np.array([user]))[0])
+            places = np.searchsorted(found[f"{name}.keys"], table.keys[own] % 2**SLOT_BITS)
+            table.values[own] = found[f"{name}.values"][places]
+
+    def arrays(self) -> dict[str, Array]:
+        return dict(self.values)
+
+    @classmethod
+    def restore(cls, stored: Stored, data: Dataset, options: BayesOptions) -> Self:
+        return cls(Posterior(stored, data, options), stored.contents(), options)
+
+    def keep_users(self, kept: Ints, data: Dataset) -> Self:
+        arrays = self.arrays()
+        arrays |= {name: arrays[name][kept] for name in _USER_ROWS if name in arrays}
+        for name, table in self.posterior.user_tables.items():
+            stays, arrays[f"{name}.keys"] = renumbered_keys(table.keys, 2**SLOT_BITS, kept)
+            arrays[f"{name}.values"] = table.values[stays]
+        return self.restore(Stored("The model", arrays), data, self.options)
+
+    def fold_in(self, rated: Query, ratings: Floats) -> Self:
+        if not len(rated):
+            raise ValueError("Fold-in needs a rating. Predict for an UNKNOWN user instead.")
+        fitted = self.posterior
+        own = Stored("The new user", fold_in(fitted, rated, ratings))
+        last = float(np.fmax.reduce(rated.time, initial=fitted.last))
+        return replace(self, posterior=fitted.with_users(own, np.array([0, len(rated)]), last))
+
+    def predict(self, query: Query) -> Prediction:
+        def chunk(span: Span) -> Floats:
+            rows = np.arange(*span)
+            part = Query(
+                query.user[rows], query.beer[rows], query.time[rows], query.traits.take(rows)
+            )
+            return self._predict(part)
+
+        if len(query) <= _CHUNK:
+            return Prediction(*self._predict(query))
+        return Prediction(*np.hstack(in_parallel(chunk, spans(len(query), _CHUNK))))
+
+    def _predict(self, query: Query) -> Floats:
+        """The mean and the ends of the interval, in three rows."""
+        fitted = self.posterior
+        beers = fitted.beer_rows(query)
+        user_variance, user_noise = fitted.user_variances(query, beers.vectors)
+        mean = _products(fitted.user_vectors(query.user, query.time), beers.vectors)
+        variance = user_noise * beers.noise + user_variance + beers.variance
+        for table in fitted.user_tables.values():
+            effect, left = fitted.effect(table, query, beers.vectors)
+            mean += effect
+            variance += left * user_noise
+        mean = np.minimum(mean, fitted.ceiling(query.beer, beers))
+        for table in fitted.shared_tables.values():
+            effect, left = fitted.effect(table, query, beers.vectors)
+            mean += effect
+            variance += left
+        ends = mean + np.outer([0, *fitted.interval], np.sqrt(variance))
+        return np.asarray(fitted.centre + fitted.spread * ends)
+
+    def terms(self, query: Query) -> dict[str, Floats]:
+        fitted = self.posterior
+        rows, users = fitted.beer_rows(query), fitted.user_vectors(query.user, query.time)
+        sparse = {n: fitted.effect(t, query, rows.vectors)[0] for n, t in fitted.tables.items()}
+        own = _products(users, rows.vectors) + sum(sparse[name] for name in fitted.user_tables)
+        users, beers = users - fitted.typical_user, rows.vectors - fitted.typical_beer
+        usual, axis = fitted.strength_axis
+        strong = (users @ axis) * (strength(query.traits.abv) - usual) * ~np.isnan(query.traits.abv)
+        parts = {
+            "user": users @ fitted.typical_beer,
+            "beer": beers @ fitted.typical_user,
+            "strength": strong,
+            "taste": _products(users, beers) - strong,
+            **sparse,
+            "ceiling": np.minimum(fitted.ceiling(query.beer, rows) - own, 0),
+        }
+        mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
+        scaled = {name: fitted.spread * part for name, part in parts.items()}
+        return {"mean": np.full(len(query), mean)} | scaled
+
+    def crowd(self, query: Query) -> Crowd:
+        fitted, unit = self.posterior, self.posterior.spread**2
+        beers, variance, noise = fitted.beer_rows(query)
+        mean = (beers @ fitted.typical_user).astype(np.float64)
+        for table in fitted.shared_tables.values():
+            effect, left = fitted.effect(table, query, beers)
+            mean += effect
+            if table.term.owner == "beer":
+                variance += left
+        usual = fitted.typical_noise * unit
+        own = {name: table.variance * usual for name, table in fitted.tables.items()}
+        return Crowd(
+            mean=fitted.centre + fitted.spread * mean,
+            loadings=beers @ fitted.user_axes * fitted.spread,
+            variance=variance * unit,
+            noise=noise * usual,
+            style_variance=own.get("user_style"),
+            brewery_variance=own.get("user_brewery"),
+        )
+
+    def factors(self) -> Factors:
+        fitted = self.posterior
+        return Factors(fitted.users.copy(), fitted.beers * fitted.spread, fitted.centre)
+
+    def beer_likeness(self, beer: int) -> Floats:
+        return self.posterior.likeness(beer)
+
+    def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
+        return _BulkScorer(self.posterior, beers, time)
+
+
+class _BulkScorer:
+    """Many users' predictions for many beers: one matrix product, and then their sparse effects."""
+
+    def __init__(self, fitted: Posterior, beers: Ints, time: float) -> None:
+        self.fitted, self.time = fitted, time
+        traits = fitted.traits.take(beers)
+        query = Query(np.full(len(beers), UNKNOWN), beers, np.full(len(beers), time), traits)
+        rows = fitted.beer_rows(query)
+        shared = np.full(len(beers), fitted.centre / fitted.spread)
+        for table in fitted.shared_tables.values():
+            shared += fitted.effect(table, query, rows.vectors)[0]
+        self.timed = [table for table in fitted.user_tables.values() if table.term.timed]
+        self.grouped: list[tuple[EffectTable, Ints, Ints]] = []
+        for table in fitted.user_tables.values():
+            if not table.term.timed:
+                group = getattr(traits, table.term.slot)
+                members = np.argsort(group, kind="stable").astype(np.uint32)
+                start = np.searchsorted(group[members], np.arange(group.max(initial=0) + 2))
+                self.grouped.append((table, start, members))
+        columns = [rows.vectors, shared, np.ones(len(beers))]
+        self.beers = (np.column_stack(columns) * fitted.spread).astype(np.float32)
+        self.ceiling = ((shared + fitted.ceiling(beers, rows)) * fitted.spread).astype(np.float32)
+
+    def __call__(self, users: Ints) -> Floats:
+        from nextpour.models.bayes.kernels import add_group_effects
+
+        fitted, time = self.fitted, np.full(len(users), self.time)
+        anything = np.zeros(len(users), np.int32)  # a user's time terms ignore the beer
+        query = Query(users, anything, time, fitted.traits.take(anything))
+        own = np.zeros(len(users))
+        for table in self.timed:
+            own += fitted.effect(table, query, fitted.beers[anything])[0]
+        vectors = np.column_stack([fitted.user_vectors(users, time), np.ones(len(users)), own])
+        scores: Floats = vectors.astype(np.float32) @ self.beers.T
+        for table, start, members in self.grouped:
+            effects = table.cells_of(users), table.keys, table.values
+            add_group_effects(*effects, fitted.spread, start, members, scores)
+        np.minimum(scores, self.ceiling, out=scores)
+        return scores
+
+
+def _products(users: Floats, beers: Floats) -> Floats:
+    products: Floats = np.einsum("ij,ij->i", users, beers).astype(np.float64)
+    return products

@@ -8,9 +8,9 @@ import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.jit import kernel
-from nextpour.models.neighbours.rows import Rows
+from nextpour.models.neighbours.correlation import Rows
 
-_FLAT = 1e-10  # a sum of squares that is only rounding error
+_EPSILON = 1e-10  # a sum of squares that is only rounding error
 _LOW_BITS = 2**32 - 1
 
 
@@ -24,21 +24,21 @@ def correlate(
     """
     size = len(own.start)
     sums = np.zeros((size, 4), np.float32)  # overlap, xy, xx, yy
-    met, keys = np.empty(size + 1, np.uint32), np.empty(size, np.int64)
+    seen, keys = np.empty(size + 1, np.uint32), np.empty(size, np.int64)
     start = np.zeros(len(owners) + 1, np.int64)
     index = np.empty(len(owners) * shortlist, np.int32)
     weight = np.empty(len(owners) * shortlist, np.float32)
     for row, owner in enumerate(owners):
         found = 0
-        for other in met[: _tally(owner, own, cross, sums, met)]:
+        for other in seen[: _pair_sums(owner, own, cross, sums, seen)]:
             overlap, xy, xx, yy = sums[other, 0], sums[other, 1], sums[other, 2], sums[other, 3]
             for part in range(4):
                 sums[other, part] = 0
-            trust = (overlap - 1) / (overlap - 1 + shrinkage) if shrinkage else 1.0
-            likeness = np.float32(min(xy / np.sqrt(xx * yy), 1) * trust)
-            keys[found] = _key(float(likeness), other)
-            varied = (xx > _FLAT) & (yy > _FLAT)
-            found += (overlap >= min_overlap) & (likeness > 0) & varied & (other != owner)
+            shrunk = (overlap - 1) / (overlap - 1 + shrinkage) if shrinkage else 1.0
+            correlation = np.float32(min(xy / np.sqrt(xx * yy), 1) * shrunk)
+            keys[found] = _key(float(correlation), other)
+            varied = (xx > _EPSILON) & (yy > _EPSILON)
+            found += (overlap >= min_overlap) & (correlation > 0) & varied & (other != owner)
         start[row + 1] = start[row] + _keep_best(keys, found, shortlist)
         for place in range(start[row], start[row + 1]):
             weight[place], index[place] = _unpack(keys[place - start[row]])
@@ -46,14 +46,14 @@ def correlate(
 
 
 @kernel
-def _tally(owner: int, own: Rows, cross: Rows, sums: Floats, met: Ints) -> int:
+def _pair_sums(owner: int, own: Rows, cross: Rows, sums: Floats, seen: Ints) -> int:
     """Add up the sums of equation 1 with everyone who shares a rating. Returns how many do."""
     count = np.uint64(0)
     for mine in range(own.start[owner], own.end[owner]):
         x, shared = own.value[mine], own.column[mine]
         for theirs in range(np.uint64(cross.start[shared]), np.uint64(cross.end[shared])):
             other, y = np.uint32(cross.column[theirs]), cross.value[theirs]
-            met[count] = other
+            seen[count] = other
             count += np.uint64(sums[other, 0] == 0)
             sums[other, 0] += np.float32(1)
             sums[other, 1] += x * y
@@ -63,7 +63,9 @@ def _tally(owner: int, own: Rows, cross: Rows, sums: Floats, met: Ints) -> int:
 
 
 @kernel
-def blend(alike: Rows, asked: Rows, cross: Rows, size: int, most: int, sums: Floats) -> None:
+def weighted_sums(
+    alike: Rows, asked: Rows, cross: Rows, size: int, most: int, sums: Floats
+) -> None:
     """For each of an owner's pairs in `asked`, sum the `most` best neighbours with a rating.
 
     `sums` gets the sum of weight times rating, and the sum of the weights.
@@ -106,7 +108,7 @@ def _weigh(
 
 
 @kernel
-def spread(
+def add_product(
     left: Rows,
     right: Rows,
     weights_on_left: bool,
@@ -122,7 +124,7 @@ def spread(
     sums = np.empty((beer_count, 2), np.float32)
     for user in range(len(left.start)):
         for beer in range(beer_count):
-            sums[beer, 0], sums[beer, 1] = 0, damping + _FLAT
+            sums[beer, 0], sums[beer, 1] = 0, damping + _EPSILON
         for mine in range(left.start[user], left.end[user]):
             x, via = left.value[mine], left.column[mine]
             for theirs in range(np.uint64(right.start[via]), np.uint64(right.end[via])):
@@ -152,15 +154,15 @@ def _keep_best(keys: Ints, count: int, most: int) -> int:
     if count <= most:
         return count
     for node in range(most // 2 - 1, -1, -1):
-        _sink(keys, most, node, keys[node])
+        _sift_down(keys, most, node, keys[node])
     for place in range(most, count):
         if keys[place] > keys[0]:
-            _sink(keys, most, 0, keys[place])
+            _sift_down(keys, most, 0, keys[place])
     return most
 
 
 @kernel
-def _sink(heap: Ints, size: int, node: int, key: int) -> None:
+def _sift_down(heap: Ints, size: int, node: int, key: int) -> None:
     while 2 * node + 1 < size:
         child = 2 * node + 1
         child += child + 1 < size and heap[child + 1] < heap[child]

@@ -14,23 +14,23 @@ from nextpour.jit import kernel
 
 Objective = Callable[[Floats, Floats], float]  # gives the loss, and fills in the gradient
 
-_MEMORY = 3  # more steps save few iterations, and each is read from main memory twice
+_HISTORY = 3  # more steps save few iterations, and each is read from main memory twice
 _JOB, _BLOCK = 1 << 17, 1 << 11  # parameters; a block stays in the fastest cache
 _ENOUGH_DESCENT = 1e-4
 _MOST_HALVINGS = 12
 
 
-def descend(objective: Objective, point: Floats, reach: Floats) -> Iterator[float]:
+def descend(objective: Objective, point: Floats, preconditioner: Floats) -> Iterator[float]:
     """Move `point` downhill in place, yielding the loss at each step, while any step lowers it.
 
-    `reach` guesses the inverse of each parameter's curvature. Where it is 0, none moves.
+    `preconditioner` guesses the inverse of each parameter's curvature. Where it is 0, none moves.
     """
     gradient, next_gradient = np.zeros_like(point), np.zeros_like(point)
-    memory = _Memory(reach)
+    history = _History(preconditioner)
     loss = objective(point, gradient)
-    memory.absorb(gradient, gradient)
+    history.update(gradient, gradient)
     while True:
-        step, slope = memory.advance(point, gradient)
+        step, slope = history.advance(point, gradient)
         for _ in range(_MOST_HALVINGS):
             next_loss = objective(point, next_gradient)
             if next_loss <= loss + _ENOUGH_DESCENT * slope:
@@ -43,48 +43,48 @@ def descend(objective: Objective, point: Floats, reach: Floats) -> Iterator[floa
         if next_loss >= loss:
             point -= step
             return
-        memory.absorb(gradient, next_gradient)
+        history.update(gradient, next_gradient)
         loss, gradient, next_gradient = next_loss, next_gradient, gradient
         yield loss
 
 
-class _Memory:
+class _History:
     """The last few steps s and changes of gradient y, in a ring, and their dot products.
 
-    Products of two gradients or changes are weighted by `reach`.
+    Products of two gradients or changes are weighted by `preconditioner`.
     """
 
-    def __init__(self, reach: Floats) -> None:
-        self.reach, self.jobs = reach, spans(len(reach), _JOB)
-        self.s, self.y = np.zeros((2, _MEMORY, len(reach)), reach.dtype)
-        self.sy, self.yy = np.zeros((2, _MEMORY, _MEMORY))
-        self.sg, self.yg = np.zeros((2, _MEMORY))
+    def __init__(self, preconditioner: Floats) -> None:
+        self.preconditioner, self.jobs = preconditioner, spans(len(preconditioner), _JOB)
+        self.s, self.y = np.zeros((2, _HISTORY, len(preconditioner)), preconditioner.dtype)
+        self.sy, self.yy = np.zeros((2, _HISTORY, _HISTORY))
+        self.sg, self.yg = np.zeros((2, _HISTORY))
         self.gg = 0.0
         self.kept: list[int] = []  # places in the ring, oldest first
         self.newest = 0
 
     def advance(self, point: Floats, gradient: Floats) -> tuple[Floats, float]:
         """Take the quasi-Newton step. Returns it, and the slope of the loss along it."""
-        of_s, of_y = np.zeros((2, _MEMORY))
+        of_s, of_y = np.zeros((2, _HISTORY))
         last = self.kept[-1] if self.kept else None
         of_g = -0.5 if last is None else -self.sy[last, last] / self.yy[last, last]
-        alpha = np.zeros(_MEMORY)
+        alpha = np.zeros(_HISTORY)
         for i in reversed(self.kept):
             alpha[i] = (self.sg[i] - self.sy[i] @ alpha) / self.sy[i, i]
         of_y -= of_g * alpha
         for i in self.kept:
             along_y = of_g * self.yg[i] + self.yy[i] @ of_y + self.sy[:, i] @ of_s
             of_s[i] = -alpha[i] - along_y / self.sy[i, i]
-        self.newest = 0 if last is None else (last + 1) % _MEMORY
+        self.newest = 0 if last is None else (last + 1) % _HISTORY
         weights = np.array([*of_s, *of_y, of_g], point.dtype)
-        vectors = point, gradient, self.reach, self.s, self.y
+        vectors = point, gradient, self.preconditioner, self.s, self.y
         in_parallel(lambda job: _advance(*job, *vectors, weights, self.newest), self.jobs)
         return self.s[self.newest], float(of_s @ self.sg + of_y @ self.yg + of_g * self.gg)
 
-    def absorb(self, before: Floats, gradient: Floats) -> None:
+    def update(self, before: Floats, gradient: Floats) -> None:
         """Note how the gradient changed over the newest step."""
-        new, vectors = self.newest, (before, gradient, self.reach, self.s, self.y)
-        dots = np.sum(in_parallel(lambda job: _absorb(*job, *vectors, new), self.jobs), axis=0)
+        new, vectors = self.newest, (before, gradient, self.preconditioner, self.s, self.y)
+        dots = np.sum(in_parallel(lambda job: _update(*job, *vectors, new), self.jobs), axis=0)
         self.sg, self.sy[:, new], self.yg, self.yy[new], (self.gg, *_) = dots
         self.yy[:, new] = self.yy[new]
         self.kept = [i for i in self.kept if i != new]
@@ -98,7 +98,7 @@ def _advance(
     last: int,
     point: Floats,
     gradient: Floats,
-    reach: Floats,
+    preconditioner: Floats,
     s: Floats,
     y: Floats,
     weights: Floats,
@@ -109,10 +109,10 @@ def _advance(
         high = min(low + _BLOCK, last)
         step[:] = 0
         _add(step, weights[-1], gradient[low:high])
-        for i in range(_MEMORY):
-            _add(step, weights[_MEMORY + i], y[i, low:high])
-        _multiply(step, step, reach[low:high])
-        for i in range(_MEMORY):
+        for i in range(_HISTORY):
+            _add(step, weights[_HISTORY + i], y[i, low:high])
+        _multiply(step, step, preconditioner[low:high])
+        for i in range(_HISTORY):
             _add(step, weights[i], s[i, low:high])
         kept, moving = s[newest, low:high], point[low:high]
         for j in range(high - low):
@@ -121,31 +121,34 @@ def _advance(
 
 
 @kernel
-def _absorb(
+def _update(
     first: int,
     last: int,
     before: Floats,
     gradient: Floats,
-    reach: Floats,
+    preconditioner: Floats,
     s: Floats,
     y: Floats,
     newest: int,
 ) -> Floats:
-    dots = np.zeros((5, _MEMORY))
-    reaching_g, reaching_y = np.empty(_BLOCK, reach.dtype), np.empty(_BLOCK, reach.dtype)
+    dots = np.zeros((5, _HISTORY))
+    scaled_g, scaled_y = (
+        np.empty(_BLOCK, preconditioner.dtype),
+        np.empty(_BLOCK, preconditioner.dtype),
+    )
     for low in range(first, last, _BLOCK):
         high = min(low + _BLOCK, last)
         g, old, change = gradient[low:high], before[low:high], y[newest, low:high]
         for j in range(high - low):
             change[j] = g[j] - old[j]
-        _multiply(reaching_g, g, reach[low:high])
-        _multiply(reaching_y, change, reach[low:high])
-        for i in range(_MEMORY):
+        _multiply(scaled_g, g, preconditioner[low:high])
+        _multiply(scaled_y, change, preconditioner[low:high])
+        for i in range(_HISTORY):
             dots[0, i] += _dot(s[i, low:high], g)
             dots[1, i] += _dot(s[i, low:high], change)
-            dots[2, i] += _dot(y[i, low:high], reaching_g)
-            dots[3, i] += _dot(y[i, low:high], reaching_y)
-        dots[4, 0] += _dot(g, reaching_g)
+            dots[2, i] += _dot(y[i, low:high], scaled_g)
+            dots[3, i] += _dot(y[i, low:high], scaled_y)
+        dots[4, 0] += _dot(g, scaled_g)
     return dots
 
 

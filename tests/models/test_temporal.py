@@ -7,12 +7,10 @@ import pytest
 from scipy.optimize import minimize, rosen, rosen_der
 
 from nextpour.models.registry import make_options
-from nextpour.models.temporal import tiles
-from nextpour.models.temporal.clock import CELL_TERMS, Clock
+from nextpour.models.temporal import Temporal
 from nextpour.models.temporal.lbfgs import descend
-from nextpour.models.temporal.objective import Objective
-from nextpour.models.temporal.options import TERMS, TIME_TERMS
-from nextpour.models.temporal.scorer import Temporal
+from nextpour.models.temporal.objective import Objective, Tiles
+from nextpour.models.temporal.terms import CELL_TERMS, TERMS, TIME_TERMS, Clock
 
 
 def fitted(data, preset=None, seed=0, **settings):
@@ -48,8 +46,8 @@ def data(dataset, grid, days):
 
 @pytest.fixture
 def objective(data, monkeypatch):
-    monkeypatch.setattr(tiles, "_ROWS_PER_TILE", 30)
-    found = Objective(tiles.Tiles(data, 1, Clock.of(data, 60, 0.1), ()), factors=2)
+    monkeypatch.setattr("nextpour.models.temporal.objective._ROWS_PER_TILE", 30)
+    found = Objective(Tiles(data, 1, Clock.of(data, 60, 0.1), ()), factors=2)
     found.penalties[1:] = 10
     return found
 

@@ -6,7 +6,7 @@ import pytest
 import nextpour
 from nextpour.models.data import UNKNOWN
 from nextpour.models.fitting import fit
-from nextpour.models.neighbours.alike import alike_beers, alike_users
+from nextpour.models.neighbours.correlation import alike_beers, alike_users
 from nextpour.models.registry import make_options, scorer_type
 from nextpour.reading.ratings import read_ratings
 

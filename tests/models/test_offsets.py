@@ -3,8 +3,7 @@ import pytest
 
 from nextpour.models.contract import Options
 from nextpour.models.data import UNKNOWN
-from nextpour.models.mean import Mean
-from nextpour.models.offsets import Offsets, OffsetsOptions
+from nextpour.models.offsets import Mean, Offsets, OffsetsOptions
 from nextpour.models.registry import make_options
 
 
