@@ -9,7 +9,7 @@ import polars as pl
 import nextpour
 from benchmarks.harness import best_of, peer_python, print_table, real_data, run_process
 from nextpour.compute import thread_count
-from nextpour.recommendations.candidates import ENOUGH_RATINGS
+from nextpour.picks.stock import ENOUGH_RATINGS
 
 FACTORS = 13  # the default
 PEER_SCRIPT = Path(__file__).parent / "peers" / "run_top_ten.py"

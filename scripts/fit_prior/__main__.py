@@ -8,10 +8,9 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from benchmarks.harness import print_table, real_data
-from nextpour.drinker.fitting import Learner
-from nextpour.drinker.outlook import Outlook
-from nextpour.drinker.prior import PRIOR_FILE, Prior, built_in
-from nextpour.drinker.tastings import Tastings, tastings_of
+from nextpour.drinker.posterior import Learner
+from nextpour.drinker.prior import PRIOR_FILE, PopulationPrior, Prior, built_in
+from nextpour.drinker.ratings import RatedBeers, rated_beers
 from nextpour.drinker.terms import styles
 from nextpour.reading.history import read_history
 from nextpour.reading.tables import NO_HINTS
@@ -30,13 +29,13 @@ _STEPS, _FURTHER_STEPS = 7, 2
 
 @dataclass(frozen=True)
 class Person:
-    tastings: Tastings
+    beers: RatedBeers
     cuts: list[Cut]
 
 
 def read_people(folder: Path) -> list[Person]:
     histories = (read_history(path, NO_HINTS) for path in sorted(folder.glob("*.csv")))
-    return [Person(tastings_of(history), list(cuts_of(history))) for history in histories]
+    return [Person(rated_beers(history), list(cuts_of(history))) for history in histories]
 
 
 def fit(people: list[Person], reviews: Reviews, start: Prior | None = None) -> Prior:
@@ -47,19 +46,21 @@ def fit(people: list[Person], reviews: Reviews, start: Prior | None = None) -> P
         for table in (reviews.affinities, reviews.seasons)
     )
     blank = Prior({}, affinities, seasons, [], {}, {}, [])
-    shelves = [person.tastings.shelf for person in people]
+    histories = [person.beers.features for person in people]
     # Each history's spreads are measured around levels that it had no part in.
-    apart = [with_levels(blank, [s for s in shelves if s is not own], reviews) for own in shelves]
+    apart = [
+        with_levels(blank, [s for s in histories if s is not own], reviews) for own in histories
+    ]
 
     def learners(crowd: Mapping[str, float]) -> list[Learner]:
         priors = (replace(prior, crowd=crowd) for prior in apart)
         return [
-            Learner(person.tastings, Outlook.of(person.tastings, None, prior))
+            Learner(PopulationPrior(prior, person.beers))
             for person, prior in zip(people, priors, strict=True)
         ]
 
     first = learners({})
-    terms, steps = first[0].outlook.terms, _FURTHER_STEPS if start else _STEPS
+    terms, steps = first[0].population.terms, _FURTHER_STEPS if start else _STEPS
     guess = dict.fromkeys([*terms, "noise"], _FIRST_GUESS)
     problems = [learner.crowd_problem() for learner in first if learner.scored.any()]
     crowd = fit_spreads(problems, terms, start.crowd if start else guess, steps) | {"score": 0}
@@ -68,7 +69,7 @@ def fit(people: list[Person], reviews: Reviews, start: Prior | None = None) -> P
     taste |= {term: max(taste[term], least) for term, least in LEAST_SPREADS.items()}
     for spreads in (crowd, taste):
         spreads["noise"] *= FORECAST_NOISE
-    prior = replace(with_levels(blank, shelves, reviews), crowd=crowd, taste=taste)
+    prior = replace(with_levels(blank, histories, reviews), crowd=crowd, taste=taste)
     return calibrated(prior, (cut for person in people for cut in person.cuts))
 
 

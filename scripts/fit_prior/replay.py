@@ -9,10 +9,9 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nextpour.arrays import Floats
-from nextpour.drinker.fitting import Learner
-from nextpour.drinker.outlook import Outlook
-from nextpour.drinker.prior import Prior
-from nextpour.drinker.tastings import Tastings, tastings_of
+from nextpour.drinker.posterior import Learner
+from nextpour.drinker.prior import PopulationPrior, Prior
+from nextpour.drinker.ratings import RatedBeers, rated_beers
 from nextpour.reading.tables import History
 
 WHOLE, SHORT = "whole history", "20 ratings"
@@ -23,8 +22,8 @@ _MENU, _SHORT, _WINDOW = 100, 20, 12
 @dataclass(frozen=True)
 class Cut:
     length: str
-    before: Tastings
-    menu: Tastings
+    before: RatedBeers
+    menu: RatedBeers
     scored: bool  # whether the history has crowd scores throughout
 
 
@@ -43,8 +42,8 @@ class Score(NamedTuple):
 
 
 def cuts_of(history: History) -> Iterator[Cut]:
-    def tastings(rows: pl.DataFrame) -> Tastings:
-        return tastings_of(replace(history, rows=rows))
+    def beers(rows: pl.DataFrame) -> RatedBeers:
+        return rated_beers(replace(history, rows=rows))
 
     rated = history.rows.with_row_index().drop_nulls("rating")
     firsts = rated.unique(["beer"], keep="first", maintain_order=True)
@@ -53,19 +52,19 @@ def cuts_of(history: History) -> Iterator[Cut]:
         for at in (int(share * firsts.height) for share in shares):
             whole = history.rows.head(firsts["index"][at])
             before = whole if length == WHOLE else firsts[at - _SHORT : at]
-            yield Cut(length, tastings(before), tastings(firsts[at : at + _MENU]), scored)
+            yield Cut(length, beers(before), beers(firsts[at : at + _MENU]), scored)
 
 
 def replay(cuts: Iterable[Cut], prior: Prior) -> Iterator[Outcome]:
     for cut in cuts:
-        palate = Learner(cut.before, Outlook.of(cut.before, None, prior)).palate()
-        shelf, rows = cut.menu.shelf, np.arange(len(cut.menu))
-        menus = {"plain menu": replace(shelf, crowd=np.full(len(shelf), np.nan))}
+        posterior = Learner(PopulationPrior(prior, cut.before)).posterior()
+        features, rows = cut.menu.features, np.arange(len(cut.menu))
+        menus = {"plain menu": replace(features, crowd=np.full(len(features), np.nan))}
         if cut.scored:
-            menus["crowd scores"] = shelf
+            menus["crowd scores"] = features
         for form, menu in menus.items():
-            forecast = palate.forecast(menu, np.full(len(rows), cut.menu.day[0]))
-            bounds = palate.interval(forecast, rows)
+            forecast = posterior.forecast(menu, np.full(len(rows), cut.menu.day[0]))
+            bounds = forecast.mean + posterior.margins(forecast)
             yield Outcome(f"{cut.length}, {form}", cut.menu.rating, forecast.mean, *bounds)
 
 

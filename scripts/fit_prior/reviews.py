@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from nextpour.arrays import Floats
-from nextpour.drinker.prior import FLAVOUR_AXES, LIKING_AXES
+from nextpour.beer.styles import place
+from nextpour.drinker.features import FLAVOUR_AXES
+from nextpour.drinker.prior import LIKING_AXES
 from nextpour.drinker.terms import (
     NO_STYLE,
     lineages,
@@ -58,7 +60,7 @@ def _read(folder: Path, name: str) -> pl.DataFrame:
     columns = table.collect_schema().names()
     rows = table.select(c for c in ("user", "beer", "style", "rating", "time") if c in columns)
     found = rows.drop_nulls(["style", "rating"]).collect()
-    numbers = {text: style_number(text) for text in found["style"].unique()}
+    numbers = {text: style_number(place(text)) for text in found["style"].unique()}
     rating = pl.col("rating").cast(pl.Float64)
     return found.with_columns(
         pl.col("style").replace_strict(numbers),
@@ -67,7 +69,7 @@ def _read(folder: Path, name: str) -> pl.DataFrame:
     ).filter(pl.col("style") != NO_STYLE)
 
 
-def _pooled(style: pl.Series, values: Floats, weights: Floats, doubt: float) -> Floats:
+def _pooled(style: pl.Series, values: Floats, weights: Floats, variance: float) -> Floats:
     """Each style's mean over itself and its substyles, shrunk towards its parent's."""
     kin = lineages()[style.to_numpy()]
     sums, sizes = (
@@ -77,14 +79,14 @@ def _pooled(style: pl.Series, values: Floats, weights: Floats, doubt: float) -> 
     means = np.zeros(len(styles()))
     for number, node in enumerate(styles()):
         above = means[style_numbers()[node.parent.key]] if node.parent else 0
-        means[number] = (sums[number] + doubt * above) / (sizes[number] + doubt)
+        means[number] = (sums[number] + variance * above) / (sizes[number] + variance)
     return means
 
 
 def _levels(table: pl.DataFrame) -> Floats:
     beers = table.group_by("beer", "style").agg(pl.col("rating").mean(), pl.len()).sort("beer")
     rating, count = beers["rating"].to_numpy(), beers["len"].to_numpy()
-    return _pooled(beers["style"], rating - rating.mean(), count / (count + 3), doubt=5)
+    return _pooled(beers["style"], rating - rating.mean(), count / (count + 3), variance=5)
 
 
 def _seasons(tables: list[pl.DataFrame]) -> Floats:
@@ -96,7 +98,7 @@ def _seasons(tables: list[pl.DataFrame]) -> Floats:
     columns = []
     for wave in waves.T:
         wave = np.where(wave == 0, 1e-9, wave)
-        columns.append(_pooled(rows["style"], surprise / wave, wave**2, doubt=1000))
+        columns.append(_pooled(rows["style"], surprise / wave, wave**2, variance=1000))
     return np.column_stack(columns)
 
 
@@ -104,12 +106,12 @@ def _flavours(folder: Path) -> Floats:
     """Where each style lies on the main axes of the flavours that reviews describe."""
     ratings = read_ratings(_untested(folder, FLAVOUR_SET), text=True)
     vectors = learn_space(ratings).vectors
-    style = np.array([style_number(text) for text in ratings.beers["style"]])
+    style = np.array([style_number(place(text)) for text in ratings.beers["style"]])
     usable = vectors.any(axis=1) & (style != NO_STYLE)
     axes = (vectors[usable] - vectors[usable].mean(axis=0)).T[:FLAVOUR_AXES]
     ones = np.ones(usable.sum())
     return np.column_stack(
-        [_pooled(pl.Series(style[usable]), axis, ones, doubt=3) for axis in axes]
+        [_pooled(pl.Series(style[usable]), axis, ones, variance=3) for axis in axes]
     )
 
 
@@ -131,7 +133,7 @@ def _likings(tables: list[pl.DataFrame], levels: Floats) -> Floats:
     factors = (axes * np.sqrt(np.abs(sizes)))[:, : -LIKING_AXES - 1 : -1] / np.sqrt(trust[:, None])
     factors *= np.sign(factors[np.abs(factors).argmax(axis=0), range(LIKING_AXES)])
     factors /= np.sqrt((factors**2).sum(axis=1).mean())
-    return np.column_stack([_pooled(pl.Series(seen), f, trust, doubt=0.05) for f in factors.T])
+    return np.column_stack([_pooled(pl.Series(seen), f, trust, variance=0.05) for f in factors.T])
 
 
 def _liking_products(table: pl.DataFrame) -> Floats:

@@ -12,8 +12,8 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from nextpour.arrays import Floats, Ints
-from nextpour.drinker.fitting import Problem
-from nextpour.models.regression import Regression
+from nextpour.drinker.posterior import Problem
+from nextpour.drinker.regression import Regression
 
 _STRETCH = 600
 _DOUBT = 4.0  # prior variance of the change in a log variance, which steadies the unclear ones
@@ -90,13 +90,13 @@ def _forms(stretch: Stretch, variances: Floats) -> tuple[Floats, Floats, Floats,
     dense, rest = scaled.tocsc()[:, busy].toarray(), scaled.tocsc()[:, ~busy]
     covariance = dense @ dense.T + (rest @ rest.T).toarray()
     inverse = cho_solve(cho_factor(covariance), np.eye(len(covariance)))
-    pull = inverse @ stretch.target
-    reach = columns.T @ pull
+    influence = inverse @ stretch.target
+    reach = columns.T @ influence
     traces = (columns.T * (columns.T @ inverse)).sum(axis=1)
     effects = (columns @ (by_term * reach[:, None])).toarray()
     return (
         reach**2 @ by_term,
         traces @ by_term,
         effects.T @ inverse @ effects,
-        pull @ stretch.target,
+        influence @ stretch.target,
     )

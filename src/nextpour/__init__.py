@@ -4,37 +4,53 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from nextpour.drinker.profile import taste as taste
+    from nextpour.api import learn as learn
+    from nextpour.api import load as load
+    from nextpour.api import pick as pick
+    from nextpour.api import read_history as read_history
+    from nextpour.api import read_menu as read_menu
+    from nextpour.api import train as train
+    from nextpour.drinker.learning import Drinker as Drinker
+    from nextpour.drinker.summary import Profile as Profile
+    from nextpour.drinker.summary import taste as taste
     from nextpour.errors import InputError as InputError
+    from nextpour.errors import Message as Message
     from nextpour.errors import NextpourError as NextpourError
     from nextpour.evaluation.compare import evaluate as evaluate
-    from nextpour.evaluation.search import tune as tune
+    from nextpour.evaluation.compare import tune as tune
     from nextpour.flavour.families import flavours as flavours
     from nextpour.inspection import inspect as inspect
-    from nextpour.model import Model as Model
-    from nextpour.model import load as load
-    from nextpour.model import train as train
-    from nextpour.picks.choose import pick as pick
+    from nextpour.models.model import Model as Model
+    from nextpour.picks.filters import Filters as Filters
+    from nextpour.picks.ranking import rank as rank
+    from nextpour.picks.results import Pick as Pick
+    from nextpour.picks.results import Picks as Picks
+    from nextpour.reading.menus.menu import Menu as Menu
+    from nextpour.reading.tables import History as History
     from nextpour.reports.site import report as report
+    from nextpour.reports.site import write_report as write_report
     from nextpour.synthetic import synthesize as synthesize
 
 # Names load on first use, so that `--help` and `pick` wait only for what they need.
-_HOMES = {
-    "InputError": "errors",
-    "Model": "model",
-    "NextpourError": "errors",
-    "evaluate": "evaluation.compare",
-    "flavours": "flavour.families",
-    "inspect": "inspection",
-    "load": "model",
-    "pick": "picks.choose",
-    "report": "reports.site",
-    "synthesize": "synthetic",
-    "taste": "drinker.profile",
-    "train": "model",
-    "tune": "evaluation.search",
+_MODULES = {
+    "api": ("learn", "load", "pick", "read_history", "read_menu", "train"),
+    "drinker.learning": ("Drinker",),
+    "drinker.summary": ("Profile", "taste"),
+    "errors": ("InputError", "Message", "NextpourError"),
+    "evaluation.compare": ("evaluate", "tune"),
+    "flavour.families": ("flavours",),
+    "inspection": ("inspect",),
+    "models.model": ("Model",),
+    "picks.filters": ("Filters",),
+    "picks.ranking": ("rank",),
+    "picks.results": ("Pick", "Picks"),
+    "reading.menus.menu": ("Menu",),
+    "reading.tables": ("History",),
+    "reports.site": ("report", "write_report"),
+    "synthetic": ("synthesize",),
 }
-__all__ = list(_HOMES)
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,14 @@
 """Options that several commands share."""
 
+import shlex
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from nextpour import errors
 from nextpour.errors import InputError
 
 
@@ -30,9 +33,12 @@ Seed = Annotated[int, Option(min=0, metavar="N", help="One seed gives one result
 Column = Annotated[list[str] | None, _text("OURS=THEIRS", "Name a column, as in rating=stars.")]
 Scale = Annotated[float | None, _text("TOP", "The best possible rating.", "--scale")]
 Dates = Annotated[DateOrder | None, Option(help="How to read a date such as 03/04/2020.")]
+Encoding = Annotated[str | None, _text("NAME", "Of text that is not UTF-8, such as cp1250.")]
 Beers = Annotated[Path | None, _text("FILE", "The beers' names and styles, in a table apart.")]
 
-History = Annotated[Path | None, _text("FILE", "Your ratings: an Untappd export or a table.")]
+History = Annotated[
+    list[Path] | None, _text("FILE", "Your ratings: an Untappd export or a table. Repeat to merge.")
+]
 User = Annotated[str | None, _text("ID", "A user whom the model was trained on.")]
 Likes = Annotated[str | None, _text("WORDS", "Styles or flavours that you like.")]
 Dislikes = Annotated[str | None, _text("WORDS", "Styles or flavours that you do not.")]
@@ -59,11 +65,25 @@ def assignments(given: list[str] | None, option: str) -> dict[str, str]:
 
 
 def reading_keywords(
-    column: list[str] | None, scale: float | None, dates: DateOrder | None
+    column: list[str] | None,
+    scale: float | None,
+    dates: DateOrder | None,
+    encoding: str | None = None,
 ) -> dict[str, Any]:
-    """--column, --scale and --dates, as the library's keywords."""
+    """--column, --scale, --dates and --encoding, as the library's keywords."""
     return {
         "column": assignments(column, "--column"),
         "scale": scale,
         "dates": dates.value if dates else None,
+        "encoding": encoding,
     }
+
+
+def as_flag(option: errors.Option) -> str:
+    """An option that a message advises, as it is typed in a command."""
+    name, value = option.name.replace("_", "-"), option.value
+    if isinstance(value, Mapping):
+        return " ".join(f"--{name} {shlex.quote(f'{key}={item}')}" for key, item in value.items())
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    return f"--{name} {shlex.quote(str(value))}"

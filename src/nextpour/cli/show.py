@@ -2,16 +2,21 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
+from nextpour.errors import Message
+from nextpour.progress import log_notes
 from nextpour.text import printable
 
 if TYPE_CHECKING:
     import polars as pl
+
+_WIDEST = 80
 
 
 def console() -> Console:
@@ -20,6 +25,27 @@ def console() -> Console:
 
 def plain(value: object, style: str = "") -> Text:
     return Text("" if value is None else printable(str(value)), style=style)
+
+
+def print_notes(notes: Iterable[Message]) -> None:
+    """On standard error, with each option as its flag."""
+    log_notes(notes)
+
+
+def print_lines(screen: Console, lines: list[Text]) -> None:
+    for line in lines:
+        line.rstrip()
+    screen.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def page_width(screen: Console) -> int:
+    return max(min(screen.width, _WIDEST), 48)
+
+
+def spread(left: Text, right: Text, width: int) -> Text:
+    """`left`, cut short if need be, and `right` against the right edge."""
+    left.truncate(width - cell_len(right.plain) - 2, overflow="ellipsis", pad=True)
+    return left + Text("  ") + right
 
 
 def print_json(result: Any) -> None:

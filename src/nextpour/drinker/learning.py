@@ -1,42 +1,81 @@
 """A drinker, learned once from all that is known of them."""
 
-from dataclasses import dataclass, replace
+import os
+from collections.abc import Sequence
+from copy import copy
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
-from nextpour.beer.drink import Drink
-from nextpour.beer.matching import NO_MATCH, Matcher, drinks_of, names_agree
-from nextpour.drinker.fitting import Learner
-from nextpour.drinker.habits import Habits
-from nextpour.drinker.outlook import Outlook
-from nextpour.drinker.palate import Palate
-from nextpour.drinker.prior import built_in
-from nextpour.drinker.shelf import Shelf, menu_shelf
-from nextpour.drinker.stars import FIVE_STARS, from_stars, to_stars
-from nextpour.drinker.tastings import Tastings, tastings_of
-from nextpour.drinker.wishes import Phrases, Wish, read_wishes
-from nextpour.errors import InputError
-from nextpour.models.data import UNKNOWN
+from nextpour.arrays import Floats, Ints
+from nextpour.beer.matching import Matcher
+from nextpour.drinker.averages import OwnAverages
+from nextpour.drinker.features import DrinkFeatures, ModelFeatures, describe_drinks
+from nextpour.drinker.posterior import Learner, TastePosterior
+from nextpour.drinker.preferences import Phrases, Preference, read_preferences
+from nextpour.drinker.prior import PopulationPrior, built_in
+from nextpour.drinker.ratings import RatedBeers, merge_ratings, rated_beers
+from nextpour.drinker.stars import FIVE_STARS, from_stars
+from nextpour.errors import InputError, Message, Option
+from nextpour.models.data import UNKNOWN, Traits
+from nextpour.reading.history import read_history
 from nextpour.reading.menus.menu import Menu
-from nextpour.reading.tables import History, Scale
+from nextpour.reading.tables import NO_HINTS, Hints, History, Scale, Source
 
 if TYPE_CHECKING:
-    from nextpour.models.catalogue import Catalogue
-    from nextpour.models.trained import Trained
+    from nextpour.models.contract import Scorer
+    from nextpour.models.model import Model
 
+HistorySource = Source | History | Sequence[str | os.PathLike[str]]
 _BYTES_AT_LEAST, _BYTES_A_BEER = 300_000, 2_500
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Member:
+    """A drinker as one of a model's community, whom its own algorithm scores."""
+
+    scorer: "Scorer"
+    user: int  # their position for `scorer`; UNKNOWN if they have rated nothing
+    weight: float  # of its prediction, beside the taste model's
+    # Their rated beers:
+    beer: Ints
+    rating: Floats  # on the model's scale
+    traits: Traits
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Drinker:
-    """Immutable, so it can be cached, and threads may share it."""
+    """One person's taste, to pick with many times. It never changes, so threads may share it."""
 
     history: History | None
-    model: "Trained | None"
-    user: int  # position in the model, if the model itself is to score them; else UNKNOWN
-    wishes: tuple[Wish, ...]
+    model: "Model | None"
+    user: int = UNKNOWN  # position in the model, if it was trained on all that they have rated
+    preferences: tuple[Preference, ...] = ()
+    notes: tuple[Message, ...] = ()  # on how their ratings and preferences were taken
+
+    def __repr__(self) -> str:
+        return f"<Drinker of {len(self.beers):,} beers, who rates out of {self.scale.high:g}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Drinker, tuple(getattr(self, field.name) for field in fields(self))
+
+    def pick(self, menu: Any, **options: Any) -> pl.DataFrame:
+        """`nextpour.pick` for this drinker."""
+        from nextpour.api import pick
+
+        return pick(menu, self, **options)
+
+    def preferring(self, likes: Phrases = None, dislikes: Phrases = None) -> "Drinker":
+        """The same drinker with further likes and dislikes. Nothing is learned again."""
+        added, notes = read_preferences(likes, dislikes, self.model)
+        if not added:
+            return self
+        ordered = sorted([*self.preferences, *added], key=lambda one: one.liked)
+        other = copy(self)
+        vars(other).update(vars(self), preferences=tuple(ordered), notes=(*self.notes, *notes))
+        return other
 
     @property
     def scale(self) -> Scale:
@@ -44,14 +83,18 @@ class Drinker:
         return source.scale if source else FIVE_STARS
 
     @property
+    def has_ratings(self) -> bool:
+        return self.user != UNKNOWN or bool(self.beers.rated.any())
+
+    @property
     def personal(self) -> bool:
         """Whether anything is known of this drinker's taste."""
-        return self.user != UNKNOWN or bool(self.wishes) or bool(self.tastings.rated.any())
+        return bool(self.preferences) or self.has_ratings
 
     @property
     def matchers(self) -> list[Matcher]:
         """The beers that help to read a menu."""
-        own = [self.tastings.matcher] if self.history else []
+        own = [self.beers.matcher] if self.history else []
         return own + ([self.model.catalogue.matcher] if self.model else [])
 
     @property
@@ -60,61 +103,100 @@ class Drinker:
         return _BYTES_AT_LEAST + _BYTES_A_BEER * (self.history.rows.height if self.history else 0)
 
     @cached_property
-    def tastings(self) -> Tastings:
+    def beers(self) -> RatedBeers:
         if self.model and self.user != UNKNOWN:
-            return tastings_of(self.model.history_of(self.model.users[self.user]), self.model)
-        return tastings_of(self.history, self.model)
+            return rated_beers(self.model.history_of(self.model.users[self.user]), self.model)
+        return rated_beers(self.history, self.model)
 
     @cached_property
-    def palate(self) -> Palate:
-        return Learner(self.tastings, Outlook.of(self.tastings, self.model, built_in())).palate()
+    def posterior(self) -> TastePosterior:
+        return Learner(PopulationPrior(built_in(), self.beers, self.model)).posterior()
 
     @cached_property
-    def habits(self) -> Habits:
-        return Habits(self.palate)
+    def averages(self) -> OwnAverages:
+        return OwnAverages(self.posterior)
 
-    def shelve(self, menu: Menu) -> Shelf:
-        shelf = menu_shelf(menu, self.model)
-        return shelf.respelled(self.tastings.matcher) if self.history else shelf
+    @cached_property
+    def member(self) -> Member | None:
+        """None for a stranger, or where the algorithm cannot learn a user after its training.
+
+        A newcomer is solved by the algorithm's own model, so that the same ratings give the same
+        answer whether they were trained on, given as a history, or posted since.
+        """
+        if (model := self.model) is None:
+            return None
+        if self.user != UNKNOWN:
+            rows = model.data.rows_of(self.user)
+            beer, rating = model.data.beer[rows], model.data.rating[rows]
+            traits = replace(model.catalogue.traits, flavour=None).take(beer)
+            return Member(model.scorer, self.user, 1.0, beer, rating, traits)
+        last, had = self.beers.last_ratings, self.beers.features
+        if not (self.beers.membership and model.scorer.reads_traits and had.traits is not None):
+            return None
+        beer, traits = had.beer[last.beer], had.traits.take(last.beer)
+        rating, weight = from_stars(last.stars, model.scale), self.beers.membership
+        if not len(beer):
+            return Member(model.scorer, UNKNOWN, weight, beer, rating, traits)
+        scorer = model.scorer.fold_in(model.query(0, beer, last.day, traits), rating)
+        return None if scorer is None else Member(scorer, 0, weight, beer, rating, traits)
+
+    def describe(self, menu: Menu) -> DrinkFeatures:
+        if self.model:
+            features = self.model.index(ModelFeatures).menu(menu)
+        else:
+            features = describe_drinks(menu.records, menu.site)
+        return features.respelled(self.beers.matcher) if self.history else features
 
 
 def learn(
     history: History | None = None,
     *,
-    model: "Trained | None" = None,
+    model: "Model | None" = None,
     user: str | int | None = None,
     likes: Phrases = None,
     dislikes: Phrases = None,
 ) -> Drinker:
-    """Learn a drinker. A model's own `user`, with no `history` to add, is left to that model."""
-    wishes = read_wishes(likes, dislikes, model)
+    """Learn a drinker from a history, as a `user` of `model`, from preferences, or from any mix."""
+    preferences, said = read_preferences(likes, dislikes, model)
+    notes = [*(history.report.notes if history else ()), *said]
     if user is not None:
         if model is None:
-            raise InputError(f"--user {user} names a user of a trained model. Give --model too.")
+            cause = f"'{user}' names a user of a trained model."
+            raise InputError(cause, "Give {option} too.", Option("model"))
         if history is None:
-            return Drinker(None, model, model.known_user(user), wishes)
-        if model.user_position(user) != UNKNOWN:
-            history = _joined(model.history_of(user), history, model.catalogue)
-    drinker = Drinker(history, model, UNKNOWN, wishes)
-    _ = drinker.palate
+            return Drinker(None, model, model.known_user(user), preferences, tuple(notes))
+        if model.user_position(user) == UNKNOWN:
+            notes.append(Message(f"The model has no user '{user}', so only the history counts."))
+        else:
+            history = merge_ratings(model.history_of(user), history, model.catalogue)
+    drinker = Drinker(history, model, UNKNOWN, preferences, tuple(notes))
+    if not drinker.member or drinker.member.weight < 1:
+        _ = drinker.posterior  # now, and not in whichever thread picks first
     return drinker
 
 
-def _joined(trained: History, new: History, catalogue: "Catalogue") -> History:
-    """Both histories, on the scale of the new one and with the ids of the model's site."""
-    rating = from_stars(to_stars(trained.rows["rating"].to_numpy(), trained.scale), new.scale)
-    ids = [_id_in(catalogue, drink, new.site) for drink in drinks_of(new.rows)]
-    later = new.rows.with_columns(beer=pl.Series(ids, dtype=pl.String))
-    rows = pl.concat([trained.rows.with_columns(rating=rating), later], how="diagonal_relaxed")
-    return replace(new, rows=rows, site=trained.site)
+def read_added(source: HistorySource, hints: Hints, scale: Scale) -> History:
+    """Read a user's new ratings, which are on their site's `scale` unless they say otherwise."""
+    return read_history(source, replace(hints, default_scale=scale.high))
 
 
-def _id_in(catalogue: "Catalogue", drink: Drink, site: str | None) -> str | None:
-    """The catalogue's id for this drink, or else its own, unless that means another beer there."""
-    if (row := catalogue.matcher.find(drink, site)) != NO_MATCH:
-        return catalogue.matcher[row].beer
-    if drink.beer is None or site not in (None, catalogue.site):
-        return None
-    row = catalogue.position(drink.beer)
-    taken = row != UNKNOWN and names_agree(drink, catalogue.matcher[row]) is False
-    return None if taken else drink.beer
+def load_drinker(
+    history: HistorySource | None,
+    model: "Model | str | os.PathLike[str] | None",
+    user: str | int | None,
+    likes: Phrases,
+    dislikes: Phrases,
+    hints: Hints = NO_HINTS,
+) -> Drinker:
+    """Read what is known of a drinker, and learn them."""
+    if isinstance(model, str | os.PathLike):
+        from nextpour.models.file import load_model
+
+        model = load_model(model)
+    if history is None:
+        read = None
+    elif model and user is not None:
+        read = read_added(history, hints, model.scale)
+    else:
+        read = read_history(history, hints)
+    return learn(read, model=model, user=user, likes=likes, dislikes=dislikes)

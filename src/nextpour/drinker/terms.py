@@ -3,15 +3,87 @@
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.beer.drink import Drink
-from nextpour.beer.names import brewery_key, fold
-from nextpour.beer.styles import Style, place, style_words, vocabulary
-from nextpour.drinker.touches import TOUCH_OF, TOUCHES
-from nextpour.models.regression import Design
+from nextpour.beer.names import brewery_key
+from nextpour.beer.styles import Style, guess_style, place, style_words, vocabulary
+from nextpour.beer.words import fold
+from nextpour.drinker.regression import Design
+
+
+class NameTag(NamedTuple):
+    """What a name gives away beyond its style: barrels, coffee, fruit and the like."""
+
+    plural: str
+    words: frozenset[str]
+    general: frozenset[str]  # those of its words that stand for them all
+    flavouring: bool  # something added to the beer
+    billing: bool  # how the beer is sold, which tells nothing of what is in it
+
+
+def _tag(plural: str, words: str, flavouring: bool = True, billing: bool = False) -> NameTag:
+    """In `words`, the general ones come before a colon."""
+    general, _, others = (frozenset(side.split()) for side in words.rpartition(":"))
+    return NameTag(plural, general | others, general, flavouring, billing)
+
+
+NAME_TAGS = (
+    _tag(
+        "barrel-aged beers",
+        "barrel barrels ba oak oaked oaky: bourbon bba whisky whiskey rum cognac brandy foeder",
+        flavouring=False,
+    ),
+    _tag("coffee beers", "coffee: espresso mocha latte cappuccino java macchiato cafe kaffe"),
+    _tag("chocolate beers", "chocolate chocolatey choc: cocoa cacao fudge brownie"),
+    _tag(
+        "dessert beers",
+        "dessert: vanilla maple marshmallow cake cheesecake pie cookie caramel toffee donut "
+        "doughnut pastry cobbler crumble sundae milkshake smoothie tiramisu",
+    ),
+    _tag("nutty beers", "nutty: coconut peanut hazelnut pecan almond pistachio macadamia"),
+    _tag(
+        "berry beers",
+        "berry berries: raspberry strawberry blueberry blackberry cranberry blackcurrant currant "
+        "cherry cherries kriek framboise cassis",
+    ),
+    _tag(
+        "beers with tropical or stone fruit",
+        "tropical: mango pineapple guava passion passionfruit papaya peach apricot plum lychee",
+    ),
+    _tag(
+        "citrus beers",
+        "citrus citrusy: lemon lime orange grapefruit tangerine yuzu mandarin clementine lemonade",
+    ),
+    _tag(
+        "spiced beers",
+        "spice spiced spicy: ginger cinnamon chai chili chilli habanero jalapeno pepper pumpkin",
+    ),
+    _tag("smoked beers", "smoke smoked smoky smokey: rauch rauchbier peat peated"),
+    _tag("double dry-hopped beers", "ddh: tdh", flavouring=False),
+    _tag(
+        "beers named for their hops",
+        "citra mosaic galaxy nelson simcoe amarillo sabro strata motueka riwaka nectaron cryo",
+        flavouring=False,
+    ),
+    _tag(
+        "special releases",
+        "reserve reserva anniversary vintage cuvee blend grand limited edition "
+        + " ".join(map(str, range(2000, 2050))),
+        flavouring=False,
+    ),
+    _tag(
+        "beers billed as light or premium",
+        "light lite premium original export ice",
+        flavouring=False,
+        billing=True,
+    ),
+)
+TAG_OF = {word: number for number, tag in enumerate(NAME_TAGS) for word in tag.words}
+
 
 NO_STYLE = -1
 USUAL_ABV = 6.0
@@ -27,7 +99,7 @@ SEASONS = ("winter", "spring", "summer", "autumn")
 BEER_DENSE = (
     *("level", "strength"),
     *["strength band"] * len(_BANDS),
-    *["touch"] * len(TOUCHES),
+    *["name tag"] * len(NAME_TAGS),
 )
 BEER_KEYED = (
     *("family", "style", *["substyle"] * (DEPTH - 2)),
@@ -44,9 +116,9 @@ _DRIFTS = {
 }
 KEYED = (*BEER_KEYED, *_DRIFTS, *_DRIFTS, "evening", "brewery by evening")
 STRENGTH_COLUMN = BEER_DENSE.index("strength")
-TOUCH_COLUMNS = np.flatnonzero(np.array(BEER_DENSE) == "touch")
+TAG_COLUMNS = np.flatnonzero(np.array(BEER_DENSE) == "name tag")
 BREWERY_SLOT = KEYED.index("brewery")
-_FLAVOURINGS = sum(1 << number for number, touch in enumerate(TOUCHES) if touch.flavouring)
+_FLAVOURINGS = sum(1 << number for number, tag in enumerate(NAME_TAGS) if tag.flavouring)
 
 
 def code(text: str) -> int:
@@ -71,8 +143,7 @@ def style_numbers() -> Mapping[str, int]:
     return {key: number for number, key in enumerate(vocabulary())}
 
 
-def style_number(text: str | None) -> int:
-    style = place(text)
+def style_number(style: Style | None) -> int:
     return style_numbers()[style.key] if style else NO_STYLE
 
 
@@ -101,8 +172,8 @@ def _word_codes(words: Sequence[str]) -> list[int]:
     return [*map(_word_code, words[:WORDS]), *[0] * (WORDS - len(words))]
 
 
-def _touches(words: Sequence[str]) -> int:
-    return sum({1 << TOUCH_OF[word] for word in words if word in TOUCH_OF})
+def _tag_bits(words: Sequence[str]) -> int:
+    return sum({1 << TAG_OF[word] for word in words if word in TAG_OF})
 
 
 @lru_cache(maxsize=4096)
@@ -110,36 +181,36 @@ def _style_codes(number: int, text: str) -> tuple[int, list[int]]:
     """The style's own words come first, so that every spelling of it shares them."""
     own = frozenset() if number == NO_STYLE else styles()[number].words
     words = [*sorted(own), *sorted(style_words(text) - own)]
-    return _touches(fold(text).split()), _word_codes(words)
+    return _tag_bits(fold(text).split()), _word_codes(words)
 
 
 @lru_cache(maxsize=16384)
-def _codes(name: str, brewery: str, style: str) -> tuple[int, ...]:
-    """Style number, touches as bits, and the keys of style words, name words and brewery."""
-    number = style_number(style if place(style) else name)
-    touches, wording = _style_codes(number, style)
+def _codes(name: str, brewery: str, style: str, abv: float | None) -> tuple[int, ...]:
+    """Style number, name tags as bits, and the keys of style words, name words and brewery."""
+    number = style_number(place(style) or guess_style(name, abv))
+    tags, wording = _style_codes(number, style)
     words = fold(name).split()
     telling = [word for word in dict.fromkeys(words) if len(word) > 2]
     maker = _word_code(brewery_key(brewery))
-    return number, touches | _touches(words), *wording, *_word_codes(telling), maker
+    return number, tags | _tag_bits(words), *wording, *_word_codes(telling), maker
 
 
 def drink_codes(drinks: Sequence[Drink]) -> Ints:
     """What the drinks' words say, a row each. The first column is the style's number."""
-    found = [_codes(d.name or "", d.brewery or "", d.style or "") for d in drinks]
+    found = [_codes(d.name or "", d.brewery or "", d.style or "", d.abv) for d in drinks]
     return np.array(found, np.int64).reshape(len(drinks), 2 * WORDS + 3)
 
 
 def beer_design(codes: Ints, abv: Floats) -> Design:
     """The terms that do not change with time."""
-    style, touches, brewery = codes[:, 0], codes[:, 1:2], codes[:, -1:]
+    style, tags, brewery = codes[:, 0], codes[:, 1:2], codes[:, -1:]
     kin, usual = lineages()[style] + 1, usual_strengths()[style, None]
     strength = _strength(np.where(abv[:, None] > 0, abv[:, None], usual))  # 0 is mostly unknown
     dense = [
         np.ones_like(strength),
         strength,
         np.exp(-(((strength - _BANDS) / 0.25) ** 2)),
-        (touches >> np.arange(len(TOUCHES))) & 1,
+        (tags >> np.arange(len(NAME_TAGS))) & 1,
     ]
     family, named, first_word = kin[:, :1], brewery != 0, codes[:, 2 + WORDS, None]
     slots = [  # keys and values, in the order of BEER_KEYED
@@ -148,7 +219,7 @@ def beer_design(codes: Ints, abv: Floats) -> Design:
         (brewery + kin[:, :2], named & (kin[:, :2] != 0)),
         (brewery + first_word, named & (first_word != 0)),
         (family, (family != 0) * (strength - _strength(usual))),
-        (family, (family != 0) & (touches & _FLAVOURINGS != 0)),
+        (family, (family != 0) & (tags & _FLAVOURINGS != 0)),
     ]
     keys, values = (np.concatenate(side, axis=1) for side in zip(*slots, strict=True))
     return Design(np.concatenate(dense, axis=1), keys + _SALTS[: len(BEER_KEYED)], values)

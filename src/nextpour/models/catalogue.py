@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -11,8 +11,9 @@ import polars as pl
 
 from nextpour.arrays import Ints
 from nextpour.beer.matching import Matcher
-from nextpour.beer.names import brewery_key, fold
+from nextpour.beer.names import brewery_key
 from nextpour.beer.styles import place
+from nextpour.beer.words import fold
 from nextpour.models.data import UNKNOWN, Traits
 from nextpour.reading.namesakes import qualified
 
@@ -45,11 +46,22 @@ class Catalogue:
     beers: pl.DataFrame  # BEER_SCHEMA, sorted by id
     site: str | None
     traits: Traits
+    uncorrected: pl.DataFrame | None = None  # what `traits` came from, if `beers` has changed
 
     @classmethod
     def of(cls, beers: pl.DataFrame, site: str | None) -> Self:
         abv = beers["abv"].cast(pl.Float32).to_numpy(writable=True)
         return cls(beers, site, Traits(_codes(beers["style"]), _codes(beers["brewery"]), abv))
+
+    def corrected(self, details: pl.DataFrame) -> Self:
+        beers = self.beers.update(
+            details.unique("beer", keep="last"), on="beer", include_nulls=True
+        )
+        return replace(self, beers=beers, uncorrected=self.as_trained)
+
+    @property
+    def as_trained(self) -> pl.DataFrame:
+        return self.beers if self.uncorrected is None else self.uncorrected
 
     def __len__(self) -> int:
         return self.beers.height
@@ -57,11 +69,11 @@ class Catalogue:
     @cached_property
     def styles(self) -> list[str]:
         """The site's own style names, in the order of `traits.style`."""
-        return _labels(self.beers["style"], self.traits.style)
+        return _labels(self.as_trained["style"], self.traits.style)
 
     @cached_property
     def breweries(self) -> list[str]:
-        return _labels(self.beers["brewery"], self.traits.brewery)
+        return _labels(self.as_trained["brewery"], self.traits.brewery)
 
     @cached_property
     def matcher(self) -> Matcher:

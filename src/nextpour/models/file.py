@@ -12,11 +12,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from nextpour.arrays import Array
-from nextpour.errors import InputError, ModelFileError
+from nextpour.errors import ModelFileError
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.data import UNKNOWN, Dataset, Traits
+from nextpour.models.model import Model
 from nextpour.models.registry import make_options, scorer_type
-from nextpour.models.trained import Trained
 from nextpour.output import StrPath, replacing
 from nextpour.reading.tables import BEER_SCHEMA, Scale
 from nextpour.storage import Stored, pack_table, prefixed
@@ -32,33 +32,45 @@ def is_model_file(path: StrPath) -> bool:
         return file.read(8 + len(_OPENING))[8:] == _OPENING
 
 
-def model_size(model: Trained) -> int:
+def model_size(model: Model) -> int:
     """The bytes that the model's arrays take, in memory and in its file."""
     return sum(values.nbytes for values in _arrays(model).values())
 
 
-def save_model(model: Trained, path: StrPath) -> None:
-    arrays = {name: np.ascontiguousarray(values) for name, values in _arrays(model).items()}
+def model_parts(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
+    """The header and the arrays, from which `assemble_model` makes the same model again."""
     header = {
         "version": FORMAT_VERSION,
         "algorithm": model.algorithm,
         "options": model.options.model_dump(mode="json"),
         "site": model.catalogue.site,
+        "id_types": dict(model.id_types),
+        "recalls_ratings": model.recalls_ratings,
     }
+    return header, {name: np.ascontiguousarray(values) for name, values in _arrays(model).items()}
+
+
+def save_model(model: Model, path: StrPath) -> None:
+    header, arrays = model_parts(model)
     text = json.dumps(header | {"checksum": _checksum(header, arrays)})
-    with replacing(path) as draft:
+    with replacing(path, private=True) as draft:
         try:
             save_file(arrays, draft, {_HEADER_KEY: text})
         except SafetensorError as error:  # how it reports a full disk
             raise OSError(str(error).rpartition("error: ")[2]) from error
 
 
-def load_model(path: StrPath) -> Trained:
-    header, stored = _open(Path(path))
+def load_model(path: StrPath) -> Model:
+    return assemble_model(*_open(Path(path)), path)
+
+
+def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path: StrPath) -> Model:
+    stored = Stored(str(path), arrays)
     try:
         algorithm, site = header["algorithm"], header["site"]
         options = make_options(algorithm, settings=header["options"])
-    except (KeyError, TypeError, AttributeError, InputError) as error:
+        id_types = dict(header.get("id_types", {}))
+    except (KeyError, TypeError, AttributeError, ValueError) as error:
         raise _damaged(path) from error
     users = stored.table("users", {"user": pl.String})["user"]
     beers = stored.table("beers.table", BEER_SCHEMA)
@@ -77,12 +89,11 @@ def load_model(path: StrPath) -> Trained:
     )
     data = _dataset(stored.section("ratings"), len(users), traits)
     scorer = scorer_type(algorithm).restore(stored.section("scorer"), data, options)
-    return Trained(
-        algorithm, options, scorer, data, users, Catalogue(beers, site, traits), flavours
-    )
+    catalogue, recalls = Catalogue(beers, site, traits), bool(header.get("recalls_ratings"))
+    return Model(algorithm, options, scorer, data, users, catalogue, flavours, id_types, recalls)
 
 
-def _arrays(model: Trained) -> dict[str, Array]:
+def _arrays(model: Model) -> dict[str, Array]:
     data, traits = model.data, model.catalogue.traits
     ratings = {"start": data.start, "beer": data.beer, "rating": data.rating}
     ratings["scale"] = np.array([data.scale.low, data.scale.high], dtype=np.float64)
@@ -90,7 +101,7 @@ def _arrays(model: Trained) -> dict[str, Array]:
         ratings["time"] = data.time
     return {
         "users": pack_table(model.users.to_frame("user")),
-        "beers.table": pack_table(model.catalogue.beers.select(*BEER_SCHEMA)),
+        "beers.table": pack_table(model.catalogue.as_trained.select(*BEER_SCHEMA)),
         "beers.style": traits.style,
         "beers.brewery": traits.brewery,
         **prefixed("ratings", ratings),
@@ -111,14 +122,15 @@ def _damaged(path: StrPath) -> ModelFileError:
     return ModelFileError(f"{path} is damaged or cut short. Copy it again, or train it anew.")
 
 
-def _open(path: Path) -> tuple[dict[str, Any], Stored]:
+def _open(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
     try:
         if not is_model_file(path):
             raise ModelFileError(f"{path} is not a nextpour model. Make one with `nextpour train`.")
     except OSError as error:
         raise ModelFileError(f"Cannot read the model {path}: {error.strerror}.") from error
     try:
-        with safe_open(path, framework="numpy") as file:
+        # Not mapped into memory, where a file that is overwritten meanwhile kills the process.
+        with safe_open(path, framework="numpy", backend="pread") as file:
             header = json.loads(file.metadata()[_HEADER_KEY])
             if header["version"] > FORMAT_VERSION:
                 raise ModelFileError(
@@ -127,11 +139,11 @@ def _open(path: Path) -> tuple[dict[str, Any], Stored]:
                 )
             arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
         whole = header.pop("checksum") == _checksum(header, arrays)
-    except (SafetensorError, json.JSONDecodeError, KeyError, TypeError) as error:
+    except (SafetensorError, OSError, json.JSONDecodeError, KeyError, TypeError) as error:
         raise _damaged(path) from error
     if not whole:
         raise _damaged(path)
-    return header, Stored(str(path), arrays)
+    return header, arrays
 
 
 def _codes(stored: Stored, column: str, beers: pl.DataFrame) -> Array:

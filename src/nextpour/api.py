@@ -1,0 +1,297 @@
+"""The functions that users call: they read files or frames, and hand over to the engine."""
+
+import os
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from nextpour.drinker.learning import Drinker, HistorySource, load_drinker
+from nextpour.drinker.preferences import Phrases
+from nextpour.errors import InputError, Message, Option
+from nextpour.output import StrPath
+from nextpour.picks import ranking
+from nextpour.picks.filters import USUAL_TOP, check_top
+from nextpour.picks.filters import Filters as Filters
+from nextpour.picks.results import Picks as Picks
+from nextpour.picks.results import skipped_note
+from nextpour.picks.stock import Among, Stock
+from nextpour.progress import log, log_notes
+from nextpour.reading import history as histories
+from nextpour.reading.columns import require_headings
+from nextpour.reading.menus import read as menus
+from nextpour.reading.menus.menu import Menu
+from nextpour.reading.tables import DateOrder, Hints, History, Ratings, Source, Upload
+from nextpour.reading.times import parse_moment, to_days
+from nextpour.text import counted
+
+if TYPE_CHECKING:
+    from nextpour.models.model import Model
+
+Moment = str | datetime | date | float | None
+MenuSource = Source | Menu | Sequence[str | os.PathLike[str] | Upload]
+Users = str | int | Collection[str | int] | None
+
+
+def read_menu(
+    source: MenuSource, *, column: Mapping[str, str] | None = None, encoding: str | None = None
+) -> Menu:
+    """The drinks on a menu, with the lines that were skipped and why.
+
+    `source` is a file, an `http(s)` address, a list of those for one menu, a table, or a string of
+    several lines.
+    """
+    return menus.read_menu(source, Hints(column, encoding=encoding), fetch=True)
+
+
+def read_history(
+    source: HistorySource,
+    *,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> History:
+    """One drinker's check-ins, from a file, several files or a table.
+
+    Its `report` says what was left out, and why.
+    """
+    return histories.read_history(source, Hints(column, scale, dates, encoding))
+
+
+def learn(
+    history: HistorySource | None = None,
+    model: "Model | StrPath | None" = None,
+    user: str | int | None = None,
+    *,
+    likes: Phrases = None,
+    dislikes: Phrases = None,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> Drinker:
+    """Learn a drinker once, to pick for them many times. The arguments are those of `pick`."""
+    return load_drinker(
+        history, model, user, likes, dislikes, Hints(column, scale, dates, encoding)
+    )
+
+
+def pick(
+    menu: MenuSource,
+    history: HistorySource | Drinker | None = None,
+    model: "Model | StrPath | None" = None,
+    user: str | int | None = None,
+    at: Moment = None,
+    top: int | None = USUAL_TOP,
+    *,
+    likes: Phrases = None,
+    dislikes: Phrases = None,
+    new_only: bool = False,
+    style: str | None = None,
+    max_abv: float | None = None,
+    beer_only: bool = False,
+    varied: bool = False,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """The best drinks on `menu` for one drinker, best first; all of them if `top` is None.
+
+    The drinker is known by their `history`, as a `user` of `model`, by their `likes` and
+    `dislikes`, or by any mix of these. A learned `Drinker` may stand in for the history.
+    `predicted` is on the drinker's own scale, and `low` and `high` bound an 80% interval for the
+    rating that they will give at the time `at` (now). `column`, `scale`, `dates` and `encoding`
+    say how to read the files. Notes and skipped lines go to the `nextpour` logger.
+    """
+    filters = Filters(new_only, style, max_abv, beer_only, varied)
+    hints = Hints(column, scale, dates, encoding)
+    drinker, picks = pick_from(menu, history, model, user, likes, dislikes, at, top, filters, hints)
+    log_notes(picks.notes)
+    if picks.skipped:
+        log_notes([skipped_note(picks.skipped, Option("read_menu(menu).skipped"))])
+    return drinker.model.typed(picks.frame()) if drinker.model else picks.frame()
+
+
+def pick_from(
+    menu: MenuSource,
+    history: HistorySource | Drinker | None,
+    model: "Model | StrPath | None",
+    user: str | int | None,
+    likes: Phrases,
+    dislikes: Phrases,
+    at: Moment,
+    top: int | None,
+    filters: Filters,
+    hints: Hints,
+) -> tuple[Drinker, Picks]:
+    """`pick` before it is a frame. A column that is named may be either file's."""
+    moment = parse_moment(at, hints.dates)
+    hints = replace(hints, shared=history is not None and not isinstance(history, Drinker))
+    if not isinstance(history, Drinker):
+        drinker = load_drinker(history, model, user, likes, dislikes, hints)
+    elif model is None and user is None:
+        drinker = history.preferring(likes, dislikes)
+    else:
+        raise InputError("A Drinker is already learned.", "Give the model and user to learn().")
+    read = menus.read_menu(menu, hints, known=drinker.matchers, fetch=True)
+    if hints.shared and drinker.history:
+        require_headings(hints, [read.report, drinker.history.report])
+    return drinker, ranking.rank(drinker, read, at=moment, top=top, filters=filters)
+
+
+class Lists(NamedTuple):
+    """Many users' recommendations, which are worked out as `parts` is read."""
+
+    parts: Iterator[pl.DataFrame]
+    notes: list[Message]
+
+
+def recommendations(
+    model: "Model",
+    user: Users,
+    history: HistorySource | None,
+    likes: Phrases,
+    dislikes: Phrases,
+    everyone: bool,
+    among: Among | None,
+    at: Moment,
+    top: int | None,
+    filters: Filters,
+    hints: Hints,
+) -> Picks | Lists:
+    """`Model.recommend` before it is a frame."""
+    described = any(who is not None for who in (history, likes, dislikes))
+    if everyone == (described or user is not None):
+        cause = "Say for whom: a user, a history or likes."
+        raise InputError(cause, "Or give {option} alone.", Option("everyone", True))
+    check_top(top)
+    moment = parse_moment(at, hints.dates)
+    stock = Stock.of(model, among, replace(hints, shared=history is not None))
+    if everyone or isinstance(user, Collection) > isinstance(user, str):
+        if described:
+            raise InputError("A history or likes are one drinker's.", "Give one user with them.")
+        return _lists(model, None if everyone else user, stock, moment, top, filters)
+    drinker = load_drinker(history, model, user, likes, dislikes, replace(hints, shared=False))  # type: ignore[arg-type]
+    return ranking.recommend(drinker, stock, at=moment, top=top, filters=filters)
+
+
+def _lists(
+    model: "Model", users: Any, stock: Stock, at: datetime, top: int | None, filters: Filters
+) -> Lists:
+    from nextpour.picks.everyone import recommend_to_users
+
+    notes = list(stock.notes)
+    if stock.others:
+        cause = f"Left out {counted(len(stock.others), 'listed beer')} that the model lacks."
+        notes.append(Message(cause, "Add them with {option} when you train.", Option("beers")))
+    if users is None:
+        positions = np.arange(len(model.users), dtype=np.int32)
+    else:
+        positions = np.array([model.known_user(one) for one in dict.fromkeys(users)], np.int32)
+        if len(users) and all(isinstance(one, int | np.integer) for one in users):
+            kind = model.id_types.get("user", "Int64")
+            model = replace(model, id_types={**model.id_types, "user": kind})
+    day, top = float(to_days(at)), top or len(model.catalogue)
+    parts = recommend_to_users(model, positions, stock, day, top, filters)
+    return Lists(map(model.typed, parts), notes)
+
+
+def similar(
+    model: "Model", beer: str | int | None, user: str | int | None, top: int
+) -> pl.DataFrame:
+    """`Model.similar`, with ids as text."""
+    from nextpour.picks.similar import find_beer, similar_beers, similar_users
+
+    check_top(top)
+    if beer is not None and user is None:
+        position, notes = find_beer(model, beer)
+        for note in notes:
+            log.info("%s", note)
+        table = similar_beers(model, position, top)
+    elif user is not None and beer is None:
+        table = similar_users(model, user, top)
+    else:
+        raise InputError("Give either a beer or a user, to find others like it.")
+    if table.is_empty():
+        log_notes([Message("There are too few ratings in common to call any other alike.")])
+    return table
+
+
+def train(
+    ratings: Source,
+    algorithm: str | None = None,
+    seed: int = 0,
+    *,
+    preset: str | None = None,
+    beers: Source | None = None,
+    site: str | None = None,
+    text: bool = True,
+    previous: "Model | StrPath | None" = None,
+    cluster: str | None = None,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+    **options: Any,
+) -> "Model":
+    """Train a model on many people's ratings. `options` are those of the algorithm (`bayes`).
+
+    `beers` is a catalogue to join, and `site` says whose beer ids these are. With `text`, reviews
+    give each beer a flavour profile. `cluster` is a Ray address, or "local". To retrain, give the
+    `previous` model: its algorithm, options, scale, site, beers and flavour profiles carry over,
+    unless they are given anew.
+    """
+    from nextpour.models.fitting import Prepared, check_seed
+    from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
+    from nextpour.reading.ratings import read_ratings
+
+    hints = Hints(column, scale, dates, encoding)
+    old = load(previous) if isinstance(previous, str | os.PathLike) else previous
+    if old:
+        algorithm, site = algorithm or old.algorithm, site or old.catalogue.site
+        hints = replace(hints, default_scale=old.scale.high)
+        if algorithm == old.algorithm and preset is None:
+            options = dict(old.options) | options
+    algorithm = algorithm or DEFAULT_ALGORITHM
+    chosen = make_options(algorithm, preset, options)
+    check_seed(seed)
+    if cluster is not None:
+        from nextpour.cluster.training import train_on_cluster
+
+        listing = old.catalogue.beers if old and beers is None else beers
+        return train_on_cluster(ratings, cluster, chosen, seed, hints, listing, site)
+    read = read_ratings(ratings, hints, beers=beers, site=site, text=text)
+    log_notes(read.report.notes)
+    if old and beers is None:
+        read = _with_beers(read, old.catalogue.beers)
+    prepared, id_types = Prepared.of(read, seed), read.id_types or (old.id_types if old else {})
+    if replaced := read.rows.height - len(prepared.data):
+        log.info("%s gave way to a later one of the same beer.", counted(replaced, "rating"))
+    del read  # as large as the dataset, or larger with text
+    if old and old.flavours and text and prepared.flavours is None:
+        flavours = old.flavours.take(old.catalogue.positions(prepared.catalogue.beers["beer"]))
+        traits = replace(prepared.catalogue.traits, flavour=flavours.vectors)
+        data = replace(prepared.data, traits=traits)
+        catalogue = replace(prepared.catalogue, traits=traits)
+        prepared = replace(prepared, data=data, catalogue=catalogue, flavours=flavours)
+    return replace(prepared.fit(algorithm, chosen, seed), id_types=id_types)
+
+
+def _with_beers(ratings: Ratings, earlier: pl.DataFrame) -> Ratings:
+    """With the earlier catalogue's other beers, and its details where the ratings give none."""
+    beers = earlier.update(ratings.beers, on="beer", how="full").sort("beer")
+    moved = beers["beer"].search_sorted(ratings.beers["beer"]).cast(pl.Int32)
+    rows = ratings.rows.with_columns(moved.gather(ratings.rows["beer"]).alias("beer"))
+    return replace(ratings, rows=rows, beers=beers)
+
+
+def load(path: StrPath) -> "Model":
+    """Open a file that `Model.save` or `nextpour train` wrote."""
+    from nextpour.models.file import load_model
+
+    return load_model(path)

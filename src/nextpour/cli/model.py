@@ -1,0 +1,158 @@
+"""`train`, `predict` and `similar`: making a site's model, and asking it."""
+
+import sys
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from rich.text import Text
+from typer import Argument, Option
+
+from nextpour.cli import options
+from nextpour.cli.show import console, page_width, plain, print_json, print_table, spread
+from nextpour.progress import log
+from nextpour.text import counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SHOWN = ("user", "beer", "predicted", "low", "high", "fallback")
+_MOST_SHOWN = 50
+
+
+def train(
+    ratings: Annotated[
+        Path, Argument(metavar="RATINGS", help="A table or dump, or a folder of Parquet files.")
+    ],
+    output: Annotated[Path, Option("--output", "-o", metavar="MODEL", help="The file to write.")],
+    algorithm: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="bayes (the default), temporal, offsets, user-knn, item-knn, pearson or mean.",
+        ),
+    ] = None,
+    preset: options.Preset = None,
+    settings: options.Settings = None,
+    seed: options.Seed = 0,
+    beers: options.Beers = None,
+    site: Annotated[
+        str | None, Option(metavar="NAME", help="Whose beer ids these are, such as untappd.")
+    ] = None,
+    text: Annotated[bool, Option(help="Learn each beer's flavours from review text.")] = True,
+    previous: Annotated[
+        Path | None,
+        Option(metavar="MODEL", help="Retrain: keep this model's settings, beers and flavours."),
+    ] = None,
+    cluster: options.Cluster = None,
+    column: options.Column = None,
+    scale: options.Scale = None,
+    dates: options.Dates = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model on many people's ratings."""
+    from nextpour import api
+    from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
+    from nextpour.output import check_destination
+
+    started = time.perf_counter()
+    check_destination(output, sparing=[ratings, beers])
+    old = api.load(previous) if previous else None
+    given = options.assignments(settings, "--set")
+    # Checked first, so that a setting cannot pass for one of the keywords below.
+    chosen = make_options(algorithm or (old.algorithm if old else DEFAULT_ALGORITHM), preset, given)
+    model = api.train(
+        ratings,
+        algorithm,
+        seed,
+        preset=preset,
+        beers=beers,
+        site=site,
+        text=text,
+        previous=old,
+        cluster=cluster,
+        **options.reading_keywords(column, scale, dates, encoding),
+        **chosen.model_dump(exclude_unset=True),
+    )
+    model.save(output)
+    log.info("Wrote %s in %.1f s: %s.", output, time.perf_counter() - started, model)
+    if as_json:
+        print_json(model.summary())
+
+
+def predict(
+    model: options.ModelFile,
+    pairs: Annotated[
+        Path, Argument(metavar="PAIRS", help="A table of user, beer and perhaps time.")
+    ],
+    output: options.TableFile = None,
+    column: options.Column = None,
+    dates: options.Dates = None,
+    encoding: options.Encoding = None,
+    as_json: options.Json = False,
+) -> None:
+    """Predict the rating for each pair of user and beer."""
+    from nextpour.api import load
+    from nextpour.output import TABLE_SUFFIXES, check_destination, write_table
+
+    if output:
+        check_destination(output, TABLE_SUFFIXES, sparing=[model, pairs])
+    predictions = load(model).predict(
+        pairs,
+        column=options.assignments(column, "--column"),
+        dates=dates.value if dates else None,
+        encoding=encoding,
+    )
+    if output:
+        write_table(predictions, output, private=True)
+        log.info("Wrote %s to %s.", counted(predictions.height, "prediction"), output)
+    if as_json:
+        sys.stdout.write(predictions.write_json() + "\n")
+    elif not output:
+        shown = predictions.head(_MOST_SHOWN)
+        print_table(shown.select(name for name in _SHOWN if name in shown.columns))
+        if predictions.height > _MOST_SHOWN:
+            log.info(
+                "These are the first of %s. Write them all with -o.", f"{predictions.height:,}"
+            )
+    if fallbacks := predictions["fallback"].count():
+        log.info(
+            "%s had a user or beer new to the model: see `fallback`.", counted(fallbacks, "pair")
+        )
+
+
+def similar(
+    model: options.ModelFile,
+    beer: Annotated[
+        str | None, Option(metavar="NAME_OR_ID", help="Find beers like this one.")
+    ] = None,
+    user: Annotated[str | None, Option(metavar="ID", help="Find users like this one.")] = None,
+    top: options.Top = 10,
+    as_json: options.Json = False,
+) -> None:
+    """List the beers most like a beer, or the users most like a user."""
+    from nextpour.api import load
+
+    table = load(model).similar(beer, user=user, top=top)
+    if as_json:
+        print_json(table.to_dicts())
+    elif table.height:
+        (print_table if beer is None else _print_similar_beers)(table)
+
+
+def _print_similar_beers(table: "pl.DataFrame") -> None:
+    screen = console()
+    width, margin = page_width(screen), len(str(table.height)) + 3
+    lines = [Text(), spread(Text(), plain("similarity", "dim"), width)]
+    for place, beer in enumerate(table.iter_rows(named=True), 1):
+        name = plain(f"{place:>{margin - 2}}  ", "yellow") + plain(
+            beer["name"] or beer["beer"], "bold"
+        )
+        lines.append(spread(name, plain(f"{beer['similarity']:.2f}"), width))
+        facts = (beer["brewery"], beer["style"], beer["abv"] and f"{beer['abv']:g}%")
+        notes = ", ".join(beer.get("shared_notes") or [])
+        for detail in (" · ".join(filter(None, facts)), notes and f"Both: {notes}"):
+            if detail:
+                lines.append(spread(plain(" " * margin + detail, "dim"), Text(), width))
+    screen.print(Text("\n").join(lines), soft_wrap=True)

@@ -1,0 +1,179 @@
+"""Drinks as arrays. They do not depend on the drinker, so they can be kept and shared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, lru_cache, partial
+from typing import TYPE_CHECKING
+from weakref import proxy
+
+import numpy as np
+
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import Matcher, drinks_of
+from nextpour.beer.names import brewery_key
+from nextpour.beer.styles import Style, place
+from nextpour.drinker.regression import Design
+from nextpour.drinker.terms import NO_STYLE, beer_design, drink_codes, style_number, styles
+from nextpour.models.data import UNKNOWN, Traits
+from nextpour.reading.menus.menu import Menu
+
+if TYPE_CHECKING:
+    from nextpour.models.model import Model
+
+FLAVOUR_AXES = 12
+_SHORT_MENU, _MENUS_KEPT = 200, 256
+_LEAST_LIKENESS = 0.3  # to a style's flavour, for a description to count as of that style
+_OWN_SHARE = 0.6  # a few words say less about a beer than it seems, so its style has a say too
+
+
+@dataclass(frozen=True, eq=False)
+class DrinkFeatures:
+    drinks: Sequence[Drink]
+    site: str | None
+    style: Ints  # number in the vocabulary, or NO_STYLE
+    by_flavour: Flags  # whether that was guessed from its description
+    abv: Floats  # NaN if not stated
+    crowd: Floats  # score in stars, NaN if not stated
+    design: Design
+    beer: Ints  # position in the model's catalogue, or UNKNOWN
+    traits: Traits | None  # as the model sees them
+    from_catalogue: bool  # so that `beer` says all about which beers these are
+
+    def __len__(self) -> int:
+        return len(self.drinks)
+
+    def take(self, rows: Ints) -> "DrinkFeatures":
+        return DrinkFeatures(
+            [self.drinks[row] for row in rows.tolist()],
+            self.site,
+            self.style[rows],
+            self.by_flavour[rows],
+            self.abv[rows],
+            self.crowd[rows],
+            self.design.take(rows),
+            self.beer[rows],
+            None if self.traits is None else self.traits.take(rows),
+            self.from_catalogue,
+        )
+
+    def respelled(self, known: Matcher) -> "DrinkFeatures":
+        """With each brewery taken as `known` spells it, so that typos and short forms count."""
+        spellings = {
+            name: spelling
+            for name in {drink.brewery for drink in self.drinks}
+            if (spelling := known.known_brewery(name))
+            and brewery_key(spelling) != brewery_key(name)
+        }
+        if not spellings:
+            return self
+        codes = drink_codes(
+            [d._replace(brewery=spellings.get(d.brewery, d.brewery)) for d in self.drinks]
+        )
+        codes[:, 0] = self.style
+        return replace(self, design=beer_design(codes, self.abv))
+
+    def guessed_style(self, row: int) -> Style | None:
+        """The drink's style, where that comes from its name or description and is not stated."""
+        if self.style[row] == NO_STYLE or place(self.drinks[row].style):
+            return None
+        return styles()[int(self.style[row])]
+
+
+def describe_drinks(
+    drinks: Sequence[Drink],
+    site: str | None = None,
+    model: "Model | None" = None,
+    beer: Ints | None = None,
+) -> DrinkFeatures:
+    """Describe `drinks`, and find them in the model's catalogue unless `beer` says where."""
+    abv, crowd = np.array([(d.abv, d.crowd_rating) for d in drinks], np.float64).reshape(-1, 2).T
+    codes, given, traits = drink_codes(drinks), beer is not None, None
+    if beer is None:
+        found = model.catalogue.matcher.match(drinks, site) if model else [UNKNOWN] * len(drinks)
+        beer = np.asarray(found, np.int32)
+    style, by_flavour = codes[:, 0], np.zeros(len(drinks), bool)
+    if model:
+        traits = model.traits_of(beer, drinks)
+        by_flavour = model.index(ModelFeatures).guess_styles(traits, style, beer)
+    design = beer_design(codes, abv)
+    return DrinkFeatures(drinks, site, style, by_flavour, abv, crowd, design, beer, traits, given)
+
+
+@cache
+def style_features() -> DrinkFeatures:
+    """A typical beer of each style, by its number."""
+    return describe_drinks([Drink(style=style.name) for style in styles()])
+
+
+class ModelFeatures:
+    """What is worked out once for a model. Reach it by `model.index(ModelFeatures)`."""
+
+    def __init__(self, model: "Model") -> None:
+        self._model: Model = proxy(model)  # so that a server that swaps its model frees it at once
+        self._recent_menus = lru_cache(_MENUS_KEPT)(partial(describe_drinks, model=self._model))
+
+    def menu(self, menu: Menu) -> DrinkFeatures:
+        """A bar has one menu and many drinkers, so the latest short menus are kept."""
+        if len(menu.records) > _SHORT_MENU:
+            return describe_drinks(menu.records, menu.site, self._model)
+        return self._recent_menus(tuple(menu.records), menu.site)
+
+    def beers(self, positions: Ints) -> DrinkFeatures:
+        catalogue = self._model.catalogue
+        drinks = drinks_of(catalogue.beers[positions])
+        return describe_drinks(drinks, catalogue.site, self._model, positions)
+
+    @cached_property
+    def catalogue(self) -> DrinkFeatures:
+        return self.beers(np.arange(len(self._model.catalogue), dtype=np.int32))
+
+    @cached_property
+    def style_numbers(self) -> Ints:
+        """For each style of the catalogue, and last for none, its number in the vocabulary."""
+        placed = map(place, self._model.catalogue.styles)
+        return np.array([*map(style_number, placed), NO_STYLE])
+
+    def guess_styles(self, traits: Traits, style: Ints, beer: Ints) -> Flags:
+        """Give each outside drink with no stated style its name's, or else its flavour's.
+
+        `traits` and `style` change in place. Returns the drinks that went by their flavour.
+        """
+        unplaced = (traits.style == UNKNOWN) & (beer == UNKNOWN)
+        for row in np.flatnonzero(unplaced & (style != NO_STYLE)).tolist():
+            traits.style[row] = self._model.catalogue.style_position(styles()[style[row]].name)
+        rows, guessed = np.flatnonzero(unplaced & (style == NO_STYLE)), np.zeros(len(style), bool)
+        if traits.flavour is not None and len(rows):
+            numbers = self.style_numbers
+            lengths = np.linalg.norm(self._style_flavours, axis=1) + 1e-9
+            likeness = (
+                traits.flavour[rows] @ self._style_flavours.T * (numbers != NO_STYLE) / lengths
+            )
+            sure = likeness.max(axis=1) >= _LEAST_LIKENESS
+            rows, nearest = rows[sure], likeness.argmax(axis=1)[sure]
+            traits.style[rows], style[rows], guessed[rows] = nearest, numbers[nearest], True
+        return guessed
+
+    def flavour_axes(self, traits: Traits) -> Floats:
+        """Where each drink lies on the main axes of flavour. No columns without review text."""
+        if traits.flavour is None:
+            return np.zeros((len(traits), 0))
+        typical, centre = self._style_flavours[traits.style], self._style_flavours[UNKNOWN]
+        own = _OWN_SHARE * traits.flavour.any(axis=1, keepdims=True)
+        axes: Floats = (typical + own * (traits.flavour - typical) - centre)[:, :FLAVOUR_AXES]
+        return axes
+
+    @cached_property
+    def _style_flavours(self) -> Floats:
+        """The mean flavour of each style of the catalogue, and last of all its beers."""
+        traits, count = self._model.catalogue.traits, len(self.style_numbers)
+        assert traits.flavour is not None
+        described = traits.flavour.any(axis=1)
+        vectors, style = traits.flavour[described], traits.style[described]
+        centre = vectors.sum(axis=0) / max(len(vectors), 1)
+        sums, counts = np.tile(centre, (count, 1)), np.ones(count)
+        np.add.at(sums, style, vectors)
+        np.add.at(counts, style, 1)
+        typical: Floats = sums / counts[:, None]
+        typical[UNKNOWN] = centre
+        return typical

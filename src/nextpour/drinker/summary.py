@@ -1,0 +1,367 @@
+"""What a drinker likes, how that has drifted, and how well they are predicted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.beer.names import brewery_key
+from nextpour.beer.styles import Style, guess_style
+from nextpour.drinker.features import style_features
+from nextpour.drinker.learning import Drinker, HistorySource, learn
+from nextpour.drinker.stars import figure, from_stars, star_size
+from nextpour.drinker.terms import NO_STYLE, SEASONS, lineages, season_of, style_number, styles
+from nextpour.errors import InputError, Message, Option, as_keyword
+from nextpour.reading.history import read_history
+from nextpour.reading.tables import DateOrder, Hints, Scale
+from nextpour.reading.times import to_days
+from nextpour.text import counted, listed
+
+Label = TypeVar("Label", bound=Hashable)
+_Z80 = 1.2816
+_GROUP_BEERS = 3
+_DRIFT_BEERS, _DRIFT_STEPS, _DRIFT_DAYS = 8, 12, 180
+_WORTH_TRYING = 5
+_BACKTEST_BEERS, _MOST_HELD, _SHARE_HELD = 20, 100, 0.25
+_NOTABLE_DRIFT = 0.15  # stars
+_YEAR_BEERS = 10  # that make a year's average worth quoting
+_ORIGINS = {"american", "english", "british", "german", "belgian", "irish", "czech", "russian"}
+_PASSING_TERMS = ("months", "evening", "brewery by evening")
+
+
+@dataclass(frozen=True)
+class Liking:
+    """On the drinker's scale. `low` and `high` bound an 80% interval for `rating`."""
+
+    name: str
+    beers: int
+    rating: float  # what such beers are worth to them, with the luck of small numbers taken out
+    low: float
+    high: float
+    average: float | None  # the plain mean of their ratings
+
+
+@dataclass(frozen=True)
+class Period(Liking):
+    """A year or a season. Its `rating` is the plain mean."""
+
+    most_had: str | None  # family of styles
+
+
+@dataclass(frozen=True)
+class Drift:
+    """The rating to expect for a typical beer of one family, through the history."""
+
+    name: str
+    beers: int
+    dates: list[str]
+    ratings: list[float]
+    change: float  # from first to last, apart from the change in the drinker's general level
+
+
+class Likings:
+    def __init__(self, drinker: Drinker) -> None:
+        self.drinker, self.beers, self.scale = drinker, drinker.beers, drinker.scale
+        self.rows = np.flatnonzero(self.beers.rated)
+        self.style = self.beers.features.style
+        self.noise = float(np.var((self.beers.rating - drinker.posterior.fitted)[self.rows]))
+        self.noise = max(self.noise, drinker.posterior.noise)
+
+    def _groups(self, labels: Iterable[Label | None]) -> dict[Label, Ints]:
+        """The rated beers under each label. `labels` has one for every beer."""
+        groups = defaultdict(list)
+        for row, (label, rated) in enumerate(zip(labels, self.beers.rated, strict=True)):
+            if rated and label is not None:
+                groups[label].append(row)
+        return {label: np.array(rows) for label, rows in groups.items()}
+
+    def _bounded(self, stars: float, spread: float) -> list[float]:
+        ratings = from_stars(stars + np.array([0, -_Z80, _Z80]) * spread, self.scale)
+        return list(ratings.clip(self.scale.low, self.scale.high).tolist())
+
+    def _average(self, rows: Ints) -> float:
+        return from_stars(float(self.beers.average[rows].mean()), self.scale)
+
+    def _ranked(self, groups: dict[str, Ints]) -> list[Liking]:
+        """Best first. Groups of one or two count only in a history that has no larger ones."""
+        large = {name: rows for name, rows in groups.items() if len(rows) >= _GROUP_BEERS}
+        found = []
+        for name, rows in (large if len(large) > 1 else groups).items():
+            # Luck is taken out by drawing the plain average towards the drinker's, never past it.
+            ends = sorted([self.beers.mean, float(self.beers.average[rows].mean())])
+            stars = float(self.drinker.posterior.fitted[rows].mean())
+            stars = min(max(stars, ends[0]), ends[1])
+            rating, low, high = self._bounded(stars, (self.noise / (len(rows) + 2)) ** 0.5)
+            found.append(Liking(name, len(rows), rating, low, high, self._average(rows)))
+        return sorted(found, key=lambda liking: (-liking.rating, -(liking.average or 0)))
+
+    def _kin(self, depth: int) -> list[Style | None]:
+        """Each beer's style, no narrower than `depth`."""
+        return [None if n == NO_STYLE else styles()[n].lineage[:depth][-1] for n in self.style]
+
+    def styles(self) -> list[Liking]:
+        """Beers filed under a bare family are named so, where its styles are listed too."""
+        groups = self._groups(self._kin(2))
+        parents = {style.parent for style in groups}
+        return self._ranked(
+            {f"{s.name} (other)" if s in parents else s.name: rows for s, rows in groups.items()}
+        )
+
+    def breweries(self) -> list[Liking]:
+        drinks = self.beers.features.drinks
+        groups = self._groups(brewery_key(drink.brewery) or None for drink in drinks)
+        return self._ranked({drinks[rows[-1]].brewery or "": rows for rows in groups.values()})
+
+    def _periods(self, period_of: Callable[[float], str]) -> dict[str, Period]:
+        """A beer counts once in each period that it was rated in, by its ratings then."""
+        rated: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for row, stars, day in zip(*self.beers.checkins, strict=True):
+            if np.isfinite(stars + day):
+                rated[period_of(day)][row].append(stars)
+        families, spread = self._kin(1), float(self.beers.average[self.rows].std())
+        found = {}
+        for name, beers in rated.items():
+            stars = fmean(map(fmean, beers.values()))
+            rating, low, high = self._bounded(stars, spread / len(beers) ** 0.5)
+            had = Counter(style.plural for row in beers if (style := families[row]))
+            most = had.most_common(1)[0][0] if had else None
+            found[name] = Period(name, len(beers), rating, low, high, rating, most)
+        return found
+
+    def years(self) -> list[Period]:
+        periods = self._periods(lambda day: date_of(day)[:4])
+        return [periods[year] for year in sorted(periods)]
+
+    def seasons(self) -> list[Period]:
+        periods = self._periods(lambda day: SEASONS[season_of(day)])
+        return [periods[season] for season in SEASONS if season in periods]
+
+    def drifts(self) -> list[Drift]:
+        """For each family that is had often enough, the largest rise first."""
+        first = float(np.fmin.reduce(self.beers.day[self.rows]))
+        groups = self._groups(self._kin(1))
+        groups = {style: rows for style, rows in groups.items() if len(rows) >= _DRIFT_BEERS}
+        if not groups or not self.beers.latest - first >= _DRIFT_DAYS:
+            return []
+        days = np.linspace(first, self.beers.latest, _DRIFT_STEPS)
+        paths = np.array([self._path(rows, days) for rows in groups.values()])
+        changes = (paths[:, -1] - paths[:, 0]) * star_size(self.scale)
+        if len(groups) > 2:
+            changes -= np.average(changes, weights=[len(rows) for rows in groups.values()])
+        ratings = from_stars(paths, self.scale).clip(self.scale.low, self.scale.high)
+        found = [
+            Drift(style.plural, len(rows), [*map(date_of, days)], path.tolist(), float(change))
+            for (style, rows), path, change in zip(groups.items(), ratings, changes, strict=True)
+        ]
+        return sorted(found, key=lambda drift: -drift.change)
+
+    def _path(self, rows: Ints, days: Floats) -> Floats:
+        """The lasting part of the mean rating of a sample of these beers, on each day."""
+        sample, posterior = rows[:: len(rows) // 30 + 1], self.drinker.posterior
+        features = self.beers.features.take(np.tile(sample, len(days)))
+        forecast = posterior.forecast(features, days.repeat(len(sample)))
+        passing = forecast.parts @ np.isin(posterior.population.terms, _PASSING_TERMS)
+        passing += posterior.general_slope * forecast.expectation.season
+        path: Floats = (forecast.mean - passing).reshape(len(days), -1).mean(axis=1)
+        return path
+
+    def worth_trying(self) -> list[Liking]:
+        """The most promising styles that were never had, one of a family."""
+        features, posterior = style_features(), self.drinker.posterior
+        days = np.full(len(features), self.beers.latest + 1)
+        forecast = posterior.forecast(features, days)
+        spread = np.sqrt(posterior.variance(forecast))
+        had, found = self._styles_had(), {}
+        for number in np.argsort(-forecast.mean).tolist():
+            style, stars = styles()[number], float(forecast.mean[number])
+            new = not had[number] and style.kind == "beer" and style.family not in found
+            if new and stars >= self.beers.mean:
+                rating, low, high = self._bounded(stars, spread[number])
+                found[style.family] = Liking(style.name, 0, rating, low, high, None)
+        return list(found.values())[:_WORTH_TRYING]
+
+    def _styles_had(self) -> Flags:
+        """Which styles the drinker has had, or may have had under a broader name.
+
+        Whoever has had "Imperial Stout" has probably had an American one, and a beer called
+        "Foo Kölsch" is one, whatever it is filed under.
+        """
+        named = (guess_style(drink.name, drink.abv) for drink in self.beers.features.drinks)
+        filed = np.unique([*self.style, *map(style_number, named)])
+        had = np.isin(np.arange(len(styles())), lineages()[filed])
+        # Under a bare family, only the national kinds are taken to be covered.
+        specific = filed[lineages()[filed, 1] != NO_STYLE]
+        had |= np.isin(lineages()[:-1], specific).any(axis=1)
+        worded = {styles()[number].words for number in np.flatnonzero(had)}
+        return had | [style.words - _ORIGINS in worded for style in styles()]
+
+
+def date_of(day: float) -> str:
+    return str(np.datetime64(int(day // 1), "D"))
+
+
+@dataclass(frozen=True)
+class Backtest:
+    """On the drinker's scale. The beers are judged as on a plain menu, without crowd scores."""
+
+    beers: int
+    rmse: float
+    baseline_rmse: float  # of always guessing the drinker's average
+    coverage: float  # share of the ratings inside their 80% intervals
+    lift: float  # how much higher the best-predicted quarter was rated than all of them
+    predicted: list[float]
+    actual: list[float]
+
+
+def backtest(drinker: Drinker) -> Backtest | None:
+    """Hide the latest new beers, and predict them. None if the history is too short."""
+    history, beers = drinker.history, drinker.beers
+    rated = np.flatnonzero(beers.rated)
+    if history is None or len(rated) < _BACKTEST_BEERS:
+        return None
+    held = rated[-min(_MOST_HELD, int(_SHARE_HELD * len(rated))) :]
+    earlier = learn(replace(history, rows=history.rows.head(int(beers.first_row[held[0]]))))
+    features = replace(beers.features.take(held), crowd=np.full(len(held), np.nan))
+    days = np.full(len(held), earlier.beers.latest + 1)
+    forecast = earlier.posterior.forecast(features, days)
+    stars = [forecast.mean, *forecast.mean + earlier.posterior.margins(forecast)]
+    scale = history.scale
+    mean, low, high = from_stars(np.array(stars), scale).clip(scale.low, scale.high)
+    actual = from_stars(beers.average[held], scale)
+    best = np.argsort(-mean)[: len(held) // 4]
+    usual = from_stars(earlier.beers.mean if earlier.personal else earlier.posterior.level, scale)
+    return Backtest(
+        beers=len(held),
+        rmse=float(np.sqrt(np.mean((mean - actual) ** 2))),
+        baseline_rmse=float(np.sqrt(np.mean((usual - actual) ** 2))),
+        coverage=float(np.mean((low <= actual) & (actual <= high))),
+        lift=float(actual[best].mean() - actual.mean()),
+        predicted=mean.tolist(),
+        actual=actual.tolist(),
+    )
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Every rating in it is on the drinker's own scale. A list is empty without its data."""
+
+    checkins: int
+    beers: int  # distinct, and rated
+    average: float
+    scale: Scale
+    first: str | None  # dates, as 2021-03-04
+    last: str | None
+    styles: list[Liking]  # best first
+    breweries: list[Liking]
+    years: list[Period]
+    seasons: list[Period]
+    drifts: list[Drift]
+    worth_trying: list[Liking]
+    backtest: Backtest | None
+    notes: Sequence[Message] = ()  # on how the history was read
+
+    @property
+    def findings(self) -> dict[str, str]:
+        """A sentence for each section, which says what it shows or why it is empty."""
+        untried = listed([liking.name for liking in self.worth_trying[:3]])
+        return {
+            "summary": self._summary(),
+            "styles": _favourites(self.styles, "styles"),
+            "breweries": _favourites(self.breweries, "breweries"),
+            "drift": self._drift(),
+            "seasons": self._seasons(),
+            "worth_trying": f"Try {untried} next." if untried else "No new style stands out.",
+            "backtest": self._backtest(),
+        }
+
+    def as_json(self, word: Callable[[Option], str] = as_keyword) -> dict[str, Any]:
+        notes = [note.worded(word) for note in self.notes]
+        return asdict(self) | {"notes": notes, "findings": self.findings}
+
+    def figure(self, rating: float) -> str:
+        """A rating, with as many decimals as the scale calls for."""
+        return figure(rating, self.scale)
+
+    def _summary(self) -> str:
+        years = dict.fromkeys(date[:4] for date in (self.first, self.last) if date)
+        span = f" {'from' if len(years) > 1 else 'in'} {' to '.join(years)}" if years else ""
+        average = f"{self.figure(self.average)} out of {self.scale.high:g}"
+        return f"You rated {counted(self.beers, 'beer')}{span}, at {average} on average."
+
+    def _drift(self) -> str:
+        if not self.drifts:
+            return "Drift shows once there are more dated ratings, over half a year or longer."
+        notable = _NOTABLE_DRIFT * star_size(self.scale)
+        moves = {
+            "warmed to": [drift.name for drift in self.drifts[:2] if drift.change >= notable],
+            "cooled on": [drift.name for drift in self.drifts[:-3:-1] if drift.change <= -notable],
+        }
+        told = [f"{verb} {listed(names)}" for verb, names in moves.items() if names]
+        styles = f"You have {', and '.join(told)}." if told else "Your order of styles has held."
+        years = [year for year in self.years if year.beers >= _YEAR_BEERS]
+        if len(years) < 2 or abs(years[-1].rating - years[0].rating) < notable:
+            return styles
+        then, now = (f"{self.figure(y.rating)} in {y.name}" for y in (years[0], years[-1]))
+        verb = "rose" if years[-1].rating > years[0].rating else "fell"
+        return f"{styles} Your average {verb} from {then} to {now}."
+
+    def _seasons(self) -> str:
+        if len(self.seasons) < 2:
+            return "Seasons show once there are dated ratings from two of them."
+        worst, *_, best = sorted(self.seasons, key=lambda season: season.rating)
+        if best.low <= worst.high:
+            return "You rate much the same all year round."
+        return f"You rate highest in {best.name} and lowest in {worst.name}."
+
+    def _backtest(self) -> str:
+        if not (test := self.backtest):
+            return f"A backtest needs {_BACKTEST_BEERS} rated beers."
+        ours, plain = self.figure(test.rmse), self.figure(test.baseline_rmse)
+        return (
+            f"Predicted from your earlier ratings, your latest {test.beers} beers were typically "
+            f"off by {ours}; guessing your average is off by {plain}."
+        )
+
+
+def _favourites(ranked: list[Liking], what: str) -> str:
+    if len(ranked) < 2:
+        return f"The history names too few {what} to compare."
+    return f"{ranked[0].name} suits you best, and {ranked[-1].name} least."
+
+
+def taste(
+    history: HistorySource,
+    *,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> Profile:
+    """A drinker's favourite styles and breweries, their drift, and a backtest."""
+    read = read_history(history, Hints(column, scale, dates, encoding))
+    drinker = learn(read)
+    beers = drinker.beers
+    if not beers.rated.any():
+        raise InputError(f"{read.report.label} has no ratings. Rate a few beers first.")
+    likings = Likings(drinker)
+    days = to_days(read.rows["time"].drop_nulls())
+    return Profile(
+        checkins=read.rows.height,
+        beers=int(beers.rated.sum()),
+        average=from_stars(beers.mean, read.scale),
+        scale=read.scale,
+        first=date_of(float(days.min())) if len(days) else None,
+        last=date_of(float(days.max())) if len(days) else None,
+        styles=likings.styles(),
+        breweries=likings.breweries(),
+        years=likings.years(),
+        seasons=likings.seasons(),
+        drifts=likings.drifts(),
+        worth_trying=likings.worth_trying(),
+        backtest=backtest(drinker),
+        notes=drinker.notes,
+    )

@@ -1,0 +1,386 @@
+"""A fitted algorithm with all that surrounds it: ids, the catalogue and the scale."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+import polars as pl
+
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import drinks_of
+from nextpour.errors import InputError, NotFoundError
+from nextpour.models.catalogue import Catalogue, position_in, positions_in
+from nextpour.models.contract import Options, Prediction, Scorer
+from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
+from nextpour.output import StrPath
+from nextpour.progress import log_notes
+from nextpour.reading.pairs import read_pairs
+from nextpour.reading.tables import (
+    DRINK_SCHEMA,
+    DateOrder,
+    Hints,
+    History,
+    ReadReport,
+    Scale,
+    Source,
+    as_written,
+)
+from nextpour.reading.times import to_days
+from nextpour.reading.values import as_id, restore_ids
+from nextpour.text import counted
+
+if TYPE_CHECKING:
+    from nextpour.api import Moment, Users
+    from nextpour.drinker.learning import HistorySource
+    from nextpour.drinker.preferences import Phrases
+    from nextpour.flavour.profiles import Profiles
+    from nextpour.picks.stock import Among
+
+_FALLBACKS = [None, "unknown user", "unknown beer", "unknown user and beer"]
+_DAY_IN_MILLISECONDS = 86_400_000
+OWN_RATING_WEIGHT = 0.62  # how far one rating of a beer decides the next rating of it
+PUBLIC_RATERS = 5  # a stranger is shown nothing that rests on fewer people
+
+Index = TypeVar("Index")
+
+
+class FactorTables(NamedTuple):
+    """`offset`, plus the dot product of a user's `factors` and a beer's, is in rating units."""
+
+    users: pl.DataFrame
+    beers: pl.DataFrame
+    offset: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A site's trained model. It never changes, so threads may share it."""
+
+    algorithm: str
+    options: Options
+    scorer: Scorer
+    data: Dataset
+    users: pl.Series  # ids, sorted
+    catalogue: Catalogue
+    flavours: "Profiles | None" = None
+    id_types: Mapping[str, str] = field(default_factory=dict)  # of ids that were not given as text
+    recalls_ratings: bool = True  # whether `bayes` leans to a user's own rating of the very beer
+    least_raters: int = 0  # a beer with fewer is scored as one never seen
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickled as in its file, so that no index or cache goes along."""
+        from nextpour.models.file import assemble_model, model_parts
+
+        return assemble_model, (*model_parts(self), "The pickled model")
+
+    def __repr__(self) -> str:
+        return f"<{self}>"
+
+    def __str__(self) -> str:
+        return (
+            f"{self.algorithm} model of {counted(len(self.data), 'rating')} out of "
+            f"{self.scale.high:g}, {counted(len(self.users), 'user')} and "
+            f"{counted(len(self.catalogue), 'beer')}"
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """What the model is and what it was trained on, ready for JSON."""
+        return {
+            "algorithm": self.algorithm,
+            "options": self.options.model_dump(mode="json"),
+            "ratings": len(self.data),
+            "users": len(self.users),
+            "beers": len(self.catalogue),
+            "scale": [self.scale.low, self.scale.high],
+            "site": self.catalogue.site,
+            "flavours": self.flavours is not None,
+        }
+
+    @property
+    def scale(self) -> Scale:
+        return self.data.scale
+
+    def save(self, path: StrPath) -> None:
+        """Write the model's one file, which only its owner can read.
+
+        If that fails, a file already there is left as it was.
+        """
+        from nextpour.models.file import save_model
+
+        save_model(self, path)
+
+    def recommend(
+        self,
+        user: "Users" = None,
+        *,
+        history: "HistorySource | None" = None,
+        likes: "Phrases" = None,
+        dislikes: "Phrases" = None,
+        everyone: bool = False,
+        among: "Among | None" = None,
+        at: "Moment" = None,
+        top: int | None = 10,
+        new_only: bool = True,
+        style: str | None = None,
+        max_abv: float | None = None,
+        beer_only: bool = False,
+        varied: bool = False,
+        column: Mapping[str, str] | None = None,
+        scale: float | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+    ) -> pl.DataFrame:
+        """The best beers that a drinker has not had, in the columns that `pick` gives.
+
+        The drinker is a `user` of the model, or is known by a `history`, `likes` or `dislikes`.
+        A list of users, or `everyone`, gives each one's top beers instead, without reasons.
+        `among` limits the choice to the beers that it lists. `new_only` always holds, and
+        `top=None` ranks every beer.
+        """
+        from nextpour.api import Filters, Picks, recommendations
+
+        filters = Filters(new_only, style, max_abv, beer_only, varied)
+        answer = recommendations(
+            self, user, history, likes, dislikes, everyone, among, at, top, filters,
+            Hints(column, scale, dates, encoding),
+        )  # fmt: skip
+        log_notes(answer.notes)
+        return self.typed(answer.frame()) if isinstance(answer, Picks) else pl.concat(answer.parts)
+
+    def similar(
+        self, beer: str | int | None = None, *, user: str | int | None = None, top: int = 10
+    ) -> pl.DataFrame:
+        """The beers most like `beer` (an id or a name), or the users most like `user`."""
+        from nextpour.api import similar
+
+        return self.typed(similar(self, beer, user, top))
+
+    def factors(self) -> FactorTables:
+        """The learned vectors: `users` and `beers`, each a table of ids and `factors`."""
+        if (learned := self.scorer.factors()) is None:
+            raise InputError(f"{self.algorithm} learns no factors.", "Train bayes or temporal.")
+        users = self.users.to_frame("user").with_columns(factors=learned.users)
+        beers = self.catalogue.beers.with_columns(factors=learned.beers)
+        return FactorTables(self.typed(users), self.typed(beers), learned.offset)
+
+    def without_users(self, users: Collection[str | int]) -> Self:
+        """The model without these users' ids, ratings and tastes. Nothing is trained again."""
+        counts = np.diff(self.data.start)
+        keep = ~np.isin(np.arange(len(counts)), [self.user_position(user) for user in users])
+        if keep.all():
+            return self
+        if not keep.any():
+            raise InputError("That would leave the model with no users.", "Delete it instead.")
+        kept, rows = np.flatnonzero(keep), keep.repeat(counts)
+        data = replace(
+            self.data,
+            start=np.append(0, counts[kept].cumsum()),
+            beer=self.data.beer[rows],
+            rating=self.data.rating[rows],
+            time=None if self.data.time is None else self.data.time[rows],
+        )
+        scorer = self.scorer.keep_users(kept, data)
+        return replace(self, scorer=scorer, data=data, users=self.users.gather(kept))
+
+    def predict(
+        self,
+        pairs: Source,
+        *,
+        column: Mapping[str, str] | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+    ) -> pl.DataFrame:
+        """The pairs in their order, with `predicted`, `low` and `high`, and `fallback`.
+
+        `low` and `high` bound an 80% interval, and are absent if the algorithm has none.
+        `fallback` names what the model had no ratings for, and is otherwise null.
+        """
+        read = read_pairs(pairs, Hints(column=column, dates=dates, encoding=encoding))
+        log_notes(read.report.notes)
+        user = self.user_positions(read.rows["user"])
+        beer = self.catalogue.positions_of(read.rows)
+        found = self.scorer.predict(self.query(user, beer, to_days(read.rows["time"]), read.rows))
+        if self.own_rating_weight:
+            found = self._recalling(found, self._own_ratings(user, beer))
+        figures = {"predicted": found.mean, "low": found.low, "high": found.high}
+        return read.given.with_columns(
+            *(pl.Series(name, self.clip(v)) for name, v in figures.items() if v is not None),
+            self.fallbacks(user, beer),
+        )
+
+    @property
+    def own_rating_weight(self) -> float:
+        """How far a prediction leans to the rating that the user gave that very beer.
+
+        The papers' algorithms are left as they were published.
+        """
+        return OWN_RATING_WEIGHT * (self.recalls_ratings and self.scorer.reads_traits)
+
+    def _own_ratings(self, user: Ints, beer: Ints) -> Floats:
+        """Each pair's rating or NaN, by a binary search of every user's row at once."""
+        data, last = self.data, len(self.data) - 1
+        at, end = data.start[user], np.where(user == UNKNOWN, 0, data.start[user + 1])
+        for bit in reversed(range(int((end - at).max(initial=0)).bit_length())):
+            ahead = at + (1 << bit)
+            at = np.where((ahead < end) & (data.beer[ahead.clip(max=last)] <= beer), ahead, at)
+        found = (at < end) & (data.beer[at.clip(max=last)] == beer)
+        return np.where(found, data.rating[at.clip(max=last)], np.nan)
+
+    def _recalling(self, found: Prediction, own: Floats) -> Prediction:
+        weight = self.own_rating_weight * np.isfinite(own)
+        mean = found.mean + weight * (np.nan_to_num(own) - found.mean)
+        if found.low is None or found.high is None:
+            return Prediction(mean)
+        margins = np.array([found.low, found.high]) - found.mean
+        return Prediction(mean, *(mean + margins * interval_share(weight)))
+
+    def corrected(self, details: pl.DataFrame) -> Self:
+        """With new names, breweries, styles and strengths for those of these beers that it has.
+
+        They count in matching, filters and results. What was learned of each beer stays.
+        """
+        return replace(self, catalogue=self.catalogue.corrected(details))
+
+    def public(self) -> Self:
+        """The model as strangers may ask it, so that no answer gives away one person's rating."""
+        view = replace(self, least_raters=PUBLIC_RATERS)
+        vars(view)["index"] = self.index  # they hold no figure of any rating, so both share them
+        return view
+
+    def index(self, build: Callable[["Model"], Index]) -> Index:
+        """`build(self)`, worked out once and kept for as long as the model is."""
+        indexes: dict[object, Index] = vars(self).setdefault("_indexes", {})
+        if build not in indexes:
+            indexes[build] = build(self)
+        return indexes[build]
+
+    def typed(self, table: pl.DataFrame) -> pl.DataFrame:
+        """`table`, with ids of the types that the model was given."""
+        return restore_ids(table, self.id_types)
+
+    @cached_property
+    def rater_counts(self) -> Ints:
+        """How many rated each beer, where that may be told, and last 0 for an unknown one."""
+        counts = np.append(self.data.ratings_per_beer, 0)
+        return np.where(counts >= self.least_raters, counts, 0)
+
+    def fallbacks(self, user: Ints, beer: Ints) -> pl.Series:
+        unrated = self.rater_counts[beer] == 0
+        return pl.Series("fallback", _FALLBACKS).gather((user == UNKNOWN) + 2 * unrated)
+
+    def user_positions(self, ids: pl.Series) -> Ints:
+        return positions_in(self.users, ids)
+
+    def user_position(self, user: str | int) -> int:
+        """The position of a user's id, or UNKNOWN."""
+        return position_in(self._user_ids, as_id(str(user)) or "")
+
+    @cached_property
+    def _user_ids(self) -> list[str]:
+        return self.users.to_list()
+
+    def known_user(self, user: str | int) -> int:
+        position = self.user_position(user)
+        if position == UNKNOWN:
+            raise NotFoundError(f"The model has no user '{user}'.")
+        return position
+
+    def query(
+        self,
+        user: Ints | int,
+        beer: Ints,
+        time: Floats | float,
+        described: pl.DataFrame | Traits | None = None,
+    ) -> Query:
+        """Rows to score. Where a beer is UNKNOWN, its row of `described` gives its traits."""
+        count = len(beer)
+        if not isinstance(described, Traits):
+            new = np.flatnonzero(beer == UNKNOWN)
+            outside = [Drink()] * len(new) if described is None else drinks_of(described[new])
+            described = self._traits(beer, new, outside)
+        if self.least_raters:
+            beer, described = self._screened(beer, described)
+        users, times = np.full(count, user, np.int32), np.full(count, time, float)
+        return Query(users, beer.astype(np.int32, copy=False), times, described)
+
+    def _screened(self, beer: Ints, traits: Traits) -> tuple[Ints, Traits]:
+        """Without the beers that too few have rated, or styles and breweries of only such beers."""
+        hidden, (styles, breweries) = self.rater_counts[beer] == 0, self._shown_groups
+        reviewed = ~hidden | (beer == UNKNOWN)
+        return np.where(hidden, UNKNOWN, beer), Traits(
+            np.where(styles[traits.style], traits.style, UNKNOWN),
+            np.where(breweries[traits.brewery], traits.brewery, UNKNOWN),
+            traits.abv,
+            None if traits.flavour is None else traits.flavour * reviewed[:, None],
+        )
+
+    @cached_property
+    def _shown_groups(self) -> list[Flags]:
+        traits, shown = self.catalogue.traits, self.rater_counts[:-1] > 0
+        groups = (traits.style, traits.brewery)
+        return [np.isin(np.arange(codes.max() + 2), codes[shown]) for codes in groups]
+
+    def traits_of(self, beer: Ints, drinks: Sequence[Drink]) -> Traits:
+        """The catalogue's traits of each beer or, where it is UNKNOWN, those of its drink."""
+        new = np.flatnonzero(beer == UNKNOWN)
+        return self._traits(beer, new, [drinks[row] for row in new.tolist()])
+
+    def _traits(self, beer: Ints, new: Ints, drinks: Sequence[Drink]) -> Traits:
+        traits = self.catalogue.traits.take(beer)
+        if not drinks:
+            return traits
+        style, brewery = (
+            cache(self.catalogue.style_position),
+            cache(self.catalogue.brewery_position),
+        )
+        traits.style[new] = [style(drink.style) for drink in drinks]
+        traits.brewery[new] = [brewery(drink.brewery) for drink in drinks]
+        traits.abv[new] = [np.nan if drink.abv is None else drink.abv for drink in drinks]
+        if traits.flavour is not None and self.flavours is not None:
+            traits.flavour[new] = self.flavours.embed([drink.description for drink in drinks])
+        return traits
+
+    def score(self, query: Query) -> Prediction:
+        """The scorer's predictions, held to the scale."""
+        raw = self.scorer.predict(query)
+        if raw.low is None or raw.high is None:
+            return replace(raw, mean=self.clip(raw.mean))
+        return Prediction(self.clip(raw.mean), self.clip(raw.low), self.clip(raw.high))
+
+    def clip(self, ratings: Floats) -> Floats:
+        return np.clip(ratings.astype(np.float64), self.scale.low, self.scale.high)
+
+    def ratings(self, first: int = 0, last: int | None = None) -> pl.DataFrame:
+        """What the model was trained on: `user`, the beer's columns, `rating` and `time`.
+
+        `first` and `last` limit it to a range of users, by position.
+        """
+        data, start = self.data, self.data.start[first : None if last is None else last + 1]
+        span = slice(start[0], start[-1])
+        beers = data.beer[span]
+        days = np.full(len(beers), np.nan) if data.time is None else data.time[span]
+        milliseconds = pl.Series("time", (days * _DAY_IN_MILLISECONDS).round(), nan_to_null=True)
+        user = np.repeat(np.arange(first, first + len(start) - 1), np.diff(start))
+        return pl.DataFrame(
+            [
+                self.users.gather(user).alias("user"),
+                *self.catalogue.beers[beers],
+                as_written(pl.Series("rating", data.rating[span])),
+                (milliseconds.cast(pl.Int64) * 1000).cast(pl.Datetime("us")),
+            ]
+        )
+
+    def history_of(self, user: str | int) -> History:
+        """The ratings by this user that the model was trained on."""
+        position, unknown = self.known_user(user), pl.lit(None, pl.Float64)
+        rows = self.ratings(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
+        rows = rows.select(*DRINK_SCHEMA, "rating", "time").sort("time", maintain_order=True)
+        return History(rows, self.scale, self.catalogue.site, ReadReport(f"user '{user}'"))
+
+
+def interval_share(own_weight: Floats) -> Floats:
+    """The share of an interval that is left, where the drinker's own rating has this weight."""
+    return np.sqrt(1 - own_weight * OWN_RATING_WEIGHT)

@@ -1,0 +1,1 @@
+from tests.drinker.conftest import invent, menu  # noqa: F401
