@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import polars as pl
 import pytest
@@ -7,6 +9,7 @@ from hypothesis import strategies as st
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import NO_MATCH, Matcher, classics
 from nextpour.beer.styles import place
+from nextpour.reading.history import read_history
 from nextpour.reading.tables import BEER_SCHEMA
 
 OAK, KETTLE = "Hollow Oak Brewing Co.", "Copper Kettle Brewery"
@@ -24,6 +27,14 @@ BEERS = [
     ("11", "Winter Lantern", None, None, None),
     ("12", "Pale Ale", None, None, None),
     ("13", "Hopslide", KETTLE, "Pale Ale", 5.0),
+    ("14", "Talheimer Premium Pils", "Talheimer Brauerei", "Pilsner - German", 4.8),
+    ("15", "Jelen Černý / Dark", "Pivovar Horní Lhota", "Lager - Dark", 3.8),
+    ("16", "George Tilney Bitter", "Wrenfield Ales", "Golden Ale - English", 3.8),
+    ("17", "Kölsch", "Privat-Brauerei Otto Weidendorf", "Kölsch", 4.8),
+    ("18", "Sea Fret (Cherry)", "Wrenfield Ales", "Sour - Fruited", 5.0),
+    ("19", "Cellar Series: Paper Lantern Pale Ale", "Wrenfield Ales", "Pale Ale", 4.4),
+    ("20", "Black IPA", "Black Ram Brewery", "Black IPA", 6.0),
+    ("21", "Jelen Premium", "Pivovar Horní Lhota", "Pilsner - Czech", 4.6),
 ]
 
 
@@ -56,6 +67,27 @@ def found(*fields):
         (("Winter Lantern", "Tall Pine"), "11"),
         (("Tall Pine Winter Lantern",), "11"),
         (("Hop Slide", KETTLE), "13"),
+        (("Old Ledger", OAK), "3"),
+        (("Night Ferry Nitro", KETTLE), "1"),
+        (("Night Ferry (Cask)",), "1"),
+        (("Night Ferry by Copper Kettle",), "1"),
+        (("Night Ferry", "Tall Pine x Copper Kettle"), "1"),
+        (("Night Ferry (collab with Tall Pine)", KETTLE), "1"),
+        (("Night Ferry (w/ Copper Kettle)", "Tall Pine"), "1"),
+        (("Copper Kettle / Tall Pine Night Ferry",), "1"),
+        (("Tall Pine & Copper Kettle Night Ferry",), "1"),
+        (("Hollow Oak Big Weather IPA", None, None, 8.5), "6"),
+        (("Eclipse", None, None, 5.6), "8"),
+        (("Talheimer Pils",), "14"),
+        (("Talheimer", None, None, 4.8), "14"),
+        (("Jelen Dark",), "15"),
+        (("Dark", "Jelen"), "15"),
+        (("Wrenfield GTB",), "16"),
+        (("George Tilney Bitter", "Wrenfield"), "16"),
+        (("Weidendorf Kölsch",), "17"),
+        (("Kolsch", "Weidendorf"), "17"),
+        (("Paper Lantern", "Wrenfield"), "19"),
+        (("Black Ram Black IPA",), "20"),
     ],
 )
 def test_one_beer_despite_its_spelling(fields, beer):
@@ -81,7 +113,20 @@ def test_one_beer_despite_its_spelling(fields, beer):
         ("Night Ferry", KETTLE, None, 0.5),
         ("Night Ferry", None, "Pilsner"),
         ("Old Ledger (2020)", OAK),
-        ("Old Ledger", OAK),
+        ("Night Ferry Coconut", KETTLE, None, 10.0),
+        ("Night Ferry 0.0", KETTLE),
+        ("Night Ferry Chillies", KETTLE),
+        ("Copper Kettle / Tall Pine Double Night Ferry",),
+        ("Hollow Oak Stout",),
+        ("Hollow Oak", None, None, 9.9),
+        ("Harbour Stout", "Jelen", None, 4.6),
+        ("Jelen Radler", None, None, 2.0),
+        ("Dark",),
+        ("Sea Fret", "Wrenfield"),
+        ("Sea Fret", "Wrenfield", None, 5.0),
+        ("Wrenfield Citra", None, None, 3.8),
+        ("Black Ram IPA",),
+        ("Black IPA",),
         ("Lazy Maple Moon", OAK),
         ("Big Weather IPA", OAK),
         ("Eclipse",),
@@ -121,6 +166,54 @@ def test_known_breweries():
     assert known("Hollow Brewing") is known("Oak") is known(None) is None
 
 
+@pytest.mark.parametrize(
+    ("fields", "brewery"),
+    [
+        (("New Beer", "hollow oak"), OAK),
+        (("Hollow Oak New Beer",), OAK),
+        (("New Beer", "Tall Pine / Hollow Oak"), OAK),
+        (("Tall Pine x Hollow Oak New Beer",), OAK),
+        (("Night Ferry",), KETTLE),
+        (("Weidendorf Alt",), "Privat-Brauerei Otto Weidendorf"),
+        (("Radler", "Jelen"), "Pivovar Horní Lhota"),
+        (("New Beer", "Tall Pine"), None),
+        (("New Beer", "Hollow Brewing"), None),
+        (("Hollow Point",), None),
+        (("Night Owl",), None),
+        ((), None),
+    ],
+)
+def test_the_brewery_of_a_beer_new_or_not(fields, brewery):
+    assert matcher().brewery_of(Drink(None, *fields)) == brewery
+
+
+def test_of_one_beer_served_two_ways_the_named_way_is_found():
+    rows = [(None, name, OAK, "Stout", 6.0) for name in ("Milk Stout", "Milk Stout Nitro")]
+    asked = [Drink(name=f"Hollow Oak {name}") for name in ("Milk Stout", "Nitro Milk Stout")]
+    assert matcher(rows).match(asked).tolist() == [0, 1]
+
+
+def test_two_beers_that_fit_equally_match_neither():
+    rows = [(None, f"Harbour {style}", OAK, style, None) for style in ("Stout", "Lager")]
+    assert matcher(rows).find(Drink(None, "Harbour", OAK)) == NO_MATCH
+    assert matcher(rows).find(Drink(None, "Harbour", OAK, "Lager")) == 1
+
+
+def test_a_used_matcher_pickles():
+    used = matcher(site="untappd")
+    assert used.find(Drink(name="Night Ferry")) == 0
+    assert pickle.loads(pickle.dumps(used)).find(Drink("2"), "untappd") == 1
+
+
+def test_a_pubs_short_names(real_data):
+    history = Matcher(read_history(real_data / "cases" / "pub-history.csv").rows)
+    lines = (real_data / "cases" / "pub-short-names.txt").read_text("utf-8").splitlines()
+    parts = (line.rpartition(" ") for line in lines)
+    drinks = [Drink(name=name, abv=float(abv[:-1])) for name, _, abv in parts]
+    assert history.match(drinks).tolist() == [*range(6), NO_MATCH, NO_MATCH]
+    assert all(map(history.brewery_of, drinks))
+
+
 def test_search():
     search = matcher().search
     assert search("night fer") == search("nigth ferry") == [0]
@@ -136,8 +229,14 @@ def test_the_classics_have_styles_and_are_found():
     assert all(map(place, classics().styles))
 
 
-@given(st.lists(st.tuples(st.text(max_size=12), st.none() | st.text(max_size=12)), max_size=5))
+WORDS = st.sampled_from(["Oak", "the", "IPA", "Ale", "Co", "0.0", *"&/():-7"])
+NAMES = st.text(max_size=12) | st.lists(WORDS, max_size=6).map(" ".join)
+
+
+@given(st.lists(st.tuples(NAMES, st.none() | NAMES), max_size=5))
 def test_any_names_give_a_row_or_none(names):
     known = matcher([(None, name, brewery, None, None) for name, brewery in names])
     rows = known.match([Drink(None, name, brewery) for name, brewery in names])
     assert all(NO_MATCH <= row < len(names) for row in rows)
+    makers = {known.brewery_of(Drink(None, *pair)) for pair in names}
+    assert makers <= {None, *(brewery for _, brewery in names)}

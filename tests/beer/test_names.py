@@ -3,8 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextpour.beer.names import brewery_key, fold, is_generic, name_key
-from nextpour.beer.word_index import WordIndex
-from nextpour.beer.words import fold_each, fold_together
+from nextpour.beer.words import fold_each
 
 
 @pytest.mark.parametrize(
@@ -25,14 +24,6 @@ def test_folding(text, folded):
 @given(st.lists(st.text(), max_size=6))
 def test_folding_in_bulk_is_folding_each(texts):
     assert [" ".join(text.split()) for text in fold_each(texts)] == list(map(fold, texts))
-
-
-@given(st.lists(st.text("abcé ,", max_size=24), max_size=8))
-def test_the_index_finds_every_text_with_a_word(texts):
-    index = WordIndex(fold_together(texts))
-    for row, text in enumerate(texts):
-        assert all(row in rows for rows in index.rows(fold(text).split()))
-    assert len(index.rows(["z"])[0]) == 0
 
 
 def test_keys_drop_what_people_leave_out():

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import cached_property, lru_cache
 from itertools import combinations
 
@@ -12,6 +13,8 @@ from rapidfuzz.process import extract
 from nextpour.beer.words import CACHED, TYPOS_IN_NAMES, fold_each, lexicon, terms
 from nextpour.beer.words import fold as fold  # FORWARD
 from nextpour.beer.words import word_set as word_set  # FORWARD
+
+Words = tuple[str, ...]
 
 BREWERY_WORDS = word_set(
     """brewing brewery breweries brewers brewhouse brewpub brewworks beerworks aleworks brewco
@@ -28,6 +31,21 @@ COMPANY_WORDS = BREWERY_WORDS | word_set(
     beer beers brew ales works artisan artisanal project cider"""
 )
 """Words that people add to a brewery's name or leave out."""
+
+# Left out as often, but kept in `brewery_key`, by which stored check-ins are told apart.
+_TITLES = word_set(
+    """brothers bros sons family distilling distillery blendery taproom pub bar kitchen restaurant
+    house birra cerveza cerveses bier biere bieres brau braueri privat staatsbrauerei bayerische
+    badische brauereien brasserij brouwerijen bryggerierne browary pivovary pivovara artisanale
+    artesanal artigianale abbaye abdij trappisten trappistes independent group drinks beverage
+    beverages hard seltzer de der van du des la le"""
+)
+_ENDS_A_NAME = BREWERY_WORDS | {"co", "company", "inc", "ltd"}
+_PARTS = re.compile(r"[/()|]| - ")
+LONGEST_BREWERY = 8  # words
+_SHORTEST_GUESS = 6  # letters, for a typo or a short form
+_TELLING_PART = 8  # letters, for a short form that is hardly an everyday word
+_MOST_KIN = 12  # a word that more breweries share names none of them
 
 UNSAID = word_set("the and n")
 # Names that any brewery might use, beside those made of style words.
@@ -58,79 +76,110 @@ def name_key(text: str | None) -> str:
     return " ".join(kept) or (text or "").strip()
 
 
-@lru_cache(CACHED)
 def is_generic(name: str | None) -> bool:
     """Whether many breweries could have a beer of this name, as with 'IPA' or 'House Lager'."""
-    words = name_key(name).split()
+    return is_common(tuple(name_key(name).split()))
+
+
+@lru_cache(CACHED)
+def is_common(words: Words) -> bool:
+    """`is_generic`, for folded words."""
     if len(words) == 1 and len(words[0]) > 2 and words[0].isdigit():  # 805, 1664
         return False
-    words = [word for word in words if word not in _COMMON and not word.isdigit()]
-    return all(meaning for _, _, meaning in terms(words, TYPOS_IN_NAMES))
+    kept = [word for word in words if word not in _COMMON and not word.isdigit()]
+    return all(meaning for _, _, meaning in terms(kept, TYPOS_IN_NAMES))
 
 
-_PARTS = re.compile(r"[/()|]| - ")
-_LONGEST_NAME = 12  # words
-_SHORTEST_GUESS = 6  # letters, for a typo or a short form
-_ENDS_A_NAME = BREWERY_WORDS | {"co", "company", "inc", "ltd"}
+@lru_cache(CACHED)
+def stem(word: str) -> str:
+    """One form for Fuller and Fuller's, or Weihenstephan and Weihenstephaner."""
+    word = word.removesuffix("s") if len(word) > 3 else word
+    return word.removesuffix("er") if len(word) > 7 else word
 
 
-def akin(one: Sequence[str], other: Sequence[str]) -> bool:
-    """Whether one brewery's words hold the other's, as a collaboration's or an owner's do."""
-    return set(one).issubset(other) or set(other).issubset(one)
+class Naming(IntEnum):
+    """How fully some words name a brewery."""
+
+    KIN = 1  # they hold its name and more, or could as well mean another
+    HINT = 2  # a short word of its name
+    PART = 3  # Firestone, Reissdorf
+    WHOLE = 4
 
 
 class Breweries:
     """Breweries by name. Spellings with one `brewery_key` are one brewery, known by its first."""
 
     def __init__(self, names: Sequence[str], remembered: int) -> None:
-        self._words = dict(zip(names, map(telling_words, fold_each(names)), strict=True))
+        self.words = dict(zip(names, map(telling_words, fold_each(names)), strict=True))
         self._by_key: dict[str, str] = {}
         self.spelling = {
             name: self._by_key.setdefault("".join(words) or name, name)
-            for name, words in self._words.items()
+            for name, words in self.words.items()
         }
-        self.find = lru_cache(remembered)(self._find)
-        self.leading = lru_cache(remembered)(self._leading)
+        self.named_by = lru_cache(remembered)(self._named_by)
         # "Boston Beer Company (Samuel Adams)" goes by either part.
         parts = [(p, name) for name in filter(_PARTS.search, names) for p in _PARTS.split(name)]
-        for folded, (_, name) in zip(fold_each([part for part, _ in parts]), parts, strict=True):
-            if len(key := "".join(telling_words(folded))) > 3 and key not in lexicon().meanings:
-                self._by_key.setdefault(key, self.spelling[name])
+        folded = map(telling_words, fold_each([part for part, _ in parts]))
+        aliases = list(zip(folded, (name for _, name in parts), strict=True))
+        aliases += [(w, name) for name, w in self.words.items() if not _TITLES.isdisjoint(w)]
+        for words, name in aliases:
+            for key in ("".join(words), _untitled(words)):
+                if len(key) > 3 and key not in lexicon().meanings:
+                    self._by_key.setdefault(key, self.spelling[name])
 
-    def _find(self, text: str) -> str | None:
+    def find(self, text: str) -> str | None:
         """The known brewery that `text` names, despite a typo or a dropped last word."""
-        key = brewery_key(text).replace(" ", "") or text
-        if key in self._by_key or len(key) < _SHORTEST_GUESS:
-            return self._by_key.get(key)
-        alike = (*self._by_ends.get(key[:3], ()), *self._by_ends.get(f"{key[0]} {key[-2:]}", ()))
-        near = extract(key, alike, scorer=OSA.distance, score_cutoff=1, limit=None)
-        names = {self._by_key[other] for other, *_ in near if _digits(other) == _digits(key)}
-        # "Firestone" is short for Firestone Walker, but "Firestone Brewing" is a whole name.
-        if not names and BREWERY_WORDS.isdisjoint(fold(text).split()):
-            starting = (name for name in self._by_word.get(key, ()) if self._words[name][0] == key)
-            names = {self.spelling[name] for name in starting}
-        return names.pop() if len(names) == 1 else None
+        words = tuple(fold(text).split())
+        for name, naming in self.named_by(words).items():
+            is_start = naming > Naming.KIN and stem(self.words[name][0]) == stem(words[0])
+            if naming is Naming.WHOLE or (is_start and len("".join(words)) >= _SHORTEST_GUESS):
+                return name
+        return self._by_key.get(text)
 
-    def kin(self, text: str) -> set[str]:
-        """The spellings of breweries that are `akin` to this one."""
-        words = brewery_key(text).split()
-        sharing = min((self._by_word.get(word, ()) for word in words), key=len, default=())
-        longer = {self.spelling[name] for name in sharing if akin(words, self._words[name])}
-        spans = combinations(range(min(len(words), _LONGEST_NAME) + 1), 2)
-        shorter = (self._by_key.get("".join(words[first:last])) for first, last in spans)
-        return longer.union(filter(None, shorter))
-
-    def _leading(self, words: tuple[str, ...]) -> tuple[int, str | None]:
+    def leading(self, words: Words) -> tuple[int, str | None]:
         """How many of these folded words name a known brewery, at most, and which."""
         length, name, key = 0, None, ""
-        for count, word in enumerate(words[:_LONGEST_NAME], 1):
+        for count, word in enumerate(words[:LONGEST_BREWERY], 1):
             if word not in COMPANY_WORDS:
                 key += word
             elif key:
                 continue
             if found := self._by_key.get(key or "".join(words[:count])):
                 length, name = count, found
-        return (length + _company_words(words[length:], name), name) if name else (0, None)
+        return (length + company_words(words[length:], name), name) if name else (0, None)
+
+    def _named_by(self, said: Words) -> dict[str, Naming]:
+        """Every brewery that these folded words could mean."""
+        words = telling_words(" ".join(said))
+        if not words:
+            return {}
+        key = "".join(words)
+        whole = self._by_key.get(key) or self._by_key.get(_untitled(words)) or self._misspelled(key)
+        words = [word for word in words if word not in _TITLES] or [key]
+        longer = set.intersection(*(self._by_word.get(stem(word), set()) for word in words))
+        found = dict.fromkeys(longer if len(longer) <= _MOST_KIN else (), Naming.KIN)
+        if whole:
+            return found | {whole: Naming.WHOLE}
+        # "Firestone" is short for Firestone Walker, but "Firestone Brewing" is a whole name.
+        is_short_form = BREWERY_WORDS.isdisjoint(said) and key not in _TITLES
+        is_short_form = is_short_form and not is_common(tuple(words))
+        if len(longer) == 1 and is_short_form:
+            return {longer.pop(): Naming.PART if len(key) >= _TELLING_PART else Naming.HINT}
+        return found
+
+    def held_in(self, said: Words) -> set[str]:
+        """The breweries whose whole names are among these words, as in 'Hollow Oak, Leeds'."""
+        words = telling_words(" ".join(said))[:LONGEST_BREWERY]
+        spans = combinations(range(len(words) + 1), 2)
+        return {name for a, b in spans if (name := self._by_key.get("".join(words[a:b])))}
+
+    def _misspelled(self, key: str) -> str | None:
+        if len(key) < _SHORTEST_GUESS:
+            return self._by_key.get(key + "s") or self._by_key.get(stem(key))
+        alike = (*self._by_ends.get(key[:3], ()), *self._by_ends.get(f"{key[0]} {key[-2:]}", ()))
+        near = extract(key, alike, scorer=OSA.distance, score_cutoff=1, limit=None) if alike else ()
+        names = {self._by_key[other] for other, *_ in near if _digits(other) == _digits(key)}
+        return names.pop() if len(names) == 1 else None
 
     @cached_property
     def _by_ends(self) -> dict[str, list[str]]:
@@ -142,19 +191,23 @@ class Breweries:
         return found
 
     @cached_property
-    def _by_word(self) -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for name, words in self._words.items():
+    def _by_word(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for name, words in self.words.items():
             for word in words:
-                found[word].append(name)
+                found[stem(word)].add(self.spelling[name])
         return found
+
+
+def _untitled(words: Sequence[str]) -> str:
+    return "".join(word for word in words if word not in _TITLES)
 
 
 def _digits(text: str) -> list[str]:
     return re.findall(r"\d", text)
 
 
-def _company_words(following: Sequence[str], name: str) -> int:
+def company_words(following: Sequence[str], name: str) -> int:
     """How many of the following words still belong to the brewery, as 'Brewing Co' would."""
     count = 0
     for position, word in enumerate(following, 1):

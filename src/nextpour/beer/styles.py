@@ -34,7 +34,7 @@ _PREPOSITIONS = word_set("of to from in into as like than on for by at the a my 
 _ENDINGS = word_set("pale brown amber blonde hazy pumpkin rye triple quadruple abbey scottish")
 _WEAK_CLUE_ABV = 1.5  # how far from its style's usual strength an adjective is still believed
 _MISLEADING = word_set("af isa ripa bipa sipa sake malta tart harvest stock light lite alster")
-_NO_ALCOHOL = re.compile(r"(?<![\d.,])0[.,]0(?!\d)|(?<![\d.,])0 ?%")
+NO_ALCOHOL = re.compile(r"(?<![\d.,])0[.,]0(?!\d)|(?<![\d.,])0 ?%")
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,7 +168,7 @@ def guess_style(name: str | None, abv: float | None = None) -> Style | None:
     if weight(words) >= BROAD:  # these two count from anywhere: "Imperial Biscotti Stout"
         words += tuple(word for word in ("imperial", "session") if any(word in c for c in clauses))
     style = _best(words)
-    if style and (_NO_ALCOHOL.search(name) if abv is None else abv <= ALCOHOL_FREE):
+    if style and (NO_ALCOHOL.search(name) if abv is None else abv <= ALCOHOL_FREE):
         return style if style.kind == "soft" else _best(("alcohol-free", *words))
     if style and abv and weight(words) < BROAD and abs(abv - style.abv) > _WEAK_CLUE_ABV:
         return None

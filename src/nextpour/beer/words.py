@@ -77,7 +77,7 @@ def _plain_sign(sign: str) -> str:
 
 
 # How much a word of each section counts towards a style. Styles name a beer from BROAD up.
-DRINK, STYLE, BROAD, COLOUR, FILLER = 50.0, 20.0, 10.0, 5.0, 0.25
+DRINK, STYLE, BROAD, COLOUR, FLAVOUR, ORIGIN, FILLER = 50.0, 20.0, 10.0, 5.0, 2.0, 1.0, 0.25
 _WEIGHTS = {
     "overriding": 200.0,
     "drink": DRINK,
@@ -85,9 +85,9 @@ _WEIGHTS = {
     "broad": BROAD,
     "colour": COLOUR,
     "qualifier": 3.0,
-    "fruit": 2.0,
-    "flavour": 2.0,
-    "origin": 1.0,
+    "fruit": FLAVOUR,
+    "flavour": FLAVOUR,
+    "origin": ORIGIN,
     "filler": FILLER,
 }
 _SHORTEST_TYPO = 5
@@ -179,15 +179,3 @@ def _by_initial() -> dict[str, list[str]]:
 def weight(meaning: tuple[str, ...]) -> float:
     """How much the most telling of these words counts."""
     return max(map(lexicon().weights.__getitem__, meaning), default=0.0)
-
-
-@lru_cache(1024)
-def spellings_of(word: str) -> tuple[str, ...]:
-    """`word`, and every spelling that means it or more, without spaces."""
-    telling = word in lexicon().weights and (weight((word,)) >= STYLE or word == "imperial")
-    found = (
-        [spelled for spelled, words in lexicon().meanings.items() if word in words]
-        if telling
-        else []
-    )
-    return tuple(spelling.replace(" ", "") for spelling in (word, *found))
