@@ -183,7 +183,7 @@ def test_a_flavour_is_found_in_names_and_descriptions():
 
 
 def test_unknown_wishes_are_refused_or_reported(menu, caplog):
-    with pytest.raises(nextpour.InputError, match="'zzyzx' is no known .* likes="):
+    with pytest.raises(nextpour.InputError, match=r"'zzyzx' is no known .* likes="):
         nextpour.pick(menu, likes="zzyzx")
     assert best(menu, likes="zzyzx, gose") == "Gose"
     assert "'zzyzx'" in caplog.text

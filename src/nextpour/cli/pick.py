@@ -208,7 +208,7 @@ def _card(screen: Console, pick: "Pick", scale: "Scale", width: int) -> Iterator
     rating, likely = _figures(pick, scale)
     marks = plain("".join(f"{mark}  " for mark in pick.marks), "red" if pick.doubtful else "cyan")
     score = marks + _stars(pick.predicted, scale) + plain(f" {rating}", "bold")
-    yield spread(plain(pick.name, "bold"), score, width)
+    yield spread(plain(pick.title, "bold"), score, width)
     yield spread(
         plain(" · ".join(_facts(pick))), plain(likely and f"likely {likely}", "dim"), width
     )
@@ -229,4 +229,4 @@ def _line(pick: "Pick", scale: "Scale", width: int) -> Text:
     marks = plain("".join(f"{mark.removesuffix(' before')}  " for mark in pick.marks), "cyan")
     price = plain(f"{offer_of(pick._replace(size_ml=None))}  ".lstrip(), "dim")
     score = marks + price + plain(rating) + plain(f"  {likely}", "dim")
-    return spread(plain(pick.name) + facts, score, width)
+    return spread(plain(pick.title) + facts, score, width)

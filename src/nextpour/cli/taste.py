@@ -91,8 +91,11 @@ def _bars(profile: "Profile", width: int, likings: Sequence["Liking | None"]) ->
     """A row each, with a bar that grows left or right from the drinker's average."""
     gaps = [abs(liking.rating - profile.average) for liking in likings if liking]
     reach = max([*gaps, profile.scale.high / 10])
+    estimated = not any(hasattr(liking, "most_had") for liking in likings)  # a year's is plain
     if likings:
-        yield spread(Text(), plain(f"{'estimate':>9}{'average':>9}{'':12}", "dim"), width)
+        yield spread(
+            Text(), plain(f"{'estimate' * estimated:>9}{'average':>9}{'':12}", "dim"), width
+        )
     for liking in likings:
         if liking is None:
             yield plain("  …", "dim")
@@ -102,7 +105,7 @@ def _bars(profile: "Profile", width: int, likings: Sequence["Liking | None"]) ->
         bar += plain(("■" * cells).ljust(_BAR), "green")
         count = counted(liking.beers, "beer") if liking.beers else "new"
         plain_average = "" if liking.average is None else profile.figure(liking.average)
-        figures = plain(f"{profile.figure(liking.rating):>9}")
+        figures = plain(f"{profile.figure(liking.rating) if estimated else '':>9}")
         figures += plain(f"{plain_average:>9}{count:>12}", "dim")
         most = getattr(liking, "most_had", None)
         name = plain(f"  {liking.name}") + plain(most and f"  mostly {most}", "dim")

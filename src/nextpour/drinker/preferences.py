@@ -200,10 +200,8 @@ def _read(
     if unknown := ", ".join(f"'{one.words}'" for one in found if one not in understood):
         problem = f"{unknown} is no known style or flavour"
         if not understood:
-            remedy, example = "Try words as in {option}.", "stout, hazy IPA, smoky"
-            raise InputError(
-                f"{problem}.", remedy, Option("likes" if liked else "dislikes", example)
-            )
+            example = Option("likes" if liked else "dislikes", "stout, hazy IPA, smoky")
+            raise InputError(f"{problem}.", "Try words as in {option}.", example)
         notes.append(Message(f"{problem}, and was left out."))
     return understood
 

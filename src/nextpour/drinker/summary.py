@@ -187,17 +187,17 @@ class Likings:
     def _styles_had(self) -> Flags:
         """Which styles the drinker has had, or may have had under a broader name.
 
-        Whoever has had "Imperial Stout" has probably had an American one, and a beer called
-        "Foo Kölsch" is one, whatever it is filed under.
+        Whoever has had "Imperial Stout" has probably had an American one. An imperial coffee
+        porter is a coffee porter, and "Foo Kölsch" is a Kölsch, whatever it is filed under.
         """
         named = (guess_style(drink.name, drink.abv) for drink in self.beers.features.drinks)
         filed = np.unique([*self.style, *map(style_number, named)])
         had = np.isin(np.arange(len(styles())), lineages()[filed])
-        # Under a bare family, only the national kinds are taken to be covered.
-        specific = filed[lineages()[filed, 1] != NO_STYLE]
+        specific = filed[lineages()[filed, 1] != NO_STYLE]  # a bare family covers too much
         had |= np.isin(lineages()[:-1], specific).any(axis=1)
-        worded = {styles()[number].words for number in np.flatnonzero(had)}
-        return had | [style.words - _ORIGINS in worded for style in styles()]
+        worded = [styles()[number].words for number in np.flatnonzero(had)]
+        sought = (style.words - _ORIGINS or style.words for style in styles())
+        return had | np.array([any(words <= known for known in worded) for words in sought])
 
 
 def date_of(day: float) -> str:

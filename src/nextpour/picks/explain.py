@@ -44,7 +44,7 @@ _ADVANTAGES = {
     "own_rating": "Your rating of it beats what most here promise",
     "preferences": "It fits what you said better than most here",
     "crowd_score": "Its crowd score does more for it than most here",
-    "reputation": "Beers of its kind and strength promise more than most here",
+    "reputation": "Its style and strength promise more than most here",
     "community": "People rate it above most here",
     "similar_tastes": "People with your taste prefer it to most here",
     "style": "Its style suits you better than most here",
@@ -112,7 +112,7 @@ def _arranged(reasons: list[Reason], side: int) -> list[Reason]:
     agreeing[1:] = sorted(agreeing[1:], key=lambda r: r.kind)
     room = max(_MOST_REASONS - len(stated), 1)
     opposing = [r for r in weighed if r.effect * side < 0]
-    notable = bool(opposing) and abs(opposing[0].effect) >= NOTABLE
+    notable = sum(1 for r in opposing[:1] if abs(r.effect) >= NOTABLE)
     told = [*stated, *agreeing[:room], *opposing[: max(room - len(agreeing), notable)]]
     return told + [r for r in reasons if r.kind == ReasonKind.ASIDE]
 
@@ -346,8 +346,10 @@ class _TasteReasons(_Reasons):
 
     def learned(self) -> Iterator[Reason]:
         tags = self.dense[TAG_COLUMNS].nonzero()[0].tolist()
+        own, general = self._style_average(), self._reputation() or self._strength()
         found = [
-            self._style_average() or self._reputation() or self._strength(),
+            own,
+            None if own and general and abs(general.effect) < abs(own.effect) else general,
             *(self._tag_average(tag) or self._tag_reputation(tag) for tag in tags),
             self._crowd() if self.scored else self._community(),
             self._example(),

@@ -244,13 +244,13 @@ def _nothing_suits(best: _Best) -> list[Message]:
     if not len(best.rows) or not drinker.personal:
         return []
     first = best.rows[prediction.stars[best.rows].argmax()]
-    if drinker.has_ratings and prediction.stars[first] < prediction.usual - _POOR:
-        top, usual = (
-            figure(rating, drinker.scale)
-            for rating in (prediction.mean[first], from_stars(prediction.usual, drinker.scale))
-        )
+    gap = prediction.stars[first] - prediction.usual
+    if drinker.has_ratings and gap < sentences.NOTICEABLE:
+        top = figure(prediction.mean[first], drinker.scale)
+        usual = figure(from_stars(prediction.usual, drinker.scale), drinker.scale)
+        verdict = "suits you well" if gap < -_POOR else "stands out for you"
         return [
-            Message(f"Nothing here suits you well: the best is {top}, and you average {usual}.")
+            Message(f"Nothing here {verdict}: the best is {top}, and you usually give {usual}.")
         ]
     if drinker.preferences and prediction.effects["preferences"][first] < 0:
         return [

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from nextpour.beer.drink import Drink
+from nextpour.beer.names import BREWERY_WORDS, COMPANY_WORDS, is_generic
+from nextpour.beer.words import fold
 from nextpour.errors import Message, Option, as_keyword
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.tables import Scale
@@ -61,6 +63,16 @@ class Pick(NamedTuple):
     confidence: float  # that the menu was read rightly here
     doubtful: bool
     contributions: dict[str, float]  # they add up to `predicted`
+
+    @property
+    def title(self) -> str:
+        """A name to order by. "White" alone is none, so it is "Allagash White"."""
+        name, trade = self.name or "", {*BREWERY_WORDS, *COMPANY_WORDS}
+        words = (self.brewery or "").split()
+        while len(words) > 1 and set(fold(words[-1]).split()) <= trade:
+            words.pop()
+        maker = " ".join(words).rstrip(",")
+        return f"{maker} {name}" if is_generic(name) and fold(maker) not in fold(name) else name
 
     @property
     def marks(self) -> list[str]:
