@@ -130,15 +130,15 @@ def main() -> None:
         folder = Path(name)
         print_table(
             [
-                "Form",
+                "Format",
                 "Rows",
-                "File MB",
-                "First s",
-                "Peak MB",
-                "Warm s",
-                "Baseline",
-                "Its s",
-                "Ratio",
+                "File size (MB)",
+                "First read (seconds)",
+                "Peak memory (MB)",
+                "Later read (seconds)",
+                "Compared with",
+                "Seconds that it takes",
+                "Our time over its time",
             ],
             (
                 measure(form, rows, folder, not options.no_baseline)
@@ -148,7 +148,7 @@ def main() -> None:
             ),
         )
         if "history" in forms:
-            print_table(["History", "Rows", "Milliseconds"], histories(folder))
+            print_table(["Format of the history", "Rows", "Milliseconds"], histories(folder))
 
 
 if __name__ == "__main__":
