@@ -77,7 +77,10 @@ def inspect(
         return _READERS[kind](file, hints)
     guess = _guess(file, hints)
     try:
-        return _READERS[guess](file, hints)
+        found = _READERS[guess](file, hints)
+        if guess == "ratings" and found.facts["users"] == 1 and found.facts["site"]:
+            return _history(file, hints)  # Untappd's API names the drinker in every check-in
+        return found
     except LimitError:
         if guess != "history" or isinstance(file, Upload):
             raise

@@ -74,7 +74,7 @@ def test_untappds_api(saved, form):
     ]
     assert history.site == "untappd" and not history.report.notes
     assert "Secret" not in repr(history.rows.rows())
-    assert nextpour.inspect(path).kind in ("history", "ratings")
+    assert nextpour.inspect(path).kind == "history"
 
 
 def test_a_wish_list_from_the_api_has_only_the_crowds_ratings(saved):
@@ -117,6 +117,8 @@ def test_an_export_without_its_header(saved, before, after, separator):
     crowd = 3.6 if len(cells) == 32 else None
     row = ("8", "Beer", "Hill", "Mild", 3.5, 20, crowd, 4.25, datetime(2020, 6, 1, 20))
     assert history.rows.rows() == [row] * 2
+    titled = f"My beers\nSaved{separator}2020\n\n" + separator.join(cells)
+    assert read_history(saved(titled)).rows.rows() == [row]
     assert "no header" in history.report.notes[0].cause
 
 
@@ -148,6 +150,8 @@ def test_a_slip_changes_no_scale_and_a_close_call_is_told(ratings, top, other):
         [1, -1, None],
         [1, -1, 0],
         [1.0, 0.0, None],
+        ["１,00", "-1.0e+00", None],
+        ["1", "(1)", None],
         ["+1", "−1", "n/a"],
         ["👍🏽", "👎", ""],
         ["Yes", "no", None],
@@ -163,8 +167,16 @@ def test_thumbs(cells):
     assert (site.rows["rating"].to_list(), site.scale.high) == ([1, 0], 1)
 
 
+@pytest.mark.parametrize("slip", [11, "dunno"])
+def test_a_slip_among_thumbs(slip):
+    history = rated([1, -1, 1, slip])
+    assert history.rows["rating"].to_list() == [4.5, 2, 4.5, None]
+    assert history.report.ignored == {f"neither a like nor a dislike, such as '{slip}'": 1}
+
+
 def test_low_stars_are_not_thumbs():
     assert rated([1, 1]).rows["rating"].to_list() == [1, 1]
+    assert rated([1, 0, 1, 1, 2]).rows["rating"].max() == 2
     assert rated([1, 0], Hints(scale=5)).rows["rating"].to_list() == [1, 0]
     assert rated([1, -1], Hints(scale=10)).rows["rating"].to_list() == [9, 4]
 

@@ -32,11 +32,22 @@ def test_ids_are_text(saved):
     assert ratings.users.to_list() == ratings.beers["beer"].to_list() == sorted(ids)
 
 
-@pytest.mark.parametrize("spelling", [1200, 1200.0, "1200", " 1200 ", "1200.0", "1,200", "1.2e+03"])
+@pytest.mark.parametrize(
+    "spelling", [1200, 1200.0, "1200", " 1200 ", "1200.0", "1,200", "1.2e+03", "１２００"]
+)
 def test_one_id_however_it_was_saved(spelling):
     rows = [{"user": id_, "beer": id_, "rating": 4} for id_ in (spelling, "1200")]
     assert triples(read_ratings(rows)) == [("1200", "1200", 4)] * 2
     assert read_pairs(rows[:1]).rows.select("user", "beer").row(0) == ("1200", "1200")
+
+
+def test_ids_with_a_point_between_thousands(saved):
+    ratings = read_ratings(saved("user;beer;rating\n7;10.001;4\n15.000;10.002;3,5\n"))
+    assert triples(ratings) == [("7", "10.001", 4), ("15000", "10.002", 3.5)]
+
+
+def test_a_numbered_table_of_pairs_has_a_header(saved):
+    assert read_pairs(saved(",user,item\n0,7,8\n1,7,9\n")).rows["beer"].to_list() == ["8", "9"]
 
 
 def test_long_ids_keep_every_digit():

@@ -92,6 +92,7 @@ FILES = {
     "tabs": table(delimiter="\t"),
     "Markdown": "|"
     + table(rows=[["---"] * 8, *ROWS], delimiter="|", lineterminator="|\n|").removesuffix("|"),
+    "in a code fence": f"```csv\n{CLEAN}```\n",
     "all quoted": table(quoting=csv.QUOTE_ALL),
     "spaces after commas": table(delimiter="\0", quoting=csv.QUOTE_ALL).replace("\0", ", "),
     "rows quoted whole": table([CLEAN.split("\n")[0]], [[r] for r in CLEAN.splitlines()[1:]]),

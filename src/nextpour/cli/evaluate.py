@@ -64,6 +64,7 @@ def command(
     column: options.Column = None,
     scale: options.Scale = None,
     dates: options.Dates = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Compare algorithms on ratings that they have not seen."""
@@ -94,7 +95,7 @@ def command(
         beers=beers,
         text=text,
         cluster=cluster,
-        **options.reading_keywords(column, scale, dates),
+        **options.reading_keywords(column, scale, dates, encoding),
     )
     if as_json:
         print_json(table.to_dicts())
@@ -139,7 +140,7 @@ def _show(table: "pl.DataFrame", split: str, k: int) -> None:
             "rmse_sd": ("Spread over runs", ".4f"),
             "mse": ("MSE", ".4f"),
             "mae": ("MAE", ".4f"),
-            "r2": ("R²", ".3f"),
+            "r2": ("R²", "z.3f"),
             "coverage": ("Inside 80% range", ".1%"),
         },
         "RMSE by what training had seen": {

@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from nextpour.cli import options
-from nextpour.text import counted
 
 if TYPE_CHECKING:
     from nextpour.inspection import Inspection
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     HISTORY = "history"
     MENU = "menu"
     RATINGS = "ratings"
@@ -24,20 +23,23 @@ class Kind(StrEnum):
 
 def command(
     file: Annotated[Path, Argument(metavar="FILE", help="Any file that nextpour takes.")],
-    kind: Annotated[Kind | None, Option(help="Read it as this, whatever it looks like.")] = None,
+    kind: Annotated[
+        FileKind | None, Option(help="Read it as this, whatever it looks like.")
+    ] = None,
     column: options.Column = None,
     scale: options.Scale = None,
     dates: options.Dates = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Show how a file is read: kind, columns, counts, and what is left out."""
     from nextpour.cli.show import print_json
     from nextpour.inspection import inspect
 
-    keywords = options.reading_keywords(column, scale, dates)
+    keywords = options.reading_keywords(column, scale, dates, encoding)
     found = inspect(file, kind=kind.value if kind else None, **keywords)
     if as_json:
-        print_json(found.as_json())
+        print_json(found.as_json(options.as_flag))
     else:
         _show(found)
 
@@ -53,8 +55,7 @@ def _show(found: "Inspection") -> None:
         "columns": [f"{ours} = {theirs}" for ours, theirs in report.columns.items()],
         "not used": [", ".join(report.unused)],
         **{name.replace("_", " "): _worded(value) for name, value in found.facts.items()},
-        "left out": [f"{counted(n, 'row')}: {why}" for why, n in report.left_out.items()],
-        "ignored": [f"{counted(n, 'cell')}: {why}" for why, n in report.ignored.items()],
+        "notes": [note.worded(options.as_flag) for note in found.notes],
         "skipped": [f"{line['line']} ({line['reason']})" for line in found.skipped],
     }
     grid = Table.grid(padding=(0, 2))

@@ -31,6 +31,7 @@ def command(
     column: options.Column = None,
     scale: options.Scale = None,
     dates: options.Dates = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Search a grid of options on a validation part, leaving the test part unread."""
@@ -65,7 +66,7 @@ def command(
         beers=beers,
         text=text,
         cluster=cluster,
-        **options.reading_keywords(column, scale, dates),
+        **options.reading_keywords(column, scale, dates, encoding),
         **fixed,
     )
     if as_json:

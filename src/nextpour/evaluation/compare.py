@@ -26,7 +26,7 @@ from nextpour.evaluation.runs import (
 from nextpour.evaluation.splits import SplitPlan
 from nextpour.models.registry import ALGORITHMS
 from nextpour.output import TABLE_SUFFIXES, StrPath, check_destination, write_table
-from nextpour.progress import log
+from nextpour.progress import log_notes
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import DateOrder, Hints, Ratings, Source
 from nextpour.reading.values import restore_ids
@@ -89,7 +89,8 @@ def evaluate(
         for label, model in models.items()
         for turn in product(seeds, range(plan.fold_count))
     ]
-    runs = _log_notes(run_all(read, plan.for_testing, jobs, cluster))
+    runs = run_all(read, plan.for_testing, jobs, cluster)
+    log_notes(runs[0].notes)
     if output is not None:
         parts = (_labelled_rows(*done, plan) for done in zip(jobs, runs, strict=True))
         write_table((restore_ids(part, read.id_types) for part in parts), output, private=True)
@@ -101,15 +102,8 @@ def _read(
 ) -> Ratings:
     ratings = read_ratings(source, hints, beers=beers, text=text, keep=plan.marked_by)
     known = source.report.notes if isinstance(source, Ratings) else ()
-    for note in ratings.report.notes[len(known) :]:
-        log.warning(note)
+    log_notes(ratings.report.notes[len(known) :])
     return ratings
-
-
-def _log_notes(runs: list[Run]) -> list[Run]:
-    for note in runs[0].notes:
-        log.warning(note)
-    return runs
 
 
 def comparison(runs: Sequence[Run], k: int = DEFAULT_K) -> pl.DataFrame:
@@ -188,7 +182,8 @@ def tune(
     label = algorithm if isinstance(algorithm, str) else type(models[0]).__name__
     count = plan.fold_count
     jobs = [Job(label, model, seed, fold) for model in models for fold in range(count)]
-    runs = _log_notes(run_all(read, plan.for_validation, jobs, cluster))
+    runs = run_all(read, plan.for_validation, jobs, cluster)
+    log_notes(runs[0].notes)
     figures = pl.DataFrame(
         [metrics.errors(run) | {"fit_seconds": run.cost.fit_seconds} for run in runs],
         infer_schema_length=None,

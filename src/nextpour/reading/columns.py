@@ -227,30 +227,32 @@ def find_header(
     return best, place
 
 
-def implied_header(rows: Sequence[Sequence[str | None]]) -> list[str] | None:
-    """Headings for rows that have none, if they are in a layout that is known by sight."""
-    filled = [[(cell or "").strip() for cell in row] for row in rows if any(row)]
-    if not filled:
+def implied_header(
+    rows: Sequence[Sequence[str | None]], label: str
+) -> tuple[list[str], int, Message] | None:
+    """For rows with no header in a layout that is known by sight: headings, first row, a note."""
+    cells = [[(cell or "").strip() for cell in row] for row in rows]
+    filled = [sum(map(bool, row)) for row in cells]
+    start = next((at for at, count in enumerate(filled) if count > 2), None)  # after any titles
+    if start is None:
         return None
-    first = filled[0]
+    first = cells[start]
     link = next((at for at, cell in enumerate(first) if _CHECK_IN_LINK.fullmatch(cell)), 0)
+    fits = [bool(_BARE_RATING.fullmatch("\t".join(r)[:200].strip())) for r in cells[start:] if r]
     if link >= len(_EXPORT_START) + 2:
         names = dict(enumerate(_EXPORT_START))
         names |= {link + step: name for step, name in _EXPORT_FROM_LINK.items()}
         if len(first) == _EXPORT_CROWD[0]:
             names[_EXPORT_CROWD[1]] = "global_rating_score"
-        return [names.get(at, "") for at in range(len(first))]
-    fitting = [bool(_BARE_RATING.fullmatch("\t".join(row)[:200].strip())) for row in filled]
-    if len(first) > 2 and fitting[0] and 2 * sum(fitting) > len(fitting):
-        return ["user", "beer", "rating", "time", *[""] * len(first)][: len(first)]
-    return None
-
-
-def no_header_note(label: str, implied: Sequence[str]) -> Message:
-    taken = (
-        "Untappd's export" if implied[0] == _EXPORT_START[0] else listed([*filter(None, implied)])
-    )
-    return Message(f"{label} has no header, so its columns were taken for {taken}.")
+        layout = "those of Untappd's export"
+    elif fits[0] and 2 * sum(fits) > len(fits) and 2 not in filled[:start]:
+        fields = ["user", "beer", "rating", "time"][: filled[start]]
+        names = dict(enumerate(fields, first.index(next(filter(None, first)))))
+        layout = listed(fields)
+    else:
+        return None
+    note = Message(f"{label} has no header, so its columns were taken for {layout}.")
+    return distinct(map(names.get, range(len(first)))), start, note
 
 
 def distinct(headings: Iterable[str | None]) -> list[str]:

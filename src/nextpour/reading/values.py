@@ -31,6 +31,7 @@ _WHOLE = (
     r"^-?(?:[0-9]{1,20}\.0+|[1-9][0-9]{0,2}(?:[,\xa0][0-9]{3}){1,6}"
     r"|[1-9](?:\.[0-9]+)?[eE]\+0?[0-9])$"
 )
+_DOTTED = r"^\s*(?:[1-9][0-9]{0,2}(?:\.[0-9]{3})+)?\s*$"
 _ID_TYPES = {
     str(dtype): dtype
     for dtype in (
@@ -41,7 +42,7 @@ _ID_TYPES = {
 _ENTITY = r"&#?[a-zA-Z0-9]{2,8};"
 _TAG = r"</?(?:b|i|u|em|strong|span|sup|p|br|a)(?: [^<>]*)?/?>"
 _MARKS = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
-_ODD_ID = rf"^$|^\s|\s$|{_MARKS}|{_GUARDED}|{_WHOLE}"
+_ODD_ID = rf"^$|[０-９]|^\s|\s$|{_MARKS}|{_GUARDED}|{_WHOLE}"
 _ODD_TEXT = "|".join(
     [rf"^$|^ | $|  |[{CONTROL_CODES}\xa0\u2000-\u200b\u202f]", _MARKS, _GUARDED, _ENTITY, _TAG]
 )
@@ -62,7 +63,7 @@ _THUMBS = {
     "0": 0,
     **dict.fromkeys(("1", "+1", "👍", "yes", "y", "true", "up", "thumbsup", "like", "liked"), 1),
     **dict.fromkeys(("-1", "👎", "no", "n", "false", "down", "thumbsdown"), -1),
-    **dict.fromkeys(("dislike", "disliked"), -1),
+    **dict.fromkeys(("dislike", "disliked", "(1)", "1-"), -1),
 }
 _GIVE_THE_SCALE = (
     "Check that the right column is read, and give the best possible rating, as in {option}.",
@@ -132,7 +133,8 @@ def _unguarded(text: str) -> str:
 
 def as_id(text: str) -> str | None:
     """An id in its one spelling: " 7" and "7.0" are "7", while "007" and "NA" stay as they are."""
-    text = _unguarded(unicodedata.normalize("NFC", text.strip()))
+    text = text.strip()
+    text = _unguarded(unicodedata.normalize("NFKC" if text.isdecimal() else "NFC", text))
     if re.match(_WHOLE, text):
         number = Decimal(re.sub("[,\xa0]", "", text))
         return str(int(number)) if number == int(number) else text
@@ -140,7 +142,13 @@ def as_id(text: str) -> str | None:
 
 
 def ids(cells: pl.Series) -> pl.Series:
-    return _mended(as_strings(cells), _ODD_ID, as_id)
+    """A column of ids. Where all under 1,000 are plain and all the rest dotted, 1.200 is 1200."""
+    text = as_strings(cells)
+    if text.str.contains(".", literal=True).any():
+        small = text.str.contains(r"^\s*[0-9]{1,3}\s*$")
+        if small.any() and (small | text.str.contains(_DOTTED)).all():
+            text = text.str.replace_all(".", "", literal=True)
+    return _mended(text, _ODD_ID, as_id)
 
 
 def id_types(rows: pl.DataFrame) -> dict[str, str]:
@@ -279,8 +287,8 @@ def read_rating_column(
     top = stated_top(heading) if hints.scale is None else hints.scale
     default = None if untappd else hints.default_scale
     known = top or default
-    if not untappd and (liked := _thumbs(cells, known is not None)) is not None:
-        return _from_thumbs(liked, known or (1.0 if many_people else 5.0), label)
+    if not untappd and (thumbs := _read_thumbs(cells, known, many_people, label)):
+        return thumbs
     scores = read_scores(cells, top, label, default, (default or 5.0) if many_people else None)
     if untappd:
         return replace(scores, values=scores.values.set(scores.values == 0, None))
@@ -289,37 +297,43 @@ def read_rating_column(
     return _without_placeholder_zeros(scores, label, 20 if many_people else 3)
 
 
-def _from_thumbs(liked: pl.Series, top: float, label: str) -> Scores:
-    """On a scale of stars, a like is a good beer rather than the best one."""
+def _read_thumbs(
+    cells: pl.Series, top: float | None, many_people: bool, label: str
+) -> Scores | None:
+    """Likes and dislikes as ratings, if that is what the column holds, but for a few slips."""
+    if cells.dtype.is_numeric() and (cells > 1).sum() > (cells < 0).sum():
+        return None
+    text = as_strings(cells).alias("rating")
+    found = text.drop_nulls().value_counts()
+    counts = {cell: n for cell, n in found.head(100).iter_rows() if not re.match(NOTHING, cell)}
+    signs = {cell: sign for cell in counts if (sign := _thumb(cell)) is not None}
+    others = counts.keys() - signs.keys()
+    slips = sum(counts[cell] for cell in others)
+    if not signs or len(found) > 100 or 4 * slips > sum(counts.values()):
+        return None
+    worded = any(parse_number(cell) is None for cell in signs)
+    if not worded and -1 not in signs.values():  # ones and zeros may be stars
+        stars = any(parse_rating(cell)[0] is not None for cell in others)
+        if top or stars or len(set(signs.values())) < 2:
+            return None
+    top = top or (1.0 if many_people else 5.0)
+    # On a scale of stars, a like is a good beer rather than the best one.
     dislike, like = (0.0, 1.0) if top == 1 else (0.4 * top, 0.9 * top)
+    worth = {1: like, -1 if -1 in signs.values() else 0: dislike}  # else 0 is no opinion
+    ratings = {cell: worth.get(sign) for cell, sign in signs.items()}
+    faults = exemplified("neither a like nor a dislike", text.filter(text.is_in([*others])))
     note = Message(
         f"{label} holds likes and dislikes, which count as {like:g} and {dislike:g} out of {top:g}."
     )
-    return Scores((dislike + liked * (like - dislike)).alias("rating"), top, Counter(), [note])
-
-
-def _thumbs(cells: pl.Series, scale_is_known: bool) -> pl.Series | None:
-    """1 for a like and 0 for a dislike, if the column holds those and no other rating."""
-    if cells.dtype.is_numeric() and (cells > 1).any():
-        return None
-    written = cells.unique() if cells.dtype.is_numeric() else as_strings(cells).unique()
-    if len(written) > 30:
-        return None
-    signs = {text: _thumb(text) for text in as_strings(written).drop_nulls()}
-    signs = {text: sign for text, sign in signs.items() if not re.match(NOTHING, text)}
-    if not signs or None in signs.values():
-        return None
-    found = set(signs.values())
-    if all(text.strip()[0] in "01" for text in signs) and (scale_is_known or found != {0, 1}):
-        return None  # these may be stars
-    worth = {1: 1.0, -1 if -1 in found else 0: 0.0}  # between -1 and 1, a 0 is no opinion
-    liked = {text: worth.get(sign or 0) for text, sign in signs.items()}
-    return as_strings(cells).replace_strict(liked, default=None, return_dtype=pl.Float64)
+    values = text.replace_strict(ratings, default=None, return_dtype=pl.Float64)
+    return Scores(values, float(top), faults, [note])
 
 
 def _thumb(text: str) -> int | None:
-    plain = re.sub(r"[\ufe0f\U0001f3fb-\U0001f3ff\s]|[.,]0+$", "", text.casefold())
-    return _THUMBS.get(plain.replace("−", "-"))
+    """1 for a like, -1 for a dislike, and 0 for a zero."""
+    plain = unicodedata.normalize("NFKC", text[:100]).casefold().replace("−", "-")
+    plain = re.sub(r"(?<=\d)(?:[.,]0+)?(?:e\+?0+)?", "", plain)  # 1.0 and 1e+00
+    return _THUMBS.get(re.sub(r"[\ufe0f\U0001f3fb-\U0001f3ff\s]", "", plain))
 
 
 def _without_placeholder_zeros(scores: Scores, label: str, at_least: int) -> Scores:

@@ -15,7 +15,6 @@ from nextpour.reading.columns import (
     distinct,
     find_header,
     implied_header,
-    no_header_note,
 )
 from nextpour.reading.files import HEAD_BYTES, File, blocks, map_blocks, occurrences
 from nextpour.reading.tables import Grid, Omissions, without_blank_rows
@@ -37,7 +36,7 @@ def open_delimited(file: File, given: Mapping[str, str] | None) -> Grid:
     if len(head) > HEAD_BYTES // 2:  # end on a whole character
         head = head[: head.rfind(b"\n") + 1] or head.rstrip(bytes(range(128, 256)))
     text = file.decode(head)
-    if re.match(r"\s*[\w-]+::[\w-]+::", text):
+    if re.search(r"(?m)^[\w-]+::[\w-]+::", text[:1000]):
         text = text.replace("::", _COLONS)
     tried = {
         separator: list(islice(_rows(text, separator, file.label), HEADER_ROWS + 10))
@@ -45,9 +44,10 @@ def open_delimited(file: File, given: Mapping[str, str] | None) -> Grid:
         if separator == "," or separator in text
     }
     for separator, rows in tried.items():
-        if implied := implied_header([_unwrapped(row, separator) for row, _ in rows]):
-            file.notes.append(no_header_note(file.label, implied))
-            reader = _Reader(file, separator, distinct(implied), 0, False)
+        if implied := implied_header([_unwrapped(row, separator) for row, _ in rows], file.label):
+            header, start, note = implied
+            file.notes.append(note)
+            reader = _Reader(file, separator, header, rows[start - 1][1] if start else 0, False)
             return Grid(_FORMS[separator], reader.header, reader.batches)
     headers = {
         separator: find_header([_unwrapped(row, separator) for row, _ in rows], given)
@@ -136,6 +136,8 @@ class _Reader:
             return without_blank_rows(self._irregular(block, places) if cells is None else cells)
 
         for cells in map_blocks(read, blocks(self.file, _last_row_end, self.skip)):
+            if cells.height and cells["0"][-1] == "```":  # it closes a block of Markdown
+                cells = cells[:-1]
             if cells[str(width)].null_count() < cells.height:
                 shifted = cells[str(width)].str.contains(_SHIFTED).fill_null(False)
                 omissions.left_out["more cells than the header has"] += int(shifted.sum())

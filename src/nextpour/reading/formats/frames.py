@@ -18,7 +18,6 @@ from nextpour.reading.columns import (
     distinct,
     find_header,
     implied_header,
-    no_header_note,
 )
 from nextpour.reading.files import File, opening
 from nextpour.reading.tables import Grid, Omissions, without_blank_rows
@@ -143,10 +142,12 @@ def open_workbook(file: File, given: Mapping[str, str] | None) -> Grid:
     if best is None:
         raise InputError(f"{file.label} is empty. Save or export it again.")
     (_, place), name, cells = best
-    if implied := implied_header(cells.head(HEADER_ROWS).rows()):
-        file.notes.append(no_header_note(file.label, implied))
-    rows = without_blank_rows(cells.slice(0 if implied else place + 1))
-    rows.columns = distinct(implied or cells.row(place))
+    header, start = distinct(cells.row(place)), place + 1
+    if implied := implied_header(cells.head(HEADER_ROWS).rows(), file.label):
+        header, start, note = implied
+        file.notes.append(note)
+    rows = without_blank_rows(cells.slice(start))
+    rows.columns = header
     return Grid(f"sheet '{name}'", rows.columns, lambda wanted, _: iter([rows[list(wanted)]]))
 
 
