@@ -1,8 +1,8 @@
 """How well beers are matched by name, and styles guessed from names. See docs/styles.md.
 
 The beers are the real drinkers', and Untappd's ids are the truth. The shortened names are
-generated, by rules that share nothing with the matcher. `--development` measures the five drinkers
-whose beers were looked at in writing the matcher, in place of the six who were kept apart.
+generated, by rules that share nothing with the matcher. `--development` measures the eight drinkers
+whose beers were looked at in writing the matcher, in place of the three who were kept apart.
 """
 
 import argparse
@@ -18,12 +18,12 @@ import polars as pl
 from benchmarks.harness import best_of, print_table, real_data
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import NO_MATCH, Matcher, drinks_of
-from nextpour.beer.names import brewery_key, is_generic
+from nextpour.beer.names import brewery_key, is_generic, name_key
 from nextpour.beer.styles import guess_style, place, vocabulary
 from nextpour.reading.history import read_history
 
-DEVELOPMENT, KEPT_APART = "acegi", "bdfhjk"
-HAD = 0.8  # the share of a drinker's beers that make the history. The rest are new to them
+DEVELOPMENT, KEPT_APART = "abcdefgi", "hjk"
+FOLDS = 5  # each fifth of a drinker's beers is in turn new to them, and the rest their history
 
 COMPANY = re.compile(
     r"\b(the|brew\w*|\w*brauerei|\w*brouwerij|brasserie|bryggeri\w*|birrificio|cervecer[ií]a|browar"
@@ -208,16 +208,27 @@ def beers_of(drinker: str) -> pl.DataFrame:
 
 
 def trials(beers: pl.DataFrame) -> Iterator[tuple[Matcher, Drink, Drink, str]]:
-    """A history, one of the drinker's beers, its listing, and how it stands to the history."""
+    """A history, one of the drinker's beers, its listing, and how it stands to the history.
+
+    Each beer is asked for twice: once where it was had, and once where it is new.
+    """
     chance = random.Random(0)
-    had = [chance.random() < HAD for _ in range(beers.height)]
-    history, others = beers.filter(had), beers["brewery"].to_list()
-    matcher, known = Matcher(history), set(map(brewery_key, history["brewery"]))
-    for drink, was_had in zip(drinks_of(beers), had, strict=True):
-        group = (
-            "had" if was_had else "sibling" if brewery_key(drink.brewery) in known else "stranger"
-        )
-        yield matcher, drink, as_a_bar_writes(drink, others, chance), group
+    drinks, others = drinks_of(beers), beers["brewery"].to_list()
+    folds = [chance.randrange(FOLDS) for _ in drinks]
+    for new in range(FOLDS):
+        history = beers.filter([fold != new for fold in folds])
+        matcher, known = Matcher(history), set(map(brewery_key, history["brewery"]))
+        for drink, fold in zip(drinks, folds, strict=True):
+            if fold == new:
+                group = "sibling" if brewery_key(drink.brewery) in known else "stranger"
+                yield matcher, drink, as_a_bar_writes(drink, others, chance), group
+            elif fold == (new + 1) % FOLDS:
+                yield matcher, drink, as_a_bar_writes(drink, others, chance), "had"
+
+
+def undated(drink: Drink) -> tuple[str, str]:
+    """Equal for the vintages of one beer, and for a beer that Untappd lists twice."""
+    return brewery_key(drink.brewery), name_key(re.sub(r"\b(19|20)\d\d\b", "", drink.name))
 
 
 def share(part: int, whole: int) -> str:
@@ -232,10 +243,10 @@ def matching(drinkers: list[pl.DataFrame]) -> None:
             if (asked := written(listed)) is None:
                 continue
             row, maker = matcher.find(asked), matcher.brewery_of(asked)
-            outcome = [
-                group,
-                f"{group} {None if row == NO_MATCH else matcher[row].beer == drink.beer}",
-            ]
+            is_right = None if row == NO_MATCH else matcher[row].beer == drink.beer
+            outcome = [group, f"{group} {is_right}"]
+            if group != "had" and is_right is False and undated(matcher[row]) != undated(drink):
+                outcome.append("no vintage")
             if not any(
                 joint in listed.brewery.lower() for joint in JOINTS
             ):  # a partner may be known
@@ -256,7 +267,8 @@ def matching(drinkers: list[pl.DataFrame]) -> None:
             "Had, and found",
             "Had, and taken for another",
             "New, and taken for one that was had",
-            "The same, where the brewery was had",
+            "The same, among beers of known breweries",
+            "New, and taken for more than another vintage",
         ],
         (
             [
@@ -265,6 +277,7 @@ def matching(drinkers: list[pl.DataFrame]) -> None:
                 share(n["had False"], n["had"]),
                 share(n["sibling False"] + n["stranger False"], n["sibling"] + n["stranger"]),
                 share(n["sibling False"], n["sibling"]),
+                share(n["no vintage"], n["sibling"] + n["stranger"]),
             ]
             for layout, n in counts.items()
         ),
@@ -311,7 +324,7 @@ def guessing(drinkers: list[pl.DataFrame]) -> None:
 def speed(beers: pl.DataFrame) -> None:
     reviews = pl.scan_parquet(real_data() / "reviews" / "snap-no-users.parquet")
     catalogue = reviews.select(Drink._fields[:5]).unique("beer").sort("beer").collect()
-    listed = [run_in(listing) for _, _, listing, _ in trials(beers)]
+    listed = [run_in(listing) for *_, listing, group in trials(beers) if group == "had"]
     rows = []
     for known in (beers, catalogue):
         first = best_of(3, lambda known=known: Matcher(known).find(listed[0]))

@@ -35,6 +35,8 @@ BEERS = [
     ("19", "Cellar Series: Paper Lantern Pale Ale", "Wrenfield Ales", "Pale Ale", 4.4),
     ("20", "Black IPA", "Black Ram Brewery", "Black IPA", 6.0),
     ("21", "Jelen Premium", "Pivovar Horní Lhota", "Pilsner - Czech", 4.6),
+    ("22", "Double Tidewater", KETTLE, "Imperial IPA", 8.0),
+    ("23", "Talheimer Weissbier Dunkel", "Talheimer Brauerei", "Dunkelweizen", 5.2),
 ]
 
 
@@ -122,6 +124,9 @@ def test_one_beer_despite_its_spelling(fields, beer):
         ("Harbour Stout", "Jelen", None, 4.6),
         ("Jelen Radler", None, None, 2.0),
         ("Dark",),
+        ("Tidewater", KETTLE),
+        ("Talheimer Weissbier", None, None, 5.2),
+        ("Talheimer Classic",),
         ("Sea Fret", "Wrenfield"),
         ("Sea Fret", "Wrenfield", None, 5.0),
         ("Wrenfield Citra", None, None, 3.8),

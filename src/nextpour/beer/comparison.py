@@ -8,6 +8,7 @@ import re
 from collections.abc import Container
 from enum import IntEnum, auto
 from functools import lru_cache
+from itertools import takewhile
 from math import inf, nan
 from typing import NamedTuple
 
@@ -49,6 +50,7 @@ class Role(IntEnum):
 
 
 _OF_STYLE = {Role.STYLE, Role.QUALIFIER, Role.VARIANT}
+_NAMES_A_RANGE = {Role.BREWERY, Role.PRAISE}  # Sapporo Classic, Sapporo Premium
 _TRIVIAL = {Role.BREWERY, Role.FILLER, Role.PRAISE, Role.SERVING, Role.YEAR}
 _MAY_TELL = {Role.BREWERY, Role.WORD, Role.NUMBER, Role.YEAR}
 
@@ -82,7 +84,7 @@ _SUBTITLE = 21  # what follows may be all that marks a variant
 _SLIP, _SYNONYM, _INITIALS, _REORDERED = 5, 8, 6, 3
 _SWAPPED = 16  # London Lager, London Stout
 _QUALIFIER_ALONE = 11  # Punk IPA may not be Punk Double IPA
-_PLAIN_NAME = 6  # with no word of its own, a name has fewer to spare
+_PLAIN_NAME, _PLAINER_NAME = 6, 9  # for a name with no word of its own, and with no style either
 _NOTHING_SHARED = 13  # "Blue Moon", for that brewery's Belgian White
 _NO_BREWERY, _NO_BREWERY_SHORT_NAME = 3, 7
 _DISTINCTIVE = 9  # letters, in a name that is not short
@@ -92,7 +94,7 @@ _OTHER_STYLE = 14
 
 _PRAISE = word_set(
     """premium original classic traditional organic trappist trappiste tradition genuine real finest
-    bio naturtrub naturtrueb unfiltered cloudy"""
+    bio naturtrub naturtrueb aecht"""
 )
 _SERVING = word_set(
     "nitro cask keg draught draft can cans bottle bottled handpull handpump conditioned vegan"
@@ -147,8 +149,8 @@ def parse_name(words: Words, brewery: Words = ()) -> Name:
             marks += word
         elif start in own:
             tokens.append(Token(stem(word), word, Role.BREWERY, part))
-        elif word in _PRAISE or (start + 1 == own.start == 1 and not meaning and len(own) == 1):
-            tokens.append(Token(word, word, Role.PRAISE, part))  # Aecht Schlenkerla
+        elif word in _PRAISE:
+            tokens.append(Token(word, word, Role.PRAISE, part))
         elif word in UNSAID and len(words) > 1:
             continue
         elif meaning and word not in _SERVING:
@@ -179,7 +181,7 @@ def _brewery_within(words: Words, brewery: Words) -> range:
 def _style_role(key: str, meaning: Words) -> Role:
     if key in _MARKS_A_VARIANT or "fruit" in meaning or weight((key,)) == FLAVOUR:
         return Role.VARIANT
-    if weight((key,)) >= BROAD:
+    if weight((key,)) >= BROAD and key != "dunkel":
         return Role.STYLE
     return Role.QUALIFIER if weight((key,)) > FILLER else Role.FILLER
 
@@ -248,14 +250,14 @@ def _wording(ours: Name, theirs: Name, style: str | None) -> tuple[float, list[T
     shared = _without(theirs.tokens, left_off)
     points += _left_off_doubt(theirs, shared, left_off, described)
     more, fewer, both = ({token.role for token in side} for side in (added, left_off, shared))
-    if not more.isdisjoint(_OF_STYLE) and not fewer.isdisjoint(_OF_STYLE):
+    if (more & (_OF_STYLE | {Role.PRAISE}) and fewer & _OF_STYLE) or more & fewer & _NAMES_A_RANGE:
         points += _SWAPPED
     is_named_for_brewery = Role.BREWERY in fewer | both and fewer | more <= _TRIVIAL
     if both <= {Role.BREWERY, Role.FILLER}:
         is_named_for_brewery |= fewer | both == {Role.BREWERY}  # Beck's, as "Beck's Pils"
         points += _NOTHING_SHARED * (not is_named_for_brewery)
     elif both.isdisjoint((Role.WORD, Role.NUMBER)) and not fewer | more <= _TRIVIAL:
-        points += _PLAIN_NAME
+        points += _PLAIN_NAME if Role.STYLE in both else _PLAINER_NAME
     return points, shared
 
 
@@ -278,16 +280,27 @@ def _added_doubt(ours: Name, theirs: Name, added: list[Token], described: Contai
 def _left_off_doubt(
     name: Name, shared: list[Token], left_off: list[Token], described: Container[str]
 ) -> float:
-    styled = {token.part for token in shared if token.role is Role.STYLE}
-    # A whole style may go unsaid, as in "Bikini Blonde Lager", whatever the beer is filed under.
+    # A whole style may go unsaid from a name's end, whatever the beer is filed under. But a word
+    # left out before those that are said, or from a style that is, may be what marks a variant.
+    said = [token for token in shared if token.role is not Role.BREWERY]
+    styled = {token.part for token in said if token.role is Role.STYLE or token.key == "ale"}
     unstyled = {token.part for token in left_off if token.role is Role.STYLE or token.key == "ale"}
+    before = set(takewhile(lambda token: token not in said, name.tokens))
     parts = [0.0] * len(name.marks)
     for token in left_off:
         points = _LEFT_OFF[token.role][token.key not in described]
-        if token.role is Role.QUALIFIER and token.part in styled and weight((token.key,)) > ORIGIN:
-            points = max(points, _QUALIFIER_ALONE)
+        is_first = token in before and bool(said) and said[0].part == token.part
+        if token.role is Role.QUALIFIER and weight((token.key,)) > ORIGIN:
+            if token.part in styled and token.key in ("dark", "dunkel"):
+                points = _LEFT_OFF[Role.VARIANT][1]
+            elif token.part in styled or is_first:
+                points = max(points, _QUALIFIER_ALONE)
+            elif token.part in unstyled:
+                points = min(points, _LEFT_OFF[Role.STYLE][1])
         elif token.role is Role.QUALIFIER and token.part in unstyled:
             points = min(points, _LEFT_OFF[Role.STYLE][1])
+        elif token.role is Role.STYLE and is_first and not styled:
+            points = max(points, _QUALIFIER_ALONE)  # Tripel LeFort
         elif token.key in _OFFSHOOTS:
             points = _LEFT_OFF[Role.VARIANT][1]
         parts[token.part] += points
