@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from nextpour.reading.tables import History as History
     from nextpour.reports.site import report as report
     from nextpour.reports.site import write_report as write_report
+    from nextpour.site.site import Site as Site
     from nextpour.synthetic import synthesize as synthesize
 
 # Names load on first use, so that `--help` and `pick` wait only for what they need.
@@ -47,6 +48,7 @@ _MODULES = {
     "reading.menus.menu": ("Menu",),
     "reading.tables": ("History",),
     "reports.site": ("report", "write_report"),
+    "site.site": ("Site",),
     "synthetic": ("synthesize",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -223,7 +223,7 @@ def similar(
 
 
 def train(
-    ratings: Source,
+    ratings: Source | Ratings,
     algorithm: str | None = None,
     seed: int = 0,
     *,
@@ -244,14 +244,16 @@ def train(
     `beers` is a catalogue to join, and `site` says whose beer ids these are. With `text`, reviews
     give each beer a flavour profile. `cluster` is a Ray address, or "local". To retrain, give the
     `previous` model: its algorithm, options, scale, site, beers and flavour profiles carry over,
-    unless they are given anew.
+    unless they are given anew. A site's Parquet export carries these itself.
     """
+    from nextpour.models.export import carried_by
     from nextpour.models.fitting import Prepared, check_seed
     from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
     from nextpour.reading.ratings import read_ratings
 
     hints = Hints(column, scale, dates, encoding)
-    old = load(previous) if isinstance(previous, str | os.PathLike) else previous
+    earlier = load(previous) if isinstance(previous, str | os.PathLike) else previous
+    old = earlier or carried_by(ratings)
     if old:
         algorithm, site = algorithm or old.algorithm, site or old.catalogue.site
         hints = replace(hints, default_scale=old.scale.high)

@@ -1,5 +1,5 @@
+# ruff: noqa: F401, F811 (the fixtures of the site's tests serve here too)
 import itertools
-import random
 import re
 from html import unescape
 
@@ -7,28 +7,9 @@ import polars as pl
 import pytest
 from starlette.testclient import TestClient
 
-import nextpour
 from benchmarks.serving import KEY, OPERATOR
 from nextpour.web.app import create_app
-
-MENU = """On tap
-Harbour Brewing - Night Shift - Imperial Stout - 10%
-Harbour Brewing - First Light - Pilsner - 4.8%
-Orchard Lane Brewery - Pucker Up - Gose - 4.2%
-Orchard Lane Brewery - Green Room - American IPA - 6.5%
-Old Mill Brewery - Black Lane - Oatmeal Stout - 5.5%
-"""
-NOTES = {
-    "American Stout": "roasted coffee chocolate",
-    "American IPA": "pine grapefruit citrus",
-    "Gose": "tart salty lemon",
-    "German Pilsner": "crisp grassy cracker",
-}
-
-
-@pytest.fixture(scope="session")
-def menu():
-    return MENU
+from tests.site.conftest import menu, model, model_file, ratings, version_1
 
 
 @pytest.fixture(scope="session")
@@ -49,39 +30,6 @@ def history():
         for n, (style, rating) in zip(range(24), styles, strict=False)
     ]
     return pl.DataFrame(rows)
-
-
-@pytest.fixture(scope="session")
-def ratings():
-    """Synthetic: even users love stout and odd ones gose. Beer n is of style n % 4."""
-    draw, styles = random.Random(0), list(NOTES)
-    rows = [
-        {
-            "user": f"u{user}",
-            "beer": str(beer),
-            "name": f"Brand {chr(65 + beer // 6)}{'aeiouy'[beer % 6]}x",
-            "brewery": f"Synthetic Brewery {beer % 7}",
-            "style": styles[beer % 4],
-            "abv": 4.0 + beer % 5,
-            "rating": 3 + 1.25 * (beer % 4 == 2 * (user % 2)) + draw.choice([-0.5, 0, 0.5]),
-            "time": f"2024-{1 + beer % 12:02}-15",
-            "text": NOTES[styles[beer % 4]],
-        }
-        for user in range(40)
-        for beer in draw.sample(range(48), 24)
-    ]
-    return pl.DataFrame(rows)
-
-
-@pytest.fixture(scope="session")
-def model(ratings):
-    return nextpour.train(ratings, preset="quick")
-
-
-@pytest.fixture
-def model_file(model, tmp_path):
-    model.save(tmp_path / "site.model")
-    return tmp_path / "site.model"
 
 
 class Browser(TestClient):
@@ -126,7 +74,7 @@ def start(tmp_path):
 
     yield started
     for app in apps:
-        app.state.service.database.close()
+        app.state.service.site.close()
 
 
 @pytest.fixture

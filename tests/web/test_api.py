@@ -1,6 +1,7 @@
 import gc
 import io
 import json
+import socket
 import sys
 import weakref
 
@@ -78,16 +79,24 @@ def test_a_menu_as_text_rows_or_a_file_never_as_a_path(api, menu, tmp_path):
         ({}, "menu: Field required"),
         ({"menu": ""}, "The tap list"),
         ({"menu": "Stout", "top": 0}, "top: "),
-        ({"menu": "Stout", "style": "zzz"}, "no style"),
+        ({"menu": "Stout", "style": "zzz"}, "no known style"),
         ({"menu": "Stout", "at": "whenever"}, "as a time"),
         ({"menu": "Stout", "history": [{"name": "A"}]}, "no rating column"),
-        ({"menu": "Stout", "history": HISTORY, "user": "u0"}, "not both"),
+        (
+            {"menu": "Stout", "history": [{"name": "A", "rating": 4, "time": "03/04/2024"}]},
+            "field `dates`",
+        ),
+        (
+            {"menu": [{"name": "A"}], "history": HISTORY, "column": {"rating": "stars"}},
+            "no column 'stars'",
+        ),
     ],
 )
 def test_a_bad_request_gets_one_message(start, body, cause):
     response = start().post("/api/pick", json=body)
     assert response.status_code == 422
     assert cause in response.json()["detail"]
+    assert "--" not in response.json()["detail"]
 
 
 def test_an_unchanged_user_gets_the_models_own_answers(api, model):
@@ -100,7 +109,7 @@ def test_an_unchanged_user_gets_the_models_own_answers(api, model):
 def test_a_posted_rating_changes_the_next_answer_and_deleting_it_undoes_that(api):
     best = recommended(api, user="u0")[0]
     before = predicted(api, "u0", best)
-    ok(api.post("/api/ratings", json={"user": "u0", "beer": best, "rating": 0.5}))
+    ok(api.post("/api/ratings", json={"user": "u0", "beer": best, "rating": 1}))
     assert best not in recommended(api, user="u0")
     assert predicted(api, "u0", best)["predicted"] < before["predicted"] - 0.5
     ok(api.post("/api/ratings/delete", json={"user": "u0", "beer": best}))
@@ -113,7 +122,7 @@ def test_a_repeated_pick_follows_every_change(api):
 
     assert first().content == first().content
     assert ok(first())["picks"][0]["beer"] == "0"
-    for rating, best in ((0, "1"), (5, "0")):
+    for rating, best in ((1, "1"), (5, "0")):
         ok(api.post("/api/ratings", json={"user": "u0", "beer": 0, "rating": rating}))
         assert ok(first())["picks"][0]["beer"] == best
     api.delete("/api/users?user=u0")
@@ -174,7 +183,7 @@ def test_a_file_of_ratings_brings_its_new_beers(api):
     query = {"column": ["user=who", "rating=stars"]}
     answer = ok(api.post("/api/ratings/file", params=query, content=file.encode("cp1252")))
     assert answer["stored"] == 2
-    assert "45" in answer["notes"][0]
+    assert "45" in " ".join(answer["notes"])
     assert rated(api, "new") == {"n1": 4.5, "1": 2}
     assert [beer["beer"] for beer in ok(api.get("/api/beers/search?q=noel"))] == ["n1"]
 
@@ -196,13 +205,14 @@ def test_a_files_scale_is_the_querys_or_its_headings_or_the_sites(start, heading
 def test_a_file_never_replaces_a_newer_rating(api):
     before = rated(api, "u0")
     learned, revised, *_ = before
+    ok(api.post("/api/beers", json=[{"beer": beer, "name": beer * 3} for beer in "abc"]))
     posts = [{"user": "u0", "beer": beer, "rating": 1, "time": AT} for beer in "abc"]
     ok(api.post("/api/ratings", json=posts))
     days = {learned: "2023-06-01", revised: "2025-01-01", "a": "2025-01-01", "b": "2025-07-01"}
     rows = "".join(f"u0,{beer},0.5,{day}\n" for beer, day in (days | {"c": ""}).items())
     answer = ok(api.post("/api/ratings/file", content=f"user,beer,rating,time\n{rows}"))
-    assert answer == {"stored": 3, "notes": ["Left out 2 ratings older than the site's own."]}
-    assert rated(api, "u0") == before | {revised: 0.5, "a": 1, "b": 0.5, "c": 0.5}
+    assert answer == {"stored": 2, "notes": ["Left out 3 ratings older than the site's own."]}
+    assert rated(api, "u0") == before | {revised: 0.5, "a": 1, "b": 0.5, "c": 1}
 
 
 def test_posting_a_beer_again_changes_only_what_is_given(start):
@@ -280,6 +290,56 @@ def test_a_site_works_before_it_has_a_model(start):
     assert predicted(api, "b", "g2")["fallback"] == "unknown user and beer"
     assert exported(api)["style"].sort().to_list() == ["Gose", "Stout"]
     assert api.post("/api/model/reload").status_code == 422
+    assert api.post("/api/model/retrain").status_code == 422
+
+
+def test_retraining_is_one_request(api, model_file, ratings):
+    ok(api.post("/api/ratings", json={"user": "new", "beer": "1", "rating": 4}))
+    assert ok(api.post("/api/model/retrain"))["model"]["ratings"] == ratings.height + 1
+    assert "new" in nextpour.load(model_file).users
+
+
+def test_a_user_may_come_with_a_history_that_is_not_stored(api, model):
+    before, menu = rated(api, "u0"), [{"beer": "0"}, {"beer": "4"}]
+    asked = {"user": "u0", "history": [{"beer": "0", "rating": 1}], "menu": menu, "at": AT}
+    picks = ok(api.post("/api/pick", json=asked))["picks"]
+    expected = nextpour.pick(menu, asked["history"], model, "u0", AT)
+    assert [pick["beer"] for pick in picks] == ["4", "0"]
+    assert [p["predicted"] for p in picks] == pytest.approx(
+        expected["predicted"].to_list(), abs=0.01
+    )
+    assert rated(api, "u0") == before
+
+
+def test_a_beer_is_removed_and_its_count_is_hidden_from_strangers_while_it_is_small(api):
+    ok(api.post("/api/beers", json={"beer": "new", "name": "Newcomer"}))
+    for count in range(1, 6):
+        ok(api.post("/api/ratings", json={"user": f"u{count}", "beer": "new", "rating": 4}))
+        assert ok(api.get("/api/beers?beer=new"))["ratings"] == count
+        seen = ok(api.get("/api/beers?beer=new", headers={"Authorization": ""}))["ratings"]
+        assert seen == (5 if count == 5 else None)
+    assert [api.delete("/api/beers?beer=new").status_code for _ in range(2)] == [204, 404]
+    assert ok(api.get("/api/beers/search?q=newcomer")) == []
+
+
+def test_the_spec_names_every_field_of_a_pick(api, menu):
+    spec = ok(api.get("/openapi.json"))["components"]["schemas"]
+    answer = ok(api.post("/api/pick", json={"menu": menu}))
+    assert set(answer) == set(spec["Picks"]["properties"]) >= {"unsure"}
+    assert set(answer["picks"][0]) == set(spec["Pick"]["properties"])
+    assert {"price", "currency", "size_ml", "diet", "confidence"} <= set(answer["picks"][0])
+
+
+def test_an_address_is_never_fetched(api, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *asked, **_: attempts.append(asked) or [])
+    monkeypatch.setattr(socket.socket, "connect", lambda *asked: attempts.append(asked))
+    address = "https://bar.example/menu"
+    api.post("/api/pick", json={"menu": address})
+    api.post("/api/pick/file", content=address)
+    api.post("/menu", data={"text": address})
+    assert api.post("/api/pick", json={"menu": [address]}).status_code == 422
+    assert attempts == []
 
 
 @pytest.mark.parametrize("algorithm", ["offsets", "item-knn", "temporal"])

@@ -8,8 +8,10 @@ import polars as pl
 import pytest
 
 import nextpour
+from nextpour.beer.drink import Drink
 from nextpour.reading.history import read_history
-from nextpour.reading.tables import Upload
+from nextpour.reading.menus.menu import Menu
+from nextpour.reading.tables import ReadReport, Upload
 
 
 @pytest.fixture
@@ -208,9 +210,58 @@ def test_unclear_dates_are_asked_about(phone):
     refused = phone.upload(sheet, dates="", scale="")
     assert refused.status_code == 422
     assert "day first or month first" in refused.text
+    assert "“Dates”" in refused.text
     assert not phone.cookies
     phone.upload(sheet, dates="day-first")
     assert phone.export()["checkins"][0]["time"].startswith("2024-04-03")
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        b"a,b\n1,2\n",
+        b"name,score,stars\nA,,\n",
+        b"name,rating\nA,5000\nB,7000\n",
+        b"user,name,rating\nann,A,4\nbob,A,3\n",
+        b"name,rating\nA,good\n",
+    ],
+)
+def test_no_page_names_a_flag_or_a_keyword(drinker, file):
+    pages = [drinker.upload(file), drinker.post("/menu/file", files={"file": ("menu.csv", file)})]
+    assert pages[0].status_code == 422
+    for page in [*pages, drinker.get("/profile"), drinker.get("/picks?style=zzz")]:
+        assert not re.search(r"--[a-z]|\{option\}|[a-z]=", re.sub("<[^>]*>", "", page.text))
+
+
+def test_an_unsure_list_opens_on_the_lines_to_check_and_keeps_what_the_menu_says(
+    drinker, monkeypatch
+):
+    priced = {"price": 7.5, "currency": "$", "size_ml": 473.0, "diet": ("vegan",)}
+    drinks = [Drink(name="Black Lane", style="Stout", **priced), Drink(name="Tabl", confidence=0.3)]
+    read = Menu(drinks, [], None, ReadReport("The tap list"), unsure=True)
+    with monkeypatch.context() as patch:
+        patch.setattr("nextpour.site.served.read_menu", lambda *_, **__: read)
+        page = drinker.post("/menu", data={"text": "smudged"})
+    assert page.url.path == "/menu/lines"
+    assert page.text.index("Lines to check") < page.text.index("Tabl") < page.text.index("Black L")
+    picks = drinker.get("/picks").text
+    for said in ("may have been misread", "Check this line", "$7.50 for 473 ml", "Vegan"):
+        assert said in picks
+    drinker.post("/menu/lines", data={"edition": drinker.edition(), "position": 1, "name": "Lane"})
+    stored = drinker.export()["tap_list"]
+    assert stored["unsure"]
+    assert stored["drinks"][0].items() >= (priced | {"diet": ["vegan"]}).items()
+    picks = drinker.post("/menu/checked", data={"edition": drinker.edition()}).text
+    assert "misread" not in picks
+    assert "Check this line" not in picks
+
+
+def test_an_added_beer_is_recognised_on_a_list_that_was_read_before(api, phone_with_model):
+    phone_with_model.post("/menu", data={"text": "Quay - Long Watch - 9%\nOak - Sol - Gose - 4%"})
+    api.post(
+        "/api/beers", json={"beer": "n", "name": "Long Watch", "brewery": "Quay", "style": "Bock"}
+    )
+    assert list(phone_with_model.picks(style="bock")) == ["Long Watch"]
 
 
 def test_rows_left_out_are_reported(phone):

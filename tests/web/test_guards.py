@@ -1,3 +1,4 @@
+import mimetypes
 import re
 import socket
 from types import SimpleNamespace
@@ -6,7 +7,7 @@ import psutil
 import pytest
 
 from nextpour.web.addresses import network_address
-from nextpour.web.limits import MAX_BODY, MAX_UPLOAD
+from nextpour.web.service import MAX_BODY, MAX_UPLOAD
 
 OPEN = {"/api/pick", "/api/pick/file", "/api/recommend", "/healthz", "/readyz", "/metrics"}
 
@@ -110,6 +111,14 @@ def test_broken_json_gets_a_message(start, body):
     response = start().post("/api/pick", content=body, headers={"Content-Type": "application/json"})
     assert response.is_client_error
     assert isinstance(response.json()["detail"], str)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"), [("app.js", "text/javascript"), ("app.css", "text/css")]
+)
+def test_static_files_have_their_types_whatever_the_system_says(start, name, expected):
+    mimetypes.add_type("text/plain", "." + name.partition(".")[2])  # as a Windows registry may
+    assert start().get(f"/static/{name}").headers["content-type"].startswith(expected)
 
 
 def test_a_phone_is_sent_to_the_home_networks_address(monkeypatch):

@@ -6,13 +6,16 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import httpx2
 import psutil
+import pytest
+import uvicorn
 
 import nextpour
 from benchmarks.serving import KEY, serving
+from nextpour.web.server import listen, serve
 
 
 def test_a_kill_in_the_middle_of_writes_loses_no_acknowledged_rating(start, tmp_path):
@@ -83,6 +86,23 @@ def test_a_home_that_cannot_take_the_database_is_named(cli, tmp_path, monkeypatc
     run = cli("serve", "--port", 0)
     assert run.returncode == 1
     assert "Name another file with --db" in run.stderr
+
+
+@pytest.mark.skipif(not socket.has_dualstack_ipv6(), reason="needs IPv6")
+def test_every_ipv6_interface_includes_the_ipv4_address_that_is_announced():
+    with ExitStack() as stack:
+        listeners = listen(stack, "::", 0)
+        port = listeners[0].getsockname()[1]
+        assert {one.getsockname()[:2] for one in listeners} == {("::", port), ("0.0.0.0", port)}
+        socket.create_connection(("127.0.0.1", port)).close()
+
+
+def test_an_idle_connection_outlasts_caddys_two_minutes(tmp_path, monkeypatch):
+    configs = []
+    monkeypatch.setattr(uvicorn.Server, "run", lambda self, _: configs.append(self.config))
+    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[])
+    assert configs[0].timeout_keep_alive > 120
 
 
 def test_a_short_key_is_refused_unseen(cli, monkeypatch):

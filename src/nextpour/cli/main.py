@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 COMMANDS = (
     *("pick", "taste", "inspect"),
     *("train", "predict", "recommend", "similar", "evaluate", "tune"),
-    *("flavours", "report", "serve", "synthesize"),
+    *("flavours", "report", "serve", "backup", "synthesize"),
 )
 # A command is `command` in the module of its name, or else the function of its name in these.
 _SHARED_MODULES = {"pick": "pick", "recommend": "pick"} | dict.fromkeys(

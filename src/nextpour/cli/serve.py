@@ -1,3 +1,5 @@
+"""nextpour serve"""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -5,15 +7,16 @@ from typer import Option
 
 from nextpour.errors import needs_extra
 
+DatabaseFile = Annotated[
+    Path | None, Option(metavar="FILE", help="The database. Default: one in your data folder.")
+]
+
 
 def command(
     model: Annotated[
         Path | None, Option(metavar="FILE", help="A trained model. Default: the built-in prior.")
     ] = None,
-    db: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="The database. Default: one in your data folder."),
-    ] = None,
+    db: DatabaseFile = None,
     host: Annotated[
         str, Option(metavar="H", help="The address to listen on. 0.0.0.0 lets phones in.")
     ] = "127.0.0.1",

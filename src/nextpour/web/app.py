@@ -1,21 +1,27 @@
 """The application: its routes, and what stands in front of them."""
 
+import mimetypes
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
 
-from nextpour.web.api import beers, operations, picks, ratings, reference
-from nextpour.web.api.answers import Problem
+from nextpour.site.site import Site
+from nextpour.web import api
 from nextpour.web.failures import handle_failures
-from nextpour.web.guards import Guards
-from nextpour.web.metrics import Metrics
-from nextpour.web.pages import catalogue, menu, order, profile, start, taste
-from nextpour.web.service import Service
+from nextpour.web.middleware import Guards, Metrics
+from nextpour.web.pages import beers, menu, picks, profile, start
+from nextpour.web.rendering import page
+from nextpour.web.schemas import Problem
+from nextpour.web.service import KEY_VARIABLE, Service
+
+# Python takes types from the Windows registry, where a script may be text/plain, which under
+# nosniff no browser runs.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def create_app(
@@ -26,31 +32,41 @@ def create_app(
     host: str = "127.0.0.1",
     allow_host: Sequence[str] = (),
 ) -> FastAPI:
-    service = Service(db, model, key, host)
+    site = Site(model, db)
+    site.warm_up()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        yield
-        service.database.close()
+        with site:
+            yield
 
     app = FastAPI(
         title="nextpour",
         version=version("nextpour"),
         summary="Which beers a drinker should order, what they will rate them, and why.",
+        description=f"The key is the server's `{KEY_VARIABLE}`, as `Authorization: Bearer KEY`.",
         docs_url=None,  # FastAPI's own pages load scripts from another host
         redoc_url=None,
         lifespan=lifespan,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.registry = service, CollectorRegistry()
+    app.state.service, app.state.registry = Service(site, key, host), CollectorRegistry()
     refusal = {"model": Problem, "description": "Refused, with the cause and the remedy"}
-    for api in (picks, ratings, beers, operations):
-        app.include_router(api.router, responses={"4XX": refusal})
-    for pages in (order, start, menu, taste, profile, catalogue, reference):
+    for router in (api.picks, api.ratings, api.beers, api.operations):
+        app.include_router(router, responses={"4XX": refusal})
+    for pages in (picks, start, menu, profile, beers):
         app.include_router(pages.router, include_in_schema=False)
+    app.add_api_route("/docs", _reference, include_in_schema=False)
+    for suffix, media_type in _STATIC_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("nextpour.web", "static")]))
     handle_failures(app)
     app.add_middleware(Guards, hosts=[host, *allow_host])
     app.add_middleware(Metrics, registry=app.state.registry)
     return app
+
+
+def _reference(request: Request) -> Response:
+    return page(request, "reference")

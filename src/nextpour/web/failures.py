@@ -1,4 +1,4 @@
-"""Every failure ends as one message: JSON for the API, and a page for the app."""
+"""Every failure ends as one message, in its reader's terms: as JSON or as a page."""
 
 from collections.abc import Mapping
 
@@ -10,22 +10,34 @@ from starlette.exceptions import HTTPException
 from nextpour.errors import (
     InputError,
     LimitError,
+    Message,
     MissingExtraError,
     NextpourError,
     NotFoundError,
+    Option,
     OutputError,
 )
+from nextpour.site.ratings import DeletedUserError
+from nextpour.site.records import described
 from nextpour.text import printable
-from nextpour.web.pages.rendering import page
+from nextpour.web.rendering import for_page, page
 
 _STATUSES = (
     (NotFoundError, 404),
+    (DeletedUserError, 410),
     (LimitError, 413),
     (InputError, 422),
     (MissingExtraError, 415),  # a photo, sent to a server with no OCR
     (OutputError, 507),
 )
-_PROBLEMS_SHOWN = 3
+
+
+def as_field(option: Option) -> str:
+    """An option as the API takes it, in a body or a query."""
+    value = option.value
+    if isinstance(value, Mapping):
+        value = ", ".join(f"{ours}={theirs}" for ours, theirs in value.items())
+    return f"the field `{option.name}`" + ("" if value in (None, True) else f" ({value})")
 
 
 def status_of(error: NextpourError) -> int:
@@ -33,30 +45,25 @@ def status_of(error: NextpourError) -> int:
 
 
 def failure(
-    request: Request, status: int, message: str, headers: Mapping[str, str] | None = None
+    request: Request, status: int, said: Message | str, headers: Mapping[str, str] | None = None
 ) -> Response:
-    message = printable(message).encode(errors="replace").decode()
-    response: Response
-    if "text/html" in request.headers.get("accept", ""):
-        response = page(request, "failure", status, message=message)
-    else:
-        response = JSONResponse({"detail": message}, status)
+    message = Message(said) if isinstance(said, str) else said
+    as_page = "text/html" in request.headers.get("accept", "")
+    text = for_page(message) if as_page else message.worded(as_field)
+    text = printable(text).encode(errors="replace").decode()
+    response = (
+        page(request, "failure", status, message=text)
+        if as_page
+        else JSONResponse({"detail": text}, status)
+    )
     response.headers.update(headers or {})
     return response
-
-
-def _describe(error: RequestValidationError) -> str:
-    problems = (
-        f"{'.'.join(map(str, problem['loc'][1:] or problem['loc']))}: {problem['msg']}."
-        for problem in error.errors()[:_PROBLEMS_SHOWN]
-    )
-    return " ".join(problems)
 
 
 def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(NextpourError)
     async def ours(request: Request, error: NextpourError) -> Response:
-        return failure(request, status_of(error), str(error))
+        return failure(request, status_of(error), error.message)
 
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> Response:
@@ -64,7 +71,8 @@ def handle_failures(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
-        return failure(request, 422, _describe(error))
+        faults = ((fault["loc"][1:] or fault["loc"], fault["msg"]) for fault in error.errors())
+        return failure(request, 422, described(faults))
 
     @app.exception_handler(Exception)
     async def unforeseen(request: Request, error: Exception) -> Response:

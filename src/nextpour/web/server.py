@@ -4,20 +4,22 @@ import os
 import socket
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import uvicorn
 from platformdirs import user_data_path
 
-from nextpour.errors import InputError
+from nextpour.errors import InputError, Option
 from nextpour.progress import log, watching
 from nextpour.web.addresses import EVERY_INTERFACE, network_address, url_of
-from nextpour.web.api.access import KEY_VARIABLE
 from nextpour.web.app import create_app
+from nextpour.web.service import KEY_VARIABLE
 
 _SHORTEST_KEY = 16
 _SWITCH_SECONDS = 0.0005
+# Caddy reuses an idle connection for two minutes, and answers 502 if we close it just then.
+_KEEP_ALIVE_SECONDS = 130
 
 
 def serve(
@@ -25,10 +27,11 @@ def serve(
 ) -> None:
     """Serve until interrupted."""
     key = _operator_key()
-    with _listen(host, port) as listener:
-        db = db or _default_database()
+    with ExitStack() as stack:
+        listeners = listen(stack, host, port)
+        db = db or default_database()
         app = create_app(db, model, key=key, host=host, allow_host=allow_host)
-        _announce(host, listener.getsockname()[1], db, key)
+        _announce(host, listeners[0].getsockname()[1], db, key)
         # A pick hands over the interpreter many times, and by default would wait 5 ms to get it
         # back each time while an upload is being read.
         sys.setswitchinterval(_SWITCH_SECONDS)
@@ -39,10 +42,11 @@ def serve(
             log_level="warning",
             server_header=False,
             ws="none",
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=10,
         )
         with watching(None), suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            uvicorn.Server(config).run(listeners)
 
 
 def _operator_key() -> str | None:
@@ -55,26 +59,37 @@ def _operator_key() -> str | None:
     return key or None
 
 
-def _default_database() -> Path:
+def default_database() -> Path:
     folder = user_data_path("nextpour", appauthor=False)
     if not folder.is_absolute():
         raise InputError(
-            "There is no home directory to keep the database in. Name a file with --db."
+            "There is no home directory to keep the database in.",
+            "Name a file with {option}.",
+            Option("db"),
         )
     return folder / "nextpour.db"
 
 
-def _listen(host: str, port: int) -> socket.socket:
+def listen(stack: ExitStack, host: str, port: int) -> list[socket.socket]:
+    """A socket for `host`. "::" gets one for IPv4 as well, which is what phones are sent to.
+
+    One socket for both would show a proxy as ::ffff:127.0.0.1, which Uvicorn does not trust.
+    """
     if not host:  # an unset shell variable would otherwise mean every interface
         raise InputError("--host is empty. Give an address, or leave the option out.")
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    listeners = []
     try:
-        return socket.create_server((host, port), family=family)
+        for address in EVERY_INTERFACE if host == "::" else [host]:
+            family = socket.AF_INET6 if ":" in address else socket.AF_INET
+            listener = stack.enter_context(socket.create_server((address, port), family=family))
+            listeners.append(listener)
+            port = listener.getsockname()[1]
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
         raise InputError(
             f"Cannot listen on {host}, port {port}: {cause}. Choose another --host or --port."
         ) from error
+    return listeners
 
 
 def _announce(host: str, port: int, db: Path, key: str | None) -> None:

@@ -1,37 +1,41 @@
-"""What a running server holds, and how a route reaches it."""
+"""What a running server holds, how a route reaches it, and who may ask for what."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from hmac import compare_digest
 from typing import Annotated, TypeVar
 
 from anyio import CapacityLimiter, Lock, to_thread
-from fastapi import Depends, Request
+from fastapi import Depends, HTTPException, Request, Security
+from fastapi.security import HTTPBearer
 
-from nextpour.errors import InputError
-from nextpour.web.site import Site
-from nextpour.web.store.database import Database
-from nextpour.web.store.profiles import ProfileStore
-from nextpour.web.store.site import SiteStore
+from nextpour.site.cache import Cache
+from nextpour.site.database import digest
+from nextpour.site.site import Site
+from nextpour.web.profiles import ProfileStore
+
+KEY_VARIABLE = "NEXTPOUR_API_KEY"
+MEGABYTE = 1_000_000
+MAX_BODY = 2 * MEGABYTE  # parsed on the event loop, so it is kept small
+MAX_UPLOAD = 32 * MEGABYTE
 
 Result = TypeVar("Result")
 _SHORT_JOBS, _LONG_JOBS = 16, 2
 _TURN_SECONDS = 0.01
+_BEARER = HTTPBearer(
+    auto_error=False, scheme_name="key", description=f"The server's {KEY_VARIABLE}."
+)
 
 
 class Service:
-    """A request reads `site` once and keeps it, so a swap of models never shows half done."""
-
-    def __init__(self, db: Path, model: Path | None, key: str | None, host: str) -> None:
-        self.key, self.host = key, host
-        self.database = Database(db)
-        self.profiles = ProfileStore(self.database)
-        self.site = Site.open(SiteStore(self.database), model)
-        self._model_path = model
+    def __init__(self, site: Site, key: str | None, host: str) -> None:
+        self.site, self.key, self.host = site, key, host
+        self.profiles = ProfileStore(site.database, site.eraser)
+        self.answers: Cache[bytes] = Cache(2 * MEGABYTE, len)
         self._threads = ThreadPoolExecutor(_SHORT_JOBS)
-        self._long_jobs = CapacityLimiter(_LONG_JOBS)
-        self._swapping, self._turn = Lock(), Lock(fast_acquire=True)
+        self._long_jobs, self._model_jobs = CapacityLimiter(_LONG_JOBS), CapacityLimiter(1)
+        self._turn = Lock(fast_acquire=True)
 
     async def short_job(self, work: Callable[[], Result]) -> Result:
         """Picks take turns, since threads that fight for the interpreter serve a third fewer.
@@ -47,13 +51,9 @@ class Service:
         """Uploads and exports queue for threads of their own, and leave the rest to picks."""
         return await to_thread.run_sync(work, limiter=self._long_jobs)
 
-    async def reload_model(self) -> Site:
-        """The old model answers until the new one is warm, and stays if that one is refused."""
-        if self._model_path is None:
-            raise InputError("The server has no model file to reload. Start it with --model FILE.")
-        async with self._swapping:
-            self.site = await self.long_job(lambda: Site.open(self.site.store, self._model_path))
-        return self.site
+    async def model_job(self, work: Callable[[], Result]) -> Result:
+        """Reloads and retraining queue apart, so that they hold up no upload."""
+        return await to_thread.run_sync(work, limiter=self._model_jobs)
 
 
 def service_of(request: Request) -> Service:
@@ -61,8 +61,31 @@ def service_of(request: Request) -> Service:
     return service
 
 
-async def _service(request: Request) -> Service:  # async, or FastAPI would spend a thread on it
+async def has_key(request: Request) -> bool:
+    key, given = service_of(request).key, await _BEARER(request)
+    return bool(key and given and compare_digest(digest(given.credentials), digest(key)))
+
+
+async def require_key(request: Request) -> None:
+    if service_of(request).key is None:
+        raise HTTPException(403, f"This is closed until the server is started with {KEY_VARIABLE}.")
+    if not await has_key(request):
+        raise HTTPException(
+            401,
+            "This needs the operator's key. Send it as 'Authorization: Bearer KEY'.",
+            {"WWW-Authenticate": "Bearer"},
+        )
+
+
+# These are async, or FastAPI would spend a thread on each.
+async def _service(request: Request) -> Service:
     return service_of(request)
 
 
+async def _is_stranger(request: Request) -> bool:
+    return not await has_key(request)
+
+
 Served = Annotated[Service, Depends(_service)]
+IsStranger = Annotated[bool, Depends(_is_stranger)]
+OPERATOR_ONLY = [Security(_BEARER), Depends(require_key)]

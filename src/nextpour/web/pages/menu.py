@@ -13,17 +13,15 @@ from nextpour.beer.styles import vocabulary
 from nextpour.errors import InputError, NextpourError
 from nextpour.reading import limits
 from nextpour.reading.menus.menu import Menu
-from nextpour.reading.menus.read import read_menu
 from nextpour.reading.tables import Upload
+from nextpour.site.records import Strength, Words
 from nextpour.text import printable
-from nextpour.web.api.bodies import Strength, Words
+from nextpour.web.api import tap_list
 from nextpour.web.failures import status_of
-from nextpour.web.notices import collecting_notices
-from nextpour.web.pages.rendering import BLANK_IS_NONE, go_to, page
-from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
+from nextpour.web.pages.visitor import MaybeVisitor, Visitor, drinker_of, ensure_profile, remember
+from nextpour.web.profiles import Profile
+from nextpour.web.rendering import BLANK_IS_NONE, go_to, page
 from nextpour.web.service import Served, Service, service_of
-from nextpour.web.site import pasted
-from nextpour.web.store.profiles import Profile
 
 router = APIRouter()
 
@@ -41,7 +39,7 @@ def menu_page(
         "menu": profile and service_of(request).profiles.menu(profile.id),
         "reads_photos": find_spec("rapidocr") is not None,
         "imported": None,
-        "notices": [],
+        "notes": [],
         "text": "",
     }
     return page(request, "menu", status, **context | said)
@@ -51,7 +49,7 @@ def menu_page(
 def paste_menu(
     request: Request, profile: MaybeVisitor, text: Annotated[str, Form()] = ""
 ) -> Response:
-    return _take(request, profile, pasted(text), text)
+    return _take(request, profile, tap_list(text), text)
 
 
 @router.post("/menu/file")
@@ -66,19 +64,16 @@ async def received(file: UploadFile) -> Upload:
 
 def _take(request: Request, profile: Profile | None, upload: Upload, text: str) -> Response:
     service = service_of(request)
-    site = service.site
-    drinker = site.visitor(service.profiles, profile) if profile else site.stranger()
+    drinker = drinker_of(service, profile) if profile else None
     try:
-        with collecting_notices():  # the page of lines says as much
-            menu = read_menu(upload, known=drinker.matchers)
+        menu = service.site.read_menu(upload, drinker)
     except NextpourError as error:
-        return menu_page(request, profile, status_of(error), problem=str(error), text=text)
+        return menu_page(request, profile, status_of(error), problem=error.message, text=text)
     profile, token = ensure_profile(request, own_taste=False)
     service.profiles.set_menu(profile.id, menu)
-    # A photo is the likeliest to be misread, so its reading comes before its picks.
-    return remember(
-        request, token, go_to("/menu/lines" if menu.report.form == "photo" else "/picks")
-    )
+    # A photo is the likeliest to be misread, even where the reader has no doubt.
+    to_check = menu.unsure or "photo" in menu.report.form
+    return remember(request, token, go_to("/menu/lines" if to_check else "/picks"))
 
 
 def current_menu(service: Service, profile: Profile, edition: int | None = None) -> Menu:
@@ -122,9 +117,9 @@ class Correction(BaseModel):
         if not (name := self.name.strip()):
             raise InputError("A drink needs a name. Go back and give it one.")
         brewery, style = self.brewery.strip() or None, self.style.strip() or None
-        if (name, brewery) != (drink.name, drink.brewery):
-            drink = Drink(line=drink.line)  # its id and its crowd score were another beer's
-        return drink._replace(name=name, brewery=brewery, style=style, abv=self.abv)
+        if (name, brewery) != (drink.name, drink.brewery):  # these were then another beer's
+            drink = drink._replace(beer=None, ibu=None, crowd_rating=None, description=None)
+        return drink._replace(name=name, brewery=brewery, style=style, abv=self.abv, confidence=1.0)
 
 
 @router.post("/menu/lines")
@@ -144,3 +139,12 @@ def correct(service: Served, profile: Visitor, form: Annotated[Correction, Form(
     limits.check(len(drinks), limits.MENU_LINES, "The tap list", "drinks", "Remove some first.")
     service.profiles.set_menu(profile.id, replace(menu, records=drinks, skipped=skipped))
     return go_to("/menu/lines?saved=true")
+
+
+@router.post("/menu/checked")
+def confirm(service: Served, profile: Visitor, edition: Annotated[int, Form()]) -> Response:
+    """The drinker has compared the lines with the menu, which settles the reader's doubts."""
+    menu = current_menu(service, profile, edition)
+    drinks = [drink._replace(confidence=1.0) for drink in menu.records]
+    service.profiles.set_menu(profile.id, replace(menu, records=drinks, notes=(), unsure=False))
+    return go_to("/picks")

@@ -1,22 +1,37 @@
-"""A drinker's own data: seeing it, taking it to another device, exporting and deleting it."""
+"""A drinker's taste and data: seeing them, sharing, exporting and deleting them."""
 
 from typing import Annotated
 
 import segno
 from fastapi import APIRouter, Form, Query, Request, Response
 
-from nextpour.errors import InputError
+from nextpour.drinker.summary import taste
+from nextpour.errors import InputError, Message
 from nextpour.reading.history import read_history
+from nextpour.reports.drinker import body
+from nextpour.reports.pages import stylesheet
+from nextpour.web import profile_file
 from nextpour.web.addresses import is_loopback, network_address, url_of
-from nextpour.web.pages import backup
-from nextpour.web.pages.rendering import RowId, go_to, page
-from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, Visitor, remember
+from nextpour.web.checkins import history_of
+from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, Visitor, drinker_of, remember
+from nextpour.web.rendering import RowId, go_to, page
 from nextpour.web.service import Served
-from nextpour.web.store.checkins import history_of
 
 router = APIRouter()
 _ON_A_PAGE = 50
 PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
+
+
+@router.get("/taste")
+def taste_page(request: Request, service: Served, profile: Visitor) -> Response:
+    history = drinker_of(service, profile).history
+    found = taste(history) if history and history.rows["rating"].count() else None
+    return page(request, "taste", profile=profile, taste=found, body=found and body(found))
+
+
+@router.get("/static/taste.css")
+async def taste_styles() -> Response:
+    return Response(stylesheet(), media_type="text/css")
 
 
 @router.get("/profile")
@@ -56,7 +71,9 @@ def ask_to_open(request: Request, profile: MaybeVisitor) -> Response:
 def open_profile(request: Request, service: Served, link: Annotated[str, Form()] = "") -> Response:
     token = link.strip().rpartition("#")[2]
     if service.profiles.find(token) is None:
-        problem = "That link opens no profile. It may have been replaced, or the profile deleted."
+        problem = Message(
+            "That link opens no profile.", "It may have been replaced, or the profile deleted."
+        )
         return page(request, "open", 404, problem=problem, replaces=False)
     return remember(request, token, go_to("/"))
 
@@ -92,13 +109,13 @@ def remove_rating(
 
 @router.get("/profile/export.json")
 def export_everything(service: Served, profile: Visitor) -> Response:
-    return _download(backup.as_json(service.profiles, profile), "json", "application/json")
+    return _download(profile_file.as_json(service.profiles, profile), "json", "application/json")
 
 
 @router.get("/profile/export.csv")
 def export_checkins(service: Served, profile: Visitor) -> Response:
     history = history_of(list(service.profiles.checkins(profile.id).values()))
-    return _download(backup.as_csv(history or read_history([])), "csv", "text/csv")
+    return _download(profile_file.as_csv(history or read_history([])), "csv", "text/csv")
 
 
 def _download(text: str, suffix: str, media_type: str) -> Response:

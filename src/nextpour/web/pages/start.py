@@ -8,21 +8,26 @@ from fastapi.concurrency import run_in_threadpool
 
 from nextpour.errors import NextpourError
 from nextpour.reading.history import read_history
-from nextpour.reading.menus.read import read_menu
 from nextpour.reading.tables import DateOrder, Hints, Upload
+from nextpour.site.records import TopOfScale, Words
 from nextpour.text import counted
-from nextpour.web.api.bodies import TopOfScale, Words
+from nextpour.web.checkins import checkins_of
 from nextpour.web.failures import status_of
-from nextpour.web.notices import collecting_notices
-from nextpour.web.pages.backup import read_tastes
 from nextpour.web.pages.menu import menu_page, received
-from nextpour.web.pages.rendering import go_to, page
-from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, ensure_profile, remember
+from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, drinker_of, ensure_profile, remember
+from nextpour.web.profile_file import read_tastes
+from nextpour.web.rendering import go_to, page
 from nextpour.web.service import Served, Service
-from nextpour.web.store.checkins import checkins_of
 
 router = APIRouter()
 
+_CONTROLS = {
+    "column": "Name column or Rating column",
+    "dates": "Dates",
+    "encoding": "Encoding",
+    "likes": "Choose styles",
+    "scale": "Scale",
+}
 _STYLES = {
     "IPA": "Hoppy and bitter",
     "Hazy IPA": "Juicy and soft",
@@ -64,7 +69,7 @@ def try_example(request: Request, service: Served, profile: MaybeVisitor) -> Res
     profiles = service.profiles
     made, token = profiles.create()
     profiles.import_checkins(made.id, checkins_of(read_history(history)))
-    profiles.set_menu(made.id, read_menu(menu, known=service.site.visitor(profiles, made).matchers))
+    profiles.set_menu(made.id, service.site.read_menu(menu, drinker_of(service, made)))
     profiles.mark_as_example(made.id)
     return remember(request, token, go_to("/picks"))
 
@@ -78,19 +83,21 @@ async def upload_history(
     scale: Annotated[TopOfScale | None, Form()] = None,
     name_column: Annotated[Words, Form()] = "",
     rating_column: Annotated[Words, Form()] = "",
+    encoding: Annotated[Words, Form()] = "",
 ) -> Response:
     named = {"name": name_column.strip(), "rating": rating_column.strip()}
-    hints = Hints({ours: theirs for ours, theirs in named.items() if theirs}, scale, dates)
+    columns = {ours: theirs for ours, theirs in named.items() if theirs}
+    hints = Hints(columns, scale, dates, encoding.strip() or None)
     upload = await received(file)
     return await service.long_job(lambda: _import(request, service, upload, hints))
 
 
 def _import(request: Request, service: Service, upload: Upload, hints: Hints) -> Response:
     try:
-        with collecting_notices() as notices:
-            tastes = read_tastes(upload, hints)
+        tastes = read_tastes(upload, hints)
     except NextpourError as error:
-        return page(request, "start", status_of(error), problem=str(error), offer_example=False)
+        context = {"problem": error.message, "controls": _CONTROLS, "offer_example": False}
+        return page(request, "start", status_of(error), **context)
     profile, token = ensure_profile(request, own_taste=True)
     new = service.profiles.import_checkins(profile.id, tastes.checkins)
     if tastes.likes or tastes.dislikes:
@@ -98,7 +105,7 @@ def _import(request: Request, service: Service, upload: Upload, hints: Hints) ->
     said = f"Added {counted(new, 'check-in')} from {upload.name}."
     if known := len(tastes.checkins) - new:
         said += f" Already here: {known:,}."
-    return remember(request, token, menu_page(request, profile, imported=said, notices=notices))
+    return remember(request, token, menu_page(request, profile, imported=said, notes=tastes.notes))
 
 
 @router.get("/styles")

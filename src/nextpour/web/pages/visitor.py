@@ -4,8 +4,10 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
 
-from nextpour.web.service import service_of
-from nextpour.web.store.profiles import Profile
+from nextpour.drinker.learning import Drinker
+from nextpour.web.checkins import history_of
+from nextpour.web.profiles import Profile
+from nextpour.web.service import Service, service_of
 
 COOKIE = "nextpour"
 _LIFETIME = 400 * 86_400  # the longest that browsers allow
@@ -35,6 +37,16 @@ def ensure_profile(request: Request, *, own_taste: bool) -> tuple[Profile, str]:
         # A link to the example may have been passed round, and must not open their own ratings.
         return profiles.leave_example(profile), profiles.renew_token(profile.id)
     return profile, request.cookies[COOKIE]
+
+
+def drinker_of(service: Service, profile: Profile) -> Drinker:
+    def learned() -> Drinker:
+        history = history_of(list(service.profiles.checkins(profile.id).values()))
+        return service.site.learn(
+            history, likes=profile.likes or None, dislikes=profile.dislikes or None, public=True
+        )
+
+    return service.site.cached_drinker(profile.id, profile.revision, learned)
 
 
 def remember(request: Request, token: str, response: Response) -> Response:

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from nextpour.web.api.bodies import Id, Words
-from nextpour.web.pages.rendering import page
+from nextpour.models.model import PUBLIC_RATERS
+from nextpour.site.records import Id, Words
+from nextpour.web.rendering import page
 from nextpour.web.service import Served
 
 router = APIRouter()
@@ -14,14 +15,14 @@ _FOUND, _NEIGHBOURS = 25, 10
 
 @router.get("/beers")
 def search(request: Request, service: Served, q: Words = "") -> Response:
-    return page(request, "beers", words=q, beers=service.site.cellar().search(q, _FOUND))
+    found = service.site.search(q, top=_FOUND, public=True)
+    return page(request, "beers", words=q, beers=found.to_dicts())
 
 
 @router.get("/beer")
 def beer_page(
     request: Request, service: Served, beer: Annotated[Id, Query(alias="id")]
 ) -> Response:
-    site = service.site
-    cellar, gone = site.cellar(), site.store.out_of_stock()
-    details, alike = cellar.details(beer, gone), cellar.neighbours(beer, _NEIGHBOURS, gone)
-    return page(request, "beer", beer=details, neighbours=alike)
+    details = service.site.beer(beer, public=True)
+    alike = service.site.similar(beer, top=_NEIGHBOURS, public=True)
+    return page(request, "beer", beer=details, neighbours=alike.to_dicts(), few=PUBLIC_RATERS)

@@ -1,7 +1,9 @@
-"""What every request must pass, and the headers that every response carries."""
+"""What stands before every route: the checks that a request must pass, and the metrics."""
 
+import time
 from collections.abc import Iterable
 
+from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -9,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nextpour.web.addresses import answers_to, own_names
 from nextpour.web.failures import failure
-from nextpour.web.limits import MAX_BODY, MAX_UPLOAD, MEGABYTE
+from nextpour.web.service import MAX_BODY, MAX_UPLOAD, MEGABYTE
 
 UPLOAD_PATHS = frozenset({"/history", "/menu/file", "/api/pick/file", "/api/ratings/file"})
 
@@ -23,6 +25,8 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),  # no-referrer would blank our own forms' Origin
     (b"x-content-type-options", b"nosniff"),
 ]
+
+_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 
 class Guards:
@@ -52,7 +56,7 @@ class Guards:
             return HTTPException(
                 421,
                 "This server does not answer to that name. Use its IP address, or have its "
-                "operator add the name with --allow-host.",
+                "operator allow the name.",
             )
         if method not in ("GET", "HEAD") and _from_elsewhere(headers):
             return HTTPException(403, "Another site's page sent this request, so it was refused.")
@@ -84,3 +88,40 @@ def _limited(receive: Receive, limit: int) -> Receive:
 def _too_large(limit: int) -> HTTPException:
     remedy = "Zip a file, or use a smaller photo." if limit == MAX_UPLOAD else "Send it in parts."
     return HTTPException(413, f"That is over the limit of {limit // MEGABYTE} MB. {remedy}")
+
+
+class Metrics:
+    """Labels come from the routes, never from a request, so they stay few."""
+
+    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
+        self._app = app
+        ProcessCollector(registry=registry)
+        self._seconds = Histogram(
+            "nextpour_request_seconds",
+            "Time taken to answer a request.",
+            ("route", "status"),
+            buckets=_BUCKETS,
+            registry=registry,
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, status = time.perf_counter(), 500
+
+        async def send_noting_status(message: Message) -> None:
+            nonlocal status
+            status = message.get("status", status)
+            await send(message)
+
+        try:
+            return await self._app(scope, receive, send_noting_status)
+        finally:
+            self._seconds.labels(_route(scope), status).observe(time.perf_counter() - started)
+
+
+def _route(scope: Scope) -> str:
+    route, method = scope.get("route"), scope["method"]
+    return (
+        f"{method} {route.path}" if route and method in getattr(route, "methods", ()) else "other"
+    )

@@ -8,16 +8,16 @@ from typing import Literal, NamedTuple
 import polars as pl
 from pydantic import BaseModel, ValidationError, field_validator
 
-from nextpour.drinker.wishes import read_wishes
-from nextpour.errors import InputError
+from nextpour.drinker.preferences import read_preferences
+from nextpour.errors import InputError, Message
 from nextpour.output import spreadsheet_safe
-from nextpour.reading.drinks import UNTAPPD
+from nextpour.reading.beers import UNTAPPD
 from nextpour.reading.history import read_history
 from nextpour.reading.tables import Hints, History, Upload
 from nextpour.reading.times import parse_moment
-from nextpour.web.api.bodies import Words
-from nextpour.web.store.checkins import Checkin, checkins_of
-from nextpour.web.store.profiles import Profile, ProfileStore, menu_as_json
+from nextpour.site.records import Words
+from nextpour.web.checkins import Checkin, checkins_of
+from nextpour.web.profiles import Profile, ProfileStore, menu_as_json
 
 _MARK = "nextpour_profile"
 _WITH_SCALE = "my_rating"  # as "8/10": read as a history, this heading comes before "rating"
@@ -27,6 +27,7 @@ class Tastes(NamedTuple):
     checkins: Sequence[Checkin]
     likes: str = ""
     dislikes: str = ""
+    notes: Sequence[Message] = ()  # of how the file was read
 
 
 class _Backup(BaseModel, allow_inf_nan=False):
@@ -89,7 +90,8 @@ def as_csv(history: History) -> str:
 def read_tastes(upload: Upload, hints: Hints) -> Tastes:
     """What `as_json` wrote, or any history."""
     if f'"{_MARK}"'.encode() not in upload.data[:100]:
-        return Tastes(checkins_of(read_history(upload, hints)))
+        history = read_history(upload, hints)
+        return Tastes(checkins_of(history), notes=history.report.notes)
     try:
         backup = _Backup.model_validate_json(upload.data.decode("utf-8-sig", "replace"))
     except ValidationError as error:
@@ -98,5 +100,5 @@ def read_tastes(upload: Upload, hints: Hints) -> Tastes:
             f"{upload.name} is a damaged profile ({'.'.join(map(str, fault['loc'])) or 'file'}: "
             f"{fault['msg']}). Export it again."
         ) from error
-    read_wishes(backup.likes, backup.dislikes, None)
+    read_preferences(backup.likes, backup.dislikes, None)
     return Tastes(backup.checkins, backup.likes, backup.dislikes)

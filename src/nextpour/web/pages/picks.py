@@ -8,15 +8,15 @@ from pydantic import ConfigDict, Field
 
 from nextpour.beer.styles import place
 from nextpour.errors import InputError
-from nextpour.picks.ranking import rank
 from nextpour.reading.tables import DRINK_SCHEMA
 from nextpour.reading.times import parse_moment
-from nextpour.web.api.bodies import Narrowing, Strength, TopOfScale, Words
+from nextpour.site.records import Strength, TopOfScale, Words
+from nextpour.web.checkins import Checkin
 from nextpour.web.pages.menu import current_menu, edition_of, line_at
-from nextpour.web.pages.rendering import BLANK_IS_NONE, RowId, go_to, page
-from nextpour.web.pages.visitor import Visitor
+from nextpour.web.pages.visitor import Visitor, drinker_of
+from nextpour.web.rendering import BLANK_IS_NONE, RowId, go_to, page
+from nextpour.web.schemas import Narrowing
 from nextpour.web.service import Served
-from nextpour.web.store.checkins import Checkin
 
 router = APIRouter()
 _STARS = (1, 2, 2.5, 3, 3.5, 4, 4.5, 5)  # few enough for a thumb, and finer where ratings gather
@@ -40,8 +40,10 @@ Viewed = Annotated[View, Query()]
 @router.get("/picks")
 def picks(request: Request, service: Served, profile: Visitor, view: Viewed) -> Response:
     menu = current_menu(service, profile)
-    drinker = service.site.visitor(service.profiles, profile)
-    ranked = rank(drinker, menu, top=None, filters=view.filters(), explain=_EXPLAINED)
+    drinker = drinker_of(service, profile)
+    ranked = service.site.pick(
+        menu, drinker, top=None, explain=_EXPLAINED, public=True, **view.model_dump()
+    )
     placed = [*(place(drink.style) for drink in menu.records), place(view.style)]
     return page(
         request,

@@ -1,5 +1,6 @@
 """Templates, which escape all that they are given, and their filters."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from fastapi import Request
@@ -9,9 +10,12 @@ from pydantic import BeforeValidator, Field
 
 from nextpour.beer.styles import place
 from nextpour.drinker.stars import figure
+from nextpour.errors import Message
+from nextpour.picks.results import offer_of
 from nextpour.reading.tables import Scale
+from nextpour.site.records import LONGEST_TEXT
 from nextpour.text import counted
-from nextpour.web.limits import LONGEST_TEXT, MAX_UPLOAD, MEGABYTE
+from nextpour.web.service import MAX_UPLOAD, MEGABYTE, service_of
 
 BLANK_IS_NONE = BeforeValidator(lambda text: None if text == "" else text)
 RowId = Annotated[int, Field(ge=1, lt=2**63)]
@@ -36,6 +40,14 @@ def _along(value: float, scale: Scale) -> str:
     return f"{value / scale.high:.1%}"
 
 
+def for_page(message: Message, controls: Mapping[str, str] | None = None) -> str:
+    """An option is worded as its control on the page. Advice that the page cannot take is cut."""
+    if message.option is None:
+        return str(message)
+    control = (controls or {}).get(message.option.name)
+    return message.worded(lambda _: f"“{control}”") if control else message.cause
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader("nextpour.web"),
     autoescape=True,
@@ -44,16 +56,24 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_TEMPLATES.filters |= {"along": _along, "counted": counted, "figure": figure, "shade": _shade}
+_TEMPLATES.filters |= {
+    "along": _along,
+    "counted": counted,
+    "figure": figure,
+    "offer": offer_of,
+    "shade": _shade,
+    "worded": for_page,
+}
 _TEMPLATES.globals |= {
     "longest": LONGEST_TEXT,
     "problem": None,
+    "controls": None,
     "upload_megabytes": MAX_UPLOAD // MEGABYTE,
 }
 
 
 def page(request: Request, name: str, status: int = 200, /, **context: Any) -> HTMLResponse:
-    has_model = request.app.state.service.site.model is not None
+    has_model = service_of(request).site.model is not None
     template = _TEMPLATES.get_template(f"{name}.html")
     return HTMLResponse(template.render(context, has_model=has_model), status)
 

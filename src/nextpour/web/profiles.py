@@ -5,15 +5,16 @@ import secrets
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import asdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nextpour.beer.drink import Drink
-from nextpour.errors import NotFoundError
+from nextpour.errors import Message, NotFoundError
 from nextpour.reading import limits
 from nextpour.reading.menus.menu import Menu, Skipped
 from nextpour.reading.tables import ReadReport
-from nextpour.web.store.checkins import Checkin, merge
-from nextpour.web.store.database import Database, digest
+from nextpour.site.database import Database, digest
+from nextpour.site.erasure import Eraser
+from nextpour.web.checkins import Checkin, merge
 
 _COLUMNS = ", ".join(Checkin._fields)
 _BLANKS = ", ".join("?" * len(Checkin._fields))
@@ -30,8 +31,8 @@ class Profile(NamedTuple):
 
 
 class ProfileStore:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, eraser: Eraser) -> None:
+        self._database, self._eraser = database, eraser
 
     def create(self) -> tuple[Profile, str]:
         """A new profile, and its token, which cannot be had again."""
@@ -74,7 +75,8 @@ class ProfileStore:
     def delete(self, drinker: int) -> None:
         with self._database.writing() as connection:
             connection.execute("DELETE FROM drinkers WHERE id = ?", (drinker,))
-        self._database.purge()
+            self._eraser.record(connection)
+        self._eraser.start()
 
     def set_styles(self, drinker: int, likes: str, dislikes: str) -> None:
         with self._database.writing() as connection:
@@ -139,10 +141,7 @@ class ProfileStore:
 
     def menu(self, drinker: int) -> Menu | None:
         for (text,) in self._database.read("SELECT menu FROM menus WHERE drinker = ?", drinker):
-            saved = json.loads(text)
-            drinks = [Drink(**drink) for drink in saved["drinks"]]
-            skipped = [Skipped(**line) for line in saved["skipped"]]
-            return Menu(drinks, skipped, saved["site"], ReadReport("The tap list"))
+            return _menu_from_json(json.loads(text))
         return None
 
     def set_menu(self, drinker: int, menu: Menu) -> None:
@@ -164,7 +163,21 @@ def menu_as_json(menu: Menu) -> dict[str, object]:
         "site": menu.site,
         "drinks": [drink._asdict() for drink in menu.records],
         "skipped": [asdict(line) for line in menu.skipped],
+        "unsure": menu.unsure,
+        "notes": [note.cause for note in menu.notes],
     }
+
+
+def _menu_from_json(saved: dict[str, Any]) -> Menu:
+    """A list that schema 1 stored has no prices, marks, notes or doubts."""
+    return Menu(
+        [Drink(**drink | {"diet": tuple(drink.get("diet", ()))}) for drink in saved["drinks"]],
+        [Skipped(**line) for line in saved["skipped"]],
+        saved["site"],
+        ReadReport("The tap list"),
+        notes=list(map(Message, saved.get("notes", ()))),
+        unsure=saved.get("unsure", False),
+    )
 
 
 def _revise(connection: sqlite3.Connection, drinker: int) -> None:

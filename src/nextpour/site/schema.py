@@ -5,6 +5,7 @@ released step, so never edit one: append another.
 """
 
 APPLICATION_ID = int.from_bytes(b"pour")
+UNDATED = -(2**62)  # the time of a rating that came with none, which is before every other
 
 _FIRST = """
 -- The app's profiles. AUTOINCREMENT keeps a deleted profile's id from passing to a new one.
@@ -52,4 +53,45 @@ CREATE TABLE beers_revision (revision INTEGER NOT NULL);
 INSERT INTO beers_revision VALUES (0);
 """
 
-MIGRATIONS: tuple[str, ...] = (_FIRST,)
+_SECOND = f"""
+-- Every rating and deletion has a time, in milliseconds since 1970 (UTC). The deletions so far
+-- had none, and are dated now, so that they stand.
+ALTER TABLE ratings RENAME TO old_ratings;
+CREATE TABLE ratings (
+    user TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    beer TEXT NOT NULL,
+    rating REAL, scale REAL, time INTEGER NOT NULL,
+    PRIMARY KEY (user, beer)
+) WITHOUT ROWID;
+INSERT INTO ratings SELECT user, beer, rating, scale, ifnull(
+    round((julianday(iif(rating IS NULL, 'now', time)) - julianday('1970-01-01')) * 86400000),
+    {UNDATED}
+) FROM old_ratings;
+DROP TABLE old_ratings;
+CREATE INDEX ratings_by_beer ON ratings (beer);
+
+-- A deletion is kept for any id, but only a rating makes the id a user.
+ALTER TABLE users ADD COLUMN has_rated INTEGER NOT NULL DEFAULT 0;
+UPDATE users SET has_rated = 1 WHERE user IN (SELECT user FROM ratings WHERE rating NOT NULL);
+
+-- 'listed', 'removed', or 'unknown' for an id that was rated and never added.
+ALTER TABLE beers ADD COLUMN status TEXT NOT NULL DEFAULT 'listed';
+
+-- `erasures` counts the deletions that may have left traces on the disk. `undated_stand` is set
+-- until the ratings that were stored with no time have met the model whose own they replaced.
+CREATE TABLE state (
+    beers_revision INTEGER NOT NULL,
+    erasures INTEGER NOT NULL,
+    undated_stand INTEGER NOT NULL,
+    probe BLOB
+);
+INSERT INTO state SELECT
+    revision,
+    EXISTS (SELECT 1 FROM deleted_users UNION ALL SELECT 1 FROM sqlite_sequence WHERE seq),
+    EXISTS (SELECT 1 FROM ratings WHERE time = {UNDATED}),
+    NULL
+FROM beers_revision;
+DROP TABLE beers_revision;
+"""
+
+MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

@@ -1,0 +1,124 @@
+"""Ratings that were given, singly or in a file, as the changes that a site stores."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from nextpour.beer.matching import drinks_of
+from nextpour.errors import InputError, Message, Option
+from nextpour.reading.beers import qualified
+from nextpour.reading.tables import Ratings, Scale, as_written
+from nextpour.site.catalogue import DESCRIBED, LiveCatalogue
+from nextpour.site.ratings import Change, DeletedUserError, Written, latest_possible, milliseconds
+from nextpour.site.records import Pair, Rating
+from nextpour.site.schema import UNDATED
+from nextpour.text import counted
+
+_UNRATED = "Leave out what was not rated."
+
+
+def changes_of(given: Sequence[Pair], scale: Scale) -> list[Change]:
+    """Ratings, or bare pairs to delete. One that cannot be right refuses them all."""
+    changes, latest = [], latest_possible()
+    for one in given:
+        rating, top, when = None, None, milliseconds(one.time)
+        if when is not None and when > latest:
+            raise _refusal(one, f"is dated {one.time:%Y-%m-%d}, in the future", "Correct the time.")
+        if isinstance(one, Rating):
+            rating, top = one.rating, one.scale or scale.high
+            if rating > top:
+                fault = f"is {rating:g}, but ratings are out of {top:g}"
+                raise _refusal(one, fault, "Give another scale as {option}.", Option("scale"))
+            if rating == 0 < scale.low:
+                raise _refusal(one, f"is 0, but this site's start at {scale.low:g}", _UNRATED)
+        changes.append(Change(one.user, one.beer, rating, top, when))
+    return changes
+
+
+def _refusal(one: Pair, fault: str, remedy: str, option: Option | None = None) -> InputError:
+    cause = f"The rating of '{one.beer}' by user '{one.user}' {fault}. Nothing was stored."
+    return InputError(cause, remedy, option)
+
+
+class Import(NamedTuple):
+    changes: Iterator[Change]
+    new_beers: pl.DataFrame  # those that the file describes
+    unknown_beers: list[str]  # those of which it has only an id
+    notes: list[Message]
+
+
+def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
+    """A file's rows under the site's ids. One that cannot be right is left out, with a note."""
+    beers = read.beers.with_columns(beer=_own_ids(read.beers, catalogue))
+    rows = read.rows.sort("user", "beer", maintain_order=True)  # the order of the database's key
+    table = rows.select(
+        read.users.gather(rows["user"]).alias("user"),
+        beers["beer"].gather(rows["beer"]),
+        as_written(rows["rating"]),
+        scale=read.scale.high,
+        time=pl.col("time").dt.epoch("ms").fill_null(UNDATED) if "time" in rows else UNDATED,
+    )
+    faults = {
+        ("whose beer's name fits several", "Give its brewery or its id."): pl.col("beer").is_null(),
+        ("dated in the future", "Correct the times."): pl.col("time") > latest_possible(),
+        (f"of 0, since this site's start at {scale.low:g}", _UNRATED): (
+            (pl.col("rating") == 0) & (scale.low > 0)
+        ),
+    }
+    notes = list(read.report.notes)
+    for (fault, remedy), wrong in faults.items():
+        if left_out := table.select(wrong.sum()).item():
+            notes.append(Message(f"Left out {counted(left_out, 'rating')} {fault}.", remedy))
+            table = table.remove(wrong)
+    new = beers.join(table, on="beer", how="semi").unique("beer", keep="first", maintain_order=True)
+    new = new.filter(
+        pl.Series([not catalogue.was_listed(beer) for beer in new["beer"]], dtype=pl.Boolean)
+    )
+    is_beer = DESCRIBED | (pl.col("name").is_not_null() & ("beer" not in read.report.columns))
+    changes = map(Change._make, table.iter_rows())
+    return Import(
+        changes, new.filter(is_beer), catalogue.unknown(new.remove(is_beer)["beer"]), notes
+    )
+
+
+def _own_ids(beers: pl.DataFrame, catalogue: LiveCatalogue) -> pl.Series:
+    """Where a file's ids are only names, the ids of the beers so named. Null if several are."""
+    name, with_brewery = pl.col("name"), qualified(pl.col("name"), pl.col("brewery"))
+    by_name = (pl.col("beer") == name) | pl.col("beer").str.starts_with(name + " (")
+    table = beers.with_columns(by_name=by_name.fill_null(False), with_brewery=with_brewery)
+    if not table["by_name"].any():
+        return beers["beer"]
+    names = catalogue.beers["name"].str.to_lowercase()
+    shared = set(names.filter(names.is_duplicated()))
+    ids = []
+    for drink, is_name, longer in zip(drinks_of(table), *table[:, -2:], strict=True):
+        own, taken = drink.beer, catalogue.find(drink.beer or "")
+        if is_name and (taken is None or (drink.brewery and taken.name == drink.name)):
+            if found := catalogue.named(drink):
+                own = found
+            elif taken and taken.brewery:  # another brewery's beer of the same name
+                own = longer
+            elif not drink.brewery and (drink.name or "").lower() in shared:
+                own = None
+        ids.append(own)
+    return pl.Series("beer", ids, pl.String)
+
+
+def notes_on(written: Written, unknown_beers: Sequence[str], noun: str = "rating") -> list[Message]:
+    """Refuses changes that were all of deleted users."""
+    notes = []
+    if written.of_deleted_users:
+        left_out = counted(written.of_deleted_users, noun)
+        notes.append(Message(f"Left out {left_out} of deleted users, who stay gone."))
+        if written.of_deleted_users == sum(written) and noun == "rating":
+            raise DeletedUserError(notes[0].cause)
+    if written.outdated:
+        notes.append(
+            Message(f"Left out {counted(written.outdated, noun)} older than the site's own.")
+        )
+    if unknown_beers:
+        cause = f"The catalogue lacks {counted(len(unknown_beers), 'rated beer')}"
+        remedy = "The ratings are kept, but a beer is not listed or recommended until it is added."
+        notes.append(Message(f"{cause}, such as '{unknown_beers[0]}'.", remedy))
+    return notes

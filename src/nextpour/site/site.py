@@ -1,0 +1,417 @@
+"""`nextpour.Site`: all that the HTTP API does, as a library."""
+
+import os
+import threading
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+import polars as pl
+
+from nextpour.api import Moment, train
+from nextpour.drinker.learning import Drinker, HistorySource, learn
+from nextpour.drinker.preferences import Phrases
+from nextpour.errors import InputError, Message
+from nextpour.models.data import UNKNOWN
+from nextpour.models.export import export_metadata
+from nextpour.models.model import PUBLIC_RATERS, Model
+from nextpour.output import StrPath, write_table
+from nextpour.picks.filters import USUAL_TOP, Filters
+from nextpour.picks.ranking import rank, recommend
+from nextpour.picks.results import Picks
+from nextpour.picks.similar import similar_beers, similar_users
+from nextpour.picks.stock import Among
+from nextpour.reading.columns import require_headings
+from nextpour.reading.menus.menu import Menu
+from nextpour.reading.ratings import read_ratings
+from nextpour.reading.tables import (
+    BEER_SCHEMA,
+    NO_HINTS,
+    DateOrder,
+    Hints,
+    Ratings,
+    ReadReport,
+    Scale,
+    Source,
+    Upload,
+)
+from nextpour.reading.times import parse_moment
+from nextpour.site.catalogue import BeerStore, listing
+from nextpour.site.changes import changes_of, import_of, notes_on
+from nextpour.site.database import Database, back_up
+from nextpour.site.erasure import Eraser
+from nextpour.site.model_file import ModelFile
+from nextpour.site.records import Beer, OneOrMany, Pair, Rating, Stored, checked, one_id
+from nextpour.site.served import ServedModel
+
+Id = str | int
+
+
+class Site:
+    """A model, with the ratings, beers and stock that have changed since it was trained.
+
+    `model` is a model's file, a Model, or None for the built-in prior. `db` is the SQLite file that
+    keeps the changes, and is made if need be. Threads may share a Site.
+
+    `public=True`, wherever it is taken, gives an answer that is fit for a stranger: nothing in it
+    rests on the ratings of fewer than five people.
+    """
+
+    def __init__(self, model: Model | StrPath | None, db: StrPath) -> None:
+        self._file = ModelFile(Path(model)) if isinstance(model, str | os.PathLike) else None
+        loaded = self._file.load() if self._file else model
+        assert not isinstance(loaded, str | os.PathLike)
+        self.database = Database(db)
+        self.eraser = Eraser(self.database, self._clear_model)
+        self._beers = BeerStore(self.database)
+        self._swapping, self._keep_warm = threading.Lock(), False
+        self._served = ServedModel(self.database, loaded)
+        self._served.ratings.date_migrated()
+        self._erase_deleted()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"<Site of {self.model or 'no model'}, in {self.database.path}>"
+
+    def close(self) -> None:
+        """Finish clearing any deletion from the disk, and close the database."""
+        self.eraser.close()
+        self.database.close()
+
+    @property
+    def model(self) -> Model | None:
+        """The model in use, as it was trained."""
+        return self._served.model
+
+    @property
+    def model_path(self) -> Path | None:
+        return self._file.path if self._file else None
+
+    # Answers
+
+    def pick(
+        self,
+        menu: Source | Menu,
+        history: HistorySource | Drinker | None = None,
+        user: Id | None = None,
+        at: Moment = None,
+        top: int | None = USUAL_TOP,
+        *,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
+        explain: int | None = None,
+        public: bool = False,
+        column: Mapping[str, str] | None = None,
+        scale: float | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+        **filters: Any,
+    ) -> Picks:
+        """The best drinks on `menu`, with the options and filters of `nextpour.pick`.
+
+        A `history` adds to a `user`'s ratings for this answer alone. Only the first `explain`
+        picks get reasons, if that is given.
+        """
+        served, hints = self._served, Hints(column, scale, dates, encoding, shared=True)
+        chosen, moment = Filters(**filters), parse_moment(at, dates)
+        drinker, catalogue = served.drinker(history, _optional_id(user), hints, public)
+        # A site's users have had only its own beers, so their menus can be read once for all.
+        read = served.menu(menu, drinker if user is None else None, catalogue, hints)
+        if column:
+            require_headings(hints, [one.report for one in (read, drinker.history) if one])
+        drinker = drinker.preferring(likes, dislikes)
+        return rank(drinker, read, at=moment, top=top, filters=chosen, explain=explain)
+
+    def recommend(
+        self,
+        user: Id | None = None,
+        *,
+        history: HistorySource | Drinker | None = None,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
+        among: Among | None = None,
+        at: Moment = None,
+        top: int | None = 10,
+        public: bool = False,
+        column: Mapping[str, str] | None = None,
+        scale: float | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+        **filters: Any,
+    ) -> Picks:
+        """The best beers in stock that the drinker has not had, as `Model.recommend` gives them."""
+        chosen, hints = Filters(**filters), Hints(column, scale, dates, encoding)
+        drinker, catalogue = self._served.drinker(history, _optional_id(user), hints, public)
+        stock = catalogue.stock(drinker.model, among, self._beers.out_of_stock())
+        drinker = drinker.preferring(likes, dislikes)
+        return recommend(drinker, stock, at=parse_moment(at, dates), top=top, filters=chosen)
+
+    def predict(self, pairs: OneOrMany[Pair]) -> pl.DataFrame:
+        """`predicted`, `low`, `high` and `fallback` for each `user`, `beer` and perhaps `time`."""
+        return self._served.predict(checked(Pair, pairs))
+
+    def learn(
+        self,
+        history: HistorySource | None = None,
+        user: Id | None = None,
+        *,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
+        public: bool = False,
+    ) -> Drinker:
+        """A drinker as they are now, to give to `pick` or `recommend` in place of a history."""
+        drinker, _ = self._served.drinker(history, _optional_id(user), NO_HINTS, public)
+        return drinker.preferring(likes, dislikes)
+
+    def cached_drinker(self, key: Hashable, version: int, make: Callable[[], Drinker]) -> Drinker:
+        """What `make` learns, kept until `version`, the beers or the model changes."""
+        return self._served.drinkers.get(("given", key), (version, self._beers.revision()), make)
+
+    def read_menu(self, menu: Source, drinker: Drinker | None = None) -> Menu:
+        """Read a menu as `pick` does: helped by the site's beers, and those of `drinker`."""
+        served = self._served
+        return served.menu(menu, drinker, served.catalogue(), NO_HINTS)
+
+    def revision(self, user: Id) -> Hashable:
+        """A value that changes whenever this user's picks from a menu could, to key a cache."""
+        served = self._served
+        return served.serial, served.ratings.revision(one_id(user))
+
+    def similar(
+        self, beer: Id | None = None, *, user: Id | None = None, top: int = 10, public: bool = False
+    ) -> pl.DataFrame:
+        """The beers in stock most like `beer`, or the users most like `user`, as of training."""
+        if (beer is None) == (user is None):
+            raise InputError("Give either a beer or a user.")
+        served = self._served
+        if user is not None:
+            return _similar_users(served, one_id(user), top)
+        catalogue, beer = served.catalogue(), one_id(str(beer))
+        catalogue.required(beer)
+        model, position = catalogue.model(public), catalogue.position(beer)
+        if model is None or position == UNKNOWN:
+            return pl.DataFrame(schema=BEER_SCHEMA | {"similarity": pl.Float64})
+        return similar_beers(model, position, top, {*self._beers.out_of_stock(), *catalogue.hidden})
+
+    # Ratings and users
+
+    def add_ratings(self, ratings: OneOrMany[Rating]) -> Stored:
+        """Add one `{user, beer, rating}`, perhaps with `time` and `scale`, or several."""
+        served = self._served
+        changes = changes_of(checked(Rating, ratings), served.ratings.scale)
+        unknown = served.catalogue().unknown({one.beer for one in changes})
+        self._beers.mark_unknown(unknown)
+        written = served.ratings.write(changes)
+        return Stored(written.stored, notes_on(written, unknown))
+
+    def import_ratings(
+        self,
+        source: Source,
+        *,
+        column: Mapping[str, str] | None = None,
+        scale: float | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+    ) -> Stored:
+        """Add the ratings in a file or frame, as `train` reads it, and the beers it describes."""
+        served = self._served
+        # A small file need not use the whole of the site's scale, so the scale is never guessed.
+        hints = Hints(column, scale, dates, encoding, default_scale=served.ratings.scale.high)
+        read, catalogue = read_ratings(source, hints), served.catalogue()
+        found = import_of(read, catalogue, served.ratings.scale)
+        if found.new_beers.height:
+            self._beers.add(found.new_beers.rows())
+        self._beers.mark_unknown(found.unknown_beers)
+        written = served.ratings.write(found.changes)
+        return Stored(written.stored, [*found.notes, *notes_on(written, found.unknown_beers)])
+
+    def delete_ratings(self, pairs: OneOrMany[Pair]) -> Stored:
+        """Delete the rating of one `{user, beer}` or several, whether added or trained on."""
+        ratings = self._served.ratings
+        written = ratings.write(changes_of(checked(Pair, pairs), ratings.scale))
+        return Stored(written.stored, notes_on(written, [], "deletion"))
+
+    def ratings(self, user: Id) -> pl.DataFrame:
+        """One user's ratings as they stand, oldest first."""
+        served, user = self._served, one_id(user)
+        catalogue = served.catalogue(served.ratings.revision(user).beers)
+        rows = catalogue.with_details(served.ratings.of_user(user)[0])
+        return rows.select(*BEER_SCHEMA, "rating", "time")
+
+    def export(self, path: StrPath, *, only_posted: bool = False) -> None:
+        """Write all ratings as they stand, for `train`, to a file that only its owner can read.
+
+        Parquet also carries the scale, the site, the unrated beers and the flavour profiles.
+        """
+        served = self._served
+        catalogue = served.catalogue()
+        parts = map(catalogue.with_details, served.ratings.everyone(only_posted))
+        carried = None
+        if Path(path).suffix.lower() == ".parquet" and not only_posted:
+            carried = export_metadata(served.model, catalogue.beers, served.ratings.scale)
+        write_table(parts, path, private=True, metadata=carried)
+
+    def delete_user(self, user: Id) -> None:
+        """Delete a user for good. No answer shows them from now on, and their id is barred.
+
+        The database and the model's file are then cleared of them in the background: see `erasing`.
+        """
+        self._served.ratings.delete_user(one_id(user))
+        self.eraser.start()
+
+    @property
+    def erasing(self) -> bool:
+        """Whether a deletion is still being cleared from the disk. `close` waits for that."""
+        return bool(self.eraser.pending)
+
+    # Beers
+
+    def beer(self, beer: Id, *, public: bool = False) -> dict[str, Any]:
+        """One beer's details, `ratings`, `in_stock`, flavour `family` and tasting `notes`."""
+        served, beer = self._served, one_id(beer)
+        catalogue = served.catalogue()
+        drink, count = catalogue.required(beer), served.ratings.count(beer)
+        model, position = catalogue.model(public), catalogue.position(beer)
+        flavours = model.flavours if model and model.rater_counts[position] else None
+        return listing(drink) | {
+            "ratings": None if public and count < PUBLIC_RATERS else count,
+            "in_stock": self._beers.in_stock(beer),
+            "family": flavours.family_name(position) if flavours else None,
+            "notes": flavours.notes(position) if flavours else [],
+        }
+
+    def search(self, words: str = "", *, top: int = 10, public: bool = False) -> pl.DataFrame:
+        """Beers by the words of their name and brewery. With no words, the most rated."""
+        found = self._served.catalogue().search(words, top, public)
+        return pl.DataFrame([one[: len(BEER_SCHEMA)] for one in found], BEER_SCHEMA, orient="row")
+
+    def add_beers(self, beers: OneOrMany[Beer]) -> Stored:
+        """Add or correct one `{beer, name, brewery, style, abv}`, or several."""
+        given = checked(Beer, beers)
+        self._beers.add([(one.beer, one.name, one.brewery, one.style, one.abv) for one in given])
+        return Stored(len(given))
+
+    def remove_beer(self, beer: Id) -> None:
+        """Take a beer out of the catalogue. Its ratings stay, and adding it brings it back."""
+        self._served.catalogue().required(beer := one_id(beer))
+        self._beers.remove(beer)
+
+    def set_stock(self, beers: Id | Iterable[Id], *, in_stock: bool) -> Stored:
+        """Mark beers as out of stock, or as back in. Those out of stock are never recommended."""
+        ids = list(map(one_id, [beers] if isinstance(beers, Id) else beers))
+        self._beers.set_stock(ids, in_stock)
+        catalogue = self._served.catalogue()
+        unknown = [beer for beer in ids if not catalogue.has(beer)]
+        return Stored(len(ids), [Message(f"There is no beer '{beer}' yet.") for beer in unknown])
+
+    # The model and the database
+
+    def retrain(self, algorithm: str | None = None, seed: int = 0, **options: Any) -> Model:
+        """Train on the ratings as they stand, save to the model's file if it has one, and swap.
+
+        The algorithm, options, scale, site, beers and flavour profiles are kept. The old model
+        answers meanwhile, and a change that is made meanwhile stands.
+        """
+        with self._swapping:
+            served = self._served
+            if self._file:
+                self._file.require_unchanged()
+            model = train(_to_train(served), algorithm, seed, previous=served.model, **options)
+            if self._file:
+                self._file.save(model)
+            self._swap(model)
+        return self.model or model
+
+    def reload(self) -> None:
+        """Swap in what the model's file now holds. If that is refused, the old model stays."""
+        if self._file is None:
+            raise InputError("There is no model file to reload.", "Start the site with one.")
+        with self._swapping:
+            self._swap(self._file.load())
+
+    def warm_up(self) -> None:
+        """Answer once in each way, now and before each swap, so that no caller waits for that."""
+        self._keep_warm = True
+        _warm_up(self._served)
+
+    def backup(self, path: StrPath) -> None:
+        """Copy the database, while it is in use, to a file that only its owner can read."""
+        back_up(self.database.path, path)
+
+    def check_writable(self) -> None:
+        """Raise an error unless the disk takes writes."""
+        self.database.check_writable()
+
+    def _swap(self, model: Model | None) -> None:
+        served = ServedModel(self.database, model)
+        if self._keep_warm:
+            _warm_up(served)
+        self._served = served
+        self._erase_deleted()
+
+    def _erase_deleted(self) -> None:
+        """A model may come from before a deletion, or from ratings kept elsewhere."""
+        if self._served.ratings.deleted_in_model():
+            with self.database.writing() as connection:
+                self.eraser.record(connection)
+        self.eraser.start()
+
+    def _clear_model(self) -> None:
+        def cleared(model: Model) -> Model | None:
+            deleted = self._served.ratings.deleted_among(model.users)
+            if len(deleted) == len(model.users):  # a model needs a user, but its beers can stay
+                self._beers.add(model.catalogue.beers.rows(), only_new=True)
+                return None
+            return model.without_users(deleted) if deleted else model
+
+        with self._swapping:
+            if self.model and (rest := cleared(self.model)) is not self.model:
+                self._swap(rest)
+            if self._file:
+                self._file.clear(cleared)
+
+
+def _optional_id(given: Id | None) -> str | None:
+    return None if given is None else one_id(given)
+
+
+def _similar_users(served: ServedModel, user: str, top: int) -> pl.DataFrame:
+    served.ratings.revision(user)
+    if served.model is None or not served.ratings.in_model(user):
+        return pl.DataFrame(schema={"user": pl.String, "similarity": pl.Float64})
+    return similar_users(served.model, user, top, served.ratings.deleted_in_model())
+
+
+def _to_train(served: ServedModel) -> Ratings:
+    """The ratings as they stand. Reading them as a file would guess at what is known here."""
+    rows, catalogue = pl.concat(served.ratings.everyone()), served.catalogue()
+    bare = rows.select("beer").unique().join(catalogue.beers, on="beer", how="anti")
+    beers = pl.concat([catalogue.beers, bare], how="diagonal").sort("beer")
+    users, scale = rows["user"].unique().sort(), served.ratings.scale
+    rows = rows.with_columns(
+        user=users.search_sorted(rows["user"]).cast(pl.Int32),
+        beer=beers["beer"].search_sorted(rows["beer"]).cast(pl.Int32),
+        rating=pl.col("rating").cast(pl.Float32),
+    )
+    scale = Scale(0.0, scale.high) if (rows["rating"] < scale.low).any() else scale
+    types = served.model.id_types if served.model else {}
+    return Ratings(rows, users, beers, scale, catalogue.site, ReadReport("The site"), types)
+
+
+def _warm_up(served: ServedModel) -> None:
+    catalogue, line = served.catalogue(), b"Harbour Brewing Night Shift, Stout, 6%"
+    menu = served.menu(Upload("The menu", line), None, catalogue, NO_HINTS)
+    drinkers = [served.drinker(None, None, NO_HINTS, public=True)[0]]
+    if model := catalogue.model():
+        drinkers.append(learn(model=model, user=model.users[0]))
+        served.ratings.count(model.catalogue.beers["beer"][0])
+        similar_beers(model, 0, 1)
+        similar_users(model, model.users[0], 1)
+    for drinker in drinkers:
+        rank(drinker, menu)
+        recommend(drinker, catalogue.stock(drinker.model, None, ()))

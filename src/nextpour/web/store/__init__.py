@@ -1,1 +1,0 @@
-"""What the server keeps, in one SQLite file."""
