@@ -1,4 +1,5 @@
 import json
+import sys
 
 import polars as pl
 import pytest
@@ -82,3 +83,100 @@ def test_pairs_find_namesakes_by_their_brewery():
     )
     result = nextpour.train(table, "offsets", preset="paper").predict(table)
     assert result["predicted"].to_list() == pytest.approx([5, 2, 5, 2], abs=0.01)
+
+
+@pytest.fixture(scope="module")
+def numbered():
+    return RATINGS.with_columns(pl.col("user", "beer").str.extract(r"(\d+)").cast(pl.Int32))
+
+
+def test_ids_come_back_in_the_type_that_they_were_given(numbered, tmp_path):
+    nextpour.train(numbered, "temporal").save(tmp_path / "m")
+    model, (user, beer) = nextpour.load(tmp_path / "m"), numbered.select("user", "beer").row(0)
+    tables = [model.recommend(user), model.recommend(everyone=True), model.similar(beer)]
+    tables += [model.similar(user=user), *model.factors()[:2]]
+    for table in tables:
+        assert {table.schema[name] for name in ("user", "beer") if name in table} == {pl.Int32}
+
+
+def test_a_list_of_users_gets_their_rows_of_everyones_table(numbered):
+    model = nextpour.train(numbered.cast({"user": pl.String}), "offsets")
+    users = numbered["user"].unique().sort(descending=True).head(3).to_list()
+    listed, everyone = model.recommend(users, top=2), model.recommend(everyone=True, top=2)
+    assert listed["user"].to_list() == [user for user in users for _ in range(2)]
+    assert set(listed.cast({"user": pl.String}).rows()) <= set(everyone.rows())
+    assert model.recommend([]).columns == everyone.columns
+
+
+def test_factors_give_the_users_taste_for_each_beer():
+    model = nextpour.train(RATINGS, preset="quick")
+    users, beers, offset = model.factors()
+    products = offset + beers["factors"].to_numpy() @ users["factors"].to_numpy()[0]
+    pairs = beers.select("beer", user=pl.lit(users["user"][0]))
+    new = ~pairs["beer"].is_in(RATINGS.filter(user=users["user"][0])["beer"].implode())
+    assert (model.predict(pairs)["predicted"] - products).filter(new).abs().mean() < 0.15
+    with pytest.raises(InputError, match="no factors"):
+        nextpour.train(RATINGS, "mean").factors()
+
+
+def test_a_retrain_loses_nothing(cli, tmp_path):
+    reviews = nextpour.synthesize(1500, text=True)
+    unrated = [{"beer": "new", "name": "Zorbo", "style": "Stout"}, {"beer": reviews["beer"][0]}]
+    old = nextpour.train(
+        reviews, "offsets", beers=unrated, site="taproom", scale=10, beer_damping=9
+    )
+    old.save(tmp_path / "m")
+    old.ratings().select("user", "beer", "rating", "time").write_csv(tmp_path / "export.csv")
+    cli("train", tmp_path / "export.csv", "--previous", tmp_path / "m", "-o", tmp_path / "m")
+    again = nextpour.load(tmp_path / "m")
+    assert again.summary() == old.summary()
+    assert again.catalogue.beers.equals(old.catalogue.beers)
+    assert again.similar(reviews["beer"][0]).equals(old.similar(reviews["beer"][0]))
+
+
+def test_a_model_is_saved_again_without_one_user(tmp_path):
+    model, user = nextpour.train(RATINGS, preset="quick"), RATINGS["user"][0]
+    model.without_users([user]).save(tmp_path / "m")
+    rest, others = nextpour.load(tmp_path / "m"), RATINGS.filter(pl.col("user") != user)
+    assert user not in rest.users
+    assert rest.ratings().equals(model.ratings().filter(pl.col("user") != user))
+    before, after = (one.predict(others)["predicted"] for one in (model, rest))
+    assert after.to_list() == pytest.approx(before.to_list(), abs=1e-3)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no such permissions")
+def test_a_model_file_is_private_and_may_be_overwritten_once_loaded(tmp_path):
+    nextpour.train(RATINGS, "offsets").save(tmp_path / "m")
+    assert (tmp_path / "m").stat().st_mode & 0o777 == 0o600
+    model = nextpour.load(tmp_path / "m")
+    before = model.predict(RATINGS)
+    (tmp_path / "m").write_bytes(b"")
+    assert model.predict(RATINGS).equals(before)
+
+
+def test_a_correction_shows_in_filters_and_results():
+    model = nextpour.train(RATINGS, "offsets")
+    row = model.catalogue.beers.head(1).with_columns(name=pl.lit("Zorbo"), style=pl.lit("Cider"))
+    assert model.corrected(row).recommend(likes="stout", style="cider")["name"].to_list() == [
+        "Zorbo"
+    ]
+
+
+@pytest.mark.parametrize("algorithm", ["bayes", "offsets"])
+def test_a_stranger_cannot_read_a_beers_only_rating(algorithm):
+    menu = [
+        {"name": name, "brewery": name, "style": "Stout", "abv": 6.0} for name in ("Zorbo", "Quux")
+    ]
+    lone = [
+        drink | {"beer": drink["name"], "user": RATINGS["user"][0], "rating": rating}
+        for drink, rating in zip(menu, (5.0, 1.0), strict=True)
+    ]
+    model = nextpour.train(
+        pl.concat([RATINGS, pl.DataFrame(lone)], how="diagonal_relaxed"),
+        algorithm,
+        preset="quick" if algorithm == "bayes" else None,
+    )
+    whole, public = (nextpour.pick(menu, model=m, at="2019-01-01") for m in (model, model.public()))
+    assert whole["predicted"][0] > whole["predicted"][1]
+    assert public["predicted"][0] == public["predicted"][1]
+    assert "1 rating" not in " ".join(public["reasons"].explode())

@@ -286,7 +286,10 @@ def train(
 
 def _with_beers(ratings: Ratings, earlier: pl.DataFrame) -> Ratings:
     """With the earlier catalogue's other beers, and its details where the ratings give none."""
-    beers = earlier.update(ratings.beers, on="beer", how="full").sort("beer")
+    # Where the ratings give no name, an id of words has stood in for it.
+    stand_in = (pl.col("name") == pl.col("beer")) & pl.col("beer").is_in(earlier["beer"].implode())
+    given = ratings.beers.with_columns(pl.when(~stand_in).then("name"))
+    beers = earlier.update(given, on="beer", how="full").sort("beer")
     moved = beers["beer"].search_sorted(ratings.beers["beer"]).cast(pl.Int32)
     rows = ratings.rows.with_columns(moved.gather(ratings.rows["beer"]).alias("beer"))
     return replace(ratings, rows=rows, beers=beers)

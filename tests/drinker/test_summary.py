@@ -56,3 +56,25 @@ def test_a_repeated_beer_counts_in_the_periods_that_it_was_rated_in():
     profile = nextpour.taste([*history, {"name": "Sleet", "rating": 3.5, "time": "2021-01-15"}])
     assert [(y.name, y.beers, y.rating) for y in profile.years] == [("2018", 1, 2), ("2021", 2, 4)]
     assert [(season.name, season.beers) for season in profile.seasons] == [("winter", 2)]
+
+
+def test_an_estimate_never_contradicts_the_plain_average(invent):
+    history = invent({"Pilsner": 3.2, "Imperial Stout": 4.6}, 20)
+    history += invent({"Barleywine": 3.6}, 3, year=2023, noise=0)
+    profile = nextpour.taste(
+        [row | {"abv": 4 if row["style"] == "Pilsner" else 12} for row in history]
+    )
+    barleywine = next(style for style in profile.styles if style.name == "Barleywine")
+    assert barleywine.average <= barleywine.rating <= profile.average
+
+
+def test_a_bare_family_is_not_shown_as_all_of_it(invent):
+    profile = nextpour.taste(invent({"IPA - Other": 2.5, "IPA - American": 4.2}))
+    assert [style.name for style in profile.styles] == ["American IPA", "IPA (other)"]
+
+
+def test_a_style_had_under_a_broader_or_narrower_name_is_not_new(invent):
+    history = invent({"Stout - Imperial / Double": 4.8, "Imperial Coffee Porter": 4.8, "Gose": 2})
+    offered = [style.name for style in nextpour.taste(history).worth_trying]
+    assert offered
+    assert not [name for name in offered if "Imperial Stout" in name or name == "Coffee Porter"]

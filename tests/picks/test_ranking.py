@@ -7,6 +7,9 @@ import sys
 import pytest
 
 import nextpour
+from nextpour.beer.drink import Drink
+from nextpour.picks.results import offer_of
+from nextpour.reading.tables import ReadReport
 
 TAPS = [
     {"name": "Deep", "brewery": "North", "style": "Imperial Stout", "abv": 11.0},
@@ -130,3 +133,74 @@ def test_a_pasted_menu_needs_neither_numba_nor_scipy(examples):
     shown = subprocess.run(command, input=pasted, capture_output=True, text=True).stdout
     assert "Last Ferry Home" in shown
     assert shown.endswith("set()\n")
+
+
+def read_as(*drinks, **details):
+    return nextpour.Menu(drinks, [], None, ReadReport("The menu"), **details)
+
+
+def test_a_row_keeps_what_the_menu_says():
+    drink = Drink(
+        None, "Deep", style="Stout", price=5.5, currency="£", size_ml=568, diet=("vegan",)
+    )
+    row = nextpour.pick(read_as(drink)).row(0, named=True)
+    assert [row[name] for name in ("price", "currency", "size_ml", "diet", "confidence")] == [
+        *(5.5, "£", 568, ["vegan"], 1)
+    ]
+    assert offer_of(drink) == "£5.50 for 568 ml"
+    assert offer_of(Drink(price=85, currency="kr")) == "85 kr"
+
+
+def test_a_doubtful_line_is_marked_and_a_probable_misreading_waits():
+    menu = read_as(
+        Drink(name="Junk", style="Imperial Stout", confidence=0.3),
+        Drink(name="Maybe", style="Imperial Stout", confidence=0.6),
+        Drink(name="Sure", style="Light Lager"),
+        notes=[nextpour.Message("The photo is blurred.")],
+        unsure=True,
+    )
+    answer = nextpour.rank(nextpour.learn(), menu)
+    marked = [(pick.name, "check this line" in pick.marks) for pick in answer.rows]
+    assert marked == [("Maybe", True), ("Sure", False), ("Junk", True)]
+    result = answer.as_json()
+    assert result["unsure"]
+    assert result["notes"][0] == "The photo is blurred."
+    assert "unsure" in result["notes"][1]
+
+
+def test_a_guess_and_a_guessed_style_are_labelled(invent):
+    menu = read_as(Drink(name="Old Leghumper"), Drink(name="Night Stout"), Drink(style="Gose"))
+    table = nextpour.pick(menu, invent({"Stout": 4.5, "Gose": 3})).sort("position")
+    assert table["guess"].to_list() == [True, False, False]
+    assert table["guessed_style"].to_list() == [None, "Stout", None]
+    assert table["reasons"][0][0].startswith("A guess")
+
+
+@pytest.mark.parametrize(
+    ("name", "brewery", "title"),
+    [
+        ("White", "Allagash Brewing Company", "Allagash White"),
+        ("Blue", "Chimay", "Chimay Blue"),
+        ("IPA", None, "IPA"),
+        ("Haymaking", "North", "Haymaking"),
+    ],
+)
+def test_a_plain_name_is_shown_with_its_maker(name, brewery, title):
+    menu = read_as(Drink(name=name, brewery=brewery))
+    assert nextpour.rank(nextpour.learn(), menu).rows[0].title == title
+
+
+def test_a_long_menu_is_ranked_as_a_short_one_is(invent):
+    drinker = nextpour.learn(invent({"Stout": 4.5, "Gose": 3}))
+    drinks = [Drink(name=f"No {n}", style="Stout", abv=4 + n / 100) for n in range(700)]
+    whole = drinker.pick(read_as(*drinks), at="2025-01-01", top=None)
+    part = drinker.pick(read_as(*drinks[400:]), at="2025-01-01", top=None)
+    figures = ["abv", "predicted", "low", "high"]
+    same = whole.filter(position=401).select(figures), part.filter(position=1).select(figures)
+    assert same[0].row(0) == pytest.approx(same[1].row(0))
+    assert whole["predicted"].is_sorted(descending=True)
+
+
+def test_python_reports_skipped_lines(examples, caplog):
+    nextpour.pick(examples / "taplist.txt")
+    assert "Skipped “On tap tonight”" in caplog.text

@@ -59,17 +59,11 @@ class DrinkFeatures:
 
     def respelled(self, known: Matcher) -> "DrinkFeatures":
         """With each brewery taken as `known` spells it, so that typos and short forms count."""
-        spellings = {
-            name: spelling
-            for name in {drink.brewery for drink in self.drinks}
-            if (spelling := known.known_brewery(name))
-            and brewery_key(spelling) != brewery_key(name)
-        }
-        if not spellings:
+        spellings = [known.brewery_of(drink) or drink.brewery for drink in self.drinks]
+        pairs = list(zip(self.drinks, spellings, strict=True))
+        if all(brewery_key(drink.brewery) == brewery_key(maker) for drink, maker in pairs):
             return self
-        codes = drink_codes(
-            [d._replace(brewery=spellings.get(d.brewery, d.brewery)) for d in self.drinks]
-        )
+        codes = drink_codes([drink._replace(brewery=maker) for drink, maker in pairs])
         codes[:, 0] = self.style
         return replace(self, design=beer_design(codes, self.abv))
 
@@ -87,17 +81,32 @@ def describe_drinks(
     beer: Ints | None = None,
 ) -> DrinkFeatures:
     """Describe `drinks`, and find them in the model's catalogue unless `beer` says where."""
+    given, traits = beer is not None, None
+    if beer is None and model:
+        beer = model.catalogue.matcher.match(drinks, site)
+        drinks = completed(drinks, model.catalogue.matcher, beer)
+    elif beer is None:
+        beer = np.full(len(drinks), UNKNOWN, np.int32)
     abv, crowd = np.array([(d.abv, d.crowd_rating) for d in drinks], np.float64).reshape(-1, 2).T
-    codes, given, traits = drink_codes(drinks), beer is not None, None
-    if beer is None:
-        found = model.catalogue.matcher.match(drinks, site) if model else [UNKNOWN] * len(drinks)
-        beer = np.asarray(found, np.int32)
+    codes = drink_codes(drinks)
     style, by_flavour = codes[:, 0], np.zeros(len(drinks), bool)
     if model:
         traits = model.traits_of(beer, drinks)
         by_flavour = model.index(ModelFeatures).guess_styles(traits, style, beer)
     design = beer_design(codes, abv)
     return DrinkFeatures(drinks, site, style, by_flavour, abv, crowd, design, beer, traits, given)
+
+
+def completed(drinks: Sequence[Drink], known: Matcher, rows: Ints) -> list[Drink]:
+    """Each drink that is a row of `known` takes from there the style and strength that it lacks."""
+
+    def complete(drink: Drink, row: int) -> Drink:
+        if row == UNKNOWN or (drink.style and drink.abv is not None):
+            return drink
+        abv = known[row].abv if drink.abv is None else drink.abv
+        return drink._replace(style=drink.style or known[row].style, abv=abv)
+
+    return list(map(complete, drinks, rows.tolist()))
 
 
 @cache

@@ -12,7 +12,7 @@ import polars as pl
 from nextpour.arrays import Floats, Ints
 from nextpour.beer.matching import Matcher
 from nextpour.drinker.averages import OwnAverages
-from nextpour.drinker.features import DrinkFeatures, ModelFeatures, describe_drinks
+from nextpour.drinker.features import DrinkFeatures, ModelFeatures, completed, describe_drinks
 from nextpour.drinker.posterior import Learner, TastePosterior
 from nextpour.drinker.preferences import Phrases, Preference, read_preferences
 from nextpour.drinker.prior import PopulationPrior, built_in
@@ -141,6 +141,10 @@ class Drinker:
         return None if scorer is None else Member(scorer, 0, weight, beer, rating, traits)
 
     def describe(self, menu: Menu) -> DrinkFeatures:
+        if self.history and not all(drink.style for drink in menu.records):
+            had = self.beers.matcher
+            rows = had.match(menu.records, menu.site)
+            menu = replace(menu, records=completed(menu.records, had, rows))
         if self.model:
             features = self.model.index(ModelFeatures).menu(menu)
         else:

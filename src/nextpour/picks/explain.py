@@ -194,8 +194,10 @@ class _Reasons:
         text = f"You rate {what} {self.gap(group.gap)} your average ({count})"
         return Reason(text, min(effect, group.gap, key=abs))
 
-    def season(self) -> Reason:
-        effect, season = self.effect("season"), SEASONS[season_of(self.prediction.days[self.row])]
+    def season(self) -> Reason | None:
+        if abs(effect := self.effect("season")) < NOTICEABLE:
+            return None
+        season = SEASONS[season_of(self.prediction.days[self.row])]
         text = f"{'Best' if effect > 0 else 'Less liked'} in {season}"
         return Reason(text, effect, ReasonKind.GENERAL)
 
@@ -383,7 +385,8 @@ class _TasteReasons(_Reasons):
         return self._average(NAME_TAGS[tag].plural, group, own, own) if enough else None
 
     def _brewery(self) -> Reason | None:
-        name, place = self.drink.brewery, self.places[BREWERY_SLOT]
+        place = self.places[BREWERY_SLOT]
+        name = self.drink.brewery or (place >= 0 and self.beers.matcher.brewery_of(self.drink))
         if name and place >= 0:
             group = self.averages.of_key(place)
             return self._average(name, group, self.keyed[BREWERY_SLOT], self.effect("brewery"))

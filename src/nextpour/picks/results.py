@@ -36,6 +36,7 @@ PICK_SCHEMA = pl.Schema(
     }
 )
 _SKIPPED_QUOTED = 3
+_LABEL_COLOURS = ("blue", "green", "yellow", "silver", "purple", "pink")  # that name no style
 
 
 class Pick(NamedTuple):
@@ -72,7 +73,8 @@ class Pick(NamedTuple):
         while len(words) > 1 and set(fold(words[-1]).split()) <= trade:
             words.pop()
         maker = " ".join(words).rstrip(",")
-        return f"{maker} {name}" if is_generic(name) and fold(maker) not in fold(name) else name
+        plain = is_generic(name) or name.isdecimal() or fold(name) in _LABEL_COLOURS
+        return f"{maker} {name}" if plain and fold(maker) not in fold(name) else name
 
     @property
     def marks(self) -> list[str]:
