@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from nextpour.models.model import Model
 
 FLAVOUR_AXES = 12
-_SHORT_MENU, _MENUS_KEPT = 200, 256
+SHORT_MENU, _MENUS_KEPT = 200, 256
 _LEAST_LIKENESS = 0.3  # to a style's flavour, for a description to count as of that style
 _OWN_SHARE = 0.6  # a few words say less about a beer than it seems, so its style has a say too
 
@@ -124,7 +124,7 @@ class ModelFeatures:
 
     def menu(self, menu: Menu) -> DrinkFeatures:
         """A bar has one menu and many drinkers, so the latest short menus are kept."""
-        if len(menu.records) > _SHORT_MENU:
+        if len(menu.records) > SHORT_MENU:
             return describe_drinks(menu.records, menu.site, self._model)
         return self._recent_menus(tuple(menu.records), menu.site)
 

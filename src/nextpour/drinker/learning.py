@@ -12,7 +12,13 @@ import polars as pl
 from nextpour.arrays import Floats, Ints
 from nextpour.beer.matching import Matcher
 from nextpour.drinker.averages import OwnAverages
-from nextpour.drinker.features import DrinkFeatures, ModelFeatures, completed, describe_drinks
+from nextpour.drinker.features import (
+    SHORT_MENU,
+    DrinkFeatures,
+    ModelFeatures,
+    completed,
+    describe_drinks,
+)
 from nextpour.drinker.posterior import Learner, TastePosterior
 from nextpour.drinker.preferences import Phrases, Preference, read_preferences
 from nextpour.drinker.prior import PopulationPrior, built_in
@@ -141,15 +147,24 @@ class Drinker:
         return None if scorer is None else Member(scorer, 0, weight, beer, rating, traits)
 
     def describe(self, menu: Menu) -> DrinkFeatures:
-        if self.history and not all(drink.style for drink in menu.records):
-            had = self.beers.matcher
-            rows = had.match(menu.records, menu.site)
-            menu = replace(menu, records=completed(menu.records, had, rows))
+        """With what the history knows of each drink. The latest menu is kept, to rank again."""
+        if self.history is None:
+            return self._described(menu)
+        latest: tuple[Menu, DrinkFeatures] | None = vars(self).get("_latest")
+        if latest is None or latest[0] is not menu:
+            had, known = self.beers.matcher, menu
+            if not all(drink.style for drink in menu.records):
+                rows = had.match(menu.records, menu.site)
+                known = replace(menu, records=completed(menu.records, had, rows))
+            latest = menu, self._described(known).respelled(had)
+            if len(menu.records) <= SHORT_MENU:
+                vars(self)["_latest"] = latest
+        return latest[1]
+
+    def _described(self, menu: Menu) -> DrinkFeatures:
         if self.model:
-            features = self.model.index(ModelFeatures).menu(menu)
-        else:
-            features = describe_drinks(menu.records, menu.site)
-        return features.respelled(self.beers.matcher) if self.history else features
+            return self.model.index(ModelFeatures).menu(menu)
+        return describe_drinks(menu.records, menu.site)
 
 
 def learn(

@@ -186,6 +186,8 @@ def read_preferences(
 ) -> tuple[tuple[Preference, ...], list[Message]]:
     """The preferences, and notes on how they were taken. Dislikes come first, to win a tie."""
     notes: list[Message] = []
+    if not likes and not dislikes:
+        return (), notes
     found = [*_read(dislikes, False, model, notes), *_read(likes, True, model, notes)]
     return tuple(sorted(found, key=lambda one: one.liked)), notes
 

@@ -262,6 +262,10 @@ class Model:
         return restore_ids(table, self.id_types)
 
     @cached_property
+    def mean_rating(self) -> float:
+        return float(self.data.rating.mean())
+
+    @cached_property
     def rater_counts(self) -> Ints:
         """How many rated each beer, where that may be told, and last 0 for an unknown one."""
         counts = np.append(self.data.ratings_per_beer, 0)

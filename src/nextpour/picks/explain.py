@@ -28,11 +28,10 @@ from nextpour.drinker.terms import (
     TAG_COLUMNS,
     lineages,
     season_of,
-    style_number,
     styles,
 )
 from nextpour.models.data import UNKNOWN
-from nextpour.picks.predict import Prediction, own_ratings
+from nextpour.picks.predict import Prediction, own_rating_weight, own_ratings
 from nextpour.text import counted, listed
 
 NOTICEABLE, NOTABLE = 0.03, 0.1  # stars
@@ -243,7 +242,8 @@ class _AlgorithmReasons(_Reasons):
 
     def _community(self) -> Reason | None:
         effect = self.effect("community")
-        whole = effect / (1 - self.trained.own_rating_weight * (self.own_row != UNKNOWN))
+        rated = self.own_row != UNKNOWN and self.own_ratings()[1]
+        whole = effect / (1 - own_rating_weight(self.drinker) * rated)
         if self.raters:
             text = (
                 f"People rate it {self.gap(whole)} the average ({counted(self.raters, 'rating')})"
@@ -268,18 +268,19 @@ class _AlgorithmReasons(_Reasons):
             more = "more" if effect > 0 else "less"
             return Reason(f"You like {what} {more} than most people do", effect)
 
-        style, kinship = self.effect("style"), self.effect("similar_tastes") + self.effect("limit")
-        quoted = None
-        if self.style and abs(style) >= NOTICEABLE:
-            numbers = self.trained.index(ModelFeatures).style_numbers[rated.style]
-            group = self._group((lineages()[numbers] == style_number(self.style)).any(axis=1))
-            quoted = self.average(self.style.plural, group, style)
-        yield quoted or comparison(self.style.plural if self.style else "this style", "style")
+        if abs(effect := self.effect("style")) >= NOTICEABLE:
+            quoted, what = None, self.style.plural if self.style else "this style"
+            if self.style:
+                numbers = self.trained.index(ModelFeatures).style_numbers[rated.style]
+                group = self._group((lineages()[numbers] == self.number).any(axis=1))
+                quoted = self.average(what, group, effect)
+            yield quoted or comparison(what, "style")
         if abs(effect := self.effect("brewery")) >= NOTICEABLE:
             name, code = self.drink.brewery or "this brewery", traits.brewery[self.row]
             group = self._group((rated.brewery == code) & (code != UNKNOWN))
             yield self.average(name, group, effect) or comparison(name, "brewery")
         yield comparison("beers of this strength", "strength")
+        kinship = self.effect("similar_tastes") + self.effect("limit")
         if kinship * self.effect("similar_tastes") > 0:
             good = self.prediction.stars[self.row] >= self.prediction.usual
             verdict = (

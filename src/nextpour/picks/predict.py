@@ -54,8 +54,6 @@ class _Estimate:
 
     def recalling(self, own: Floats, weight: Floats, usual: float) -> "_Estimate":
         """Drawn towards the drinker's `own` ratings of these very beers."""
-        if not weight.any():
-            return self
         own = np.nan_to_num(own)
         effects = {name: effect * (1 - weight) for name, effect in self.effects.items()}
         return _Estimate(
@@ -133,28 +131,22 @@ def predict(
     """`brief` leaves out the contributions and intervals, for a first pass over a catalogue."""
     days, model, member = np.full(len(features), days, float), drinker.model, drinker.member
     own_row, share = _own_rows(drinker, features), _model_shares(drinker, features)
-    estimate = forecast = None
+    had, usual, estimate, forecast = own_row != UNKNOWN, _usual(drinker), None, None
     if not (member and (share == 1).all()):
-        taste_row = own_row if drinker.user == UNKNOWN else drinker.beers.find(features)
-        known = drinker.beers.crowd[taste_row]
-        features = replace(
-            features, crowd=np.where(np.isnan(features.crowd), known, features.crowd)
-        )
-        forecast, usual = drinker.posterior.forecast(features, days), drinker.posterior.usual
-        own = np.append(drinker.beers.rating, np.nan)[taste_row]
+        beers = drinker.beers
+        rows = own_row if drinker.user == UNKNOWN else beers.find(features)
+        crowd = np.where(np.isnan(features.crowd), beers.crowd[rows], features.crowd)
+        features = replace(features, crowd=crowd)
+        forecast = drinker.posterior.forecast(features, days)
         estimate = _by_taste(drinker, forecast, brief)
-        estimate = estimate.recalling(own, drinker.beers.own_weight[taste_row], usual)
+        if had.any():
+            own = np.append(beers.rating, np.nan)[rows]
+            estimate = estimate.recalling(own, beers.own_weight[rows], usual)
     if model and member:
-        ratings = (
-            member.rating
-            if len(member.rating)
-            else model.data.rating[:: 1 + len(model.data) // 1000]
-        )
-        usual = to_stars(float(ratings.mean()), model.scale)
-        own = own_ratings(drinker, own_row)
-        weight = model.own_rating_weight if drinker.user != UNKNOWN else OWN_RATING_WEIGHT
         learned = _by_algorithm(model, member, features, days, brief)
-        learned = learned.recalling(own, weight * np.isfinite(own), usual)
+        if (weight := own_rating_weight(drinker)) and had.any():
+            own = own_ratings(drinker, own_row)
+            learned = learned.recalling(own, weight * np.isfinite(own), usual)
         estimate = learned.blended(estimate, share) if estimate else learned
     assert estimate is not None
     stars, effects, applied = estimate.mean, estimate.effects, None
@@ -162,7 +154,7 @@ def predict(
         stars, applied = apply_preferences(drinker.preferences, features, stars)
         effects = effects | {"preferences": stars - estimate.mean}
     return Prediction(
-        drinker, features, days, stars, estimate.margins, effects, usual, own_row != UNKNOWN,
+        drinker, features, days, stars, estimate.margins, effects, usual, had,
         share, own_row, forecast, applied,
     )  # fmt: skip
 
@@ -186,6 +178,21 @@ def own_ratings(drinker: Drinker, own_row: Ints) -> Floats:
         stars = by_beer
     own: Floats = np.append(stars, np.nan)[own_row]
     return own
+
+
+def own_rating_weight(drinker: Drinker) -> float:
+    """How far a member's rating of a beer decides the prediction for it."""
+    trained = drinker.model if drinker.user != UNKNOWN else None
+    return trained.own_rating_weight if trained else OWN_RATING_WEIGHT
+
+
+def _usual(drinker: Drinker) -> float:
+    """The drinker's average in stars or, for a member who has rated nothing, the community's."""
+    model, member = drinker.model, drinker.member
+    if not (model and member and member.weight == 1):
+        return drinker.posterior.usual
+    ratings = member.rating
+    return to_stars(float(ratings.mean()) if len(ratings) else model.mean_rating, model.scale)
 
 
 def _own_rows(drinker: Drinker, features: DrinkFeatures) -> Ints:

@@ -72,9 +72,6 @@ class Stock:
             listed[catalogue.known_positions(gone)] = False
         return cls(listed, [drink for drink in added if drink.beer not in gone], notes)
 
-    def without(self, model: Model, beers: Collection[str]) -> "Stock":  # FORWARD
-        return Stock(self.listed & Stock.of(model, without=beers).listed, self.others)
-
 
 def _bare_ids(model: Model | None, among: Among, hints: Hints) -> list[str] | None:
     """The ids in a list, or in a file of one a line, which as a menu would read as prices."""

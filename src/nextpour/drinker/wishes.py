@@ -1,4 +1,0 @@
-# FORWARD
-from nextpour.drinker.preferences import read_preferences
-
-read_wishes = read_preferences

@@ -1,4 +1,0 @@
-# FORWARD
-from nextpour.picks.stock import Stock as Stock
-
-stock_of = Stock.of

@@ -1,4 +1,0 @@
-# FORWARD
-from nextpour.picks.ranking import recommend
-
-recommend_to = recommend
