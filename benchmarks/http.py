@@ -171,6 +171,12 @@ def upload(server: Server, model: nextpour.Model) -> None:
     print_table(["Upload", "Seconds", "Picks: median, worst ms", "Ratings: the same"], measured())
 
 
+def erased(client: httpx2.Client) -> httpx2.Response:
+    while (answer := client.get("/api/model")).json()["erasing"]:
+        time.sleep(0.02)
+    return answer
+
+
 def time_routes(server: Server, model: nextpour.Model) -> dict[str, str]:
     client, menu, users = server.client(), menus(model, 1)[0], model.users
     user, beer = users[len(users) // 2], model.catalogue.beers["beer"][0]
@@ -206,6 +212,7 @@ def time_routes(server: Server, model: nextpour.Model) -> dict[str, str]:
         "POST /history, 3,000": lambda: server.client().post("/history", files={"file": history}),
         "GET /api/ratings/export": lambda: client.get("/api/ratings/export?format=parquet"),
         "DELETE /api/users": lambda: client.delete("/api/users", params={"user": user}),
+        "Clearing that user from the disk, in the background": lambda: erased(client),
         "POST /api/model/reload": lambda: client.post("/api/model/reload"),
     }
     times |= {name: median(request, 1) for name, request in once.items()}

@@ -94,6 +94,15 @@ def test_the_keyboard_alone_is_enough_and_scripts_are_not_needed(device, menu):
     expect(page.get_by_text("You love: Pale ale")).to_be_visible()
 
 
+def test_a_route_can_be_tried_from_the_reference(device):
+    page = device()
+    page.goto("/docs")
+    page.get_by_role("button", name="/api/pick").first.tap()
+    button(page, "Try it out").tap()
+    button(page, "Execute").tap()
+    expect(page.locator(".live-responses-table")).to_contain_text('"predicted"')
+
+
 @pytest.mark.parametrize(
     ("scheme", "paths"),
     [
@@ -108,6 +117,9 @@ def test_pages_fit_a_phone_and_pass_axe(device, scheme, paths):
     page.wait_for_url("**/picks")
     for path in paths.split():
         page.goto(f"/{path}")
+        if path == "docs":
+            page.get_by_role("button", name="/api/pick").first.tap()
+            page.get_by_text("Black Harbour").wait_for()
         page.evaluate(
             "[...document.querySelectorAll('details')].slice(0, 2).map(d => d.open = true)"
         )
