@@ -53,7 +53,17 @@ def _race(name, share, runners):
             ratio = f"{result.seconds / first.seconds:.1f}"
             yield label, f"{result.rmse:.4f}", *times, ratio, f"{result.megabytes:,.0f}"
 
-    print_table([f"`{name}`", "RMSE", "Fit, s", "Predict, s", "Times ours", "Peak MB"], rows())
+    print_table(
+        [
+            f"Model, on `{name}`",
+            "Test RMSE",
+            "Seconds to fit",
+            "Seconds to predict",
+            "Time as a multiple of ours",
+            "Peak memory, MB",
+        ],
+        rows(),
+    )
 
 
 def knn(share):
@@ -129,7 +139,7 @@ def threads(share):
         del os.environ["NEXTPOUR_THREADS"]
         return algorithm, *(f"{s:.3f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}"
 
-    header = ["Algorithm", "One thread, s", "Two, s", "Ratio"]
+    header = ["Algorithm", "Seconds on one thread", "Seconds on two threads", "Speed-up"]
     print_table(header, map(row, ["offsets", "temporal", "item-knn", "user-knn"]))
 
 
@@ -153,7 +163,16 @@ def growth(share):
             *_with_ratio(megabytes, ",.0f"),
         )
 
-    header = ["Algorithm", "Ratings", "s", "Ten times", "Ratio", "MB", "Ten times", "Ratio"]
+    header = [
+        "Algorithm",
+        "Ratings",
+        "Seconds",
+        "Seconds at ten times the size",
+        "Growth in time",
+        "Memory, MB",
+        "Memory at ten times the size, MB",
+        "Growth in memory",
+    ]
     sizes = {"offsets": 1, "temporal": 1, "item-knn": 0.1, "user-knn": 0.1}
     print_table(header, (row(*entry) for entry in sizes.items()))
 

@@ -62,7 +62,7 @@ def accuracy(share):
             f"{model_size(model) / 1e6:.1f}",
         )
 
-    header = ["Set, split", "RMSE", "In the 80% interval", "File, MB"]
+    header = ["Ratings and split", "Test RMSE", "Ratings inside the 80% interval", "File size, MB"]
     print_table(header, (row(*split) for split in SPLITS))
 
 
@@ -88,7 +88,15 @@ def peers(share):
             yield label, *figures(result), next(matches, "never")
 
     print_table(
-        ["`snap-1m`", "RMSE", "Fit, s", "Predict, s", "Peak MB", "bayes gets there"], rows()
+        [
+            "Model",
+            "Test RMSE",
+            "Seconds to fit",
+            "Seconds to predict",
+            "Peak memory, MB",
+            "How much sooner `bayes` is as accurate",
+        ],
+        rows(),
     )
     _plot(ours, theirs, PLOT if share == 1 else Path(tempfile.gettempdir(), PLOT.name))
 
@@ -134,7 +142,7 @@ def threads(share):
         )
 
     nextpour.train(nextpour.synthesize(200), sweeps=3)  # loads the kernels
-    print_table(["Ratings", "One thread, s", "Two, s", "Ratio"], rows())
+    print_table(["Ratings", "Seconds on one thread", "Seconds on two threads", "Speed-up"], rows())
 
 
 def first_run(_):
@@ -161,7 +169,10 @@ def flavour(share):
         models = (nextpour.train(rows.filter(~out), text=on, flavour=on) for on in (False, True))
         return label, *(f"{scores(model, rows.filter(out))[0]:.4f}" for model in models)
 
-    print_table(["Held out", "RMSE", "With `flavour=true`"], (row(*p) for p in held_out.items()))
+    print_table(
+        ["Rows held out", "RMSE by default", "RMSE with `flavour=true`"],
+        (row(*p) for p in held_out.items()),
+    )
 
 
 if __name__ == "__main__":

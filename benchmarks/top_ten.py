@@ -44,4 +44,7 @@ def rows() -> Iterator[list[object]]:
 
 
 if __name__ == "__main__":
-    print_table(["Data", "Peer", "Peer, s", "nextpour, s", "Times faster"], rows())
+    print_table(
+        ["Ratings", "Library", "Seconds for the library", "Seconds for nextpour", "Times faster"],
+        rows(),
+    )

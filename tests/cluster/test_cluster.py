@@ -3,6 +3,7 @@ import os
 import signal
 import socket
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -91,11 +92,15 @@ def test_a_local_cluster_runs_jobs_on_loopback_and_leaves_nothing_behind(ratings
         assert {host.removeprefix("::ffff:") for host in hosts} <= {"127.0.0.1", "::1"}
         assert not any("dashboard.py" in " ".join(process.cmdline()) for process in started)
         assert os.environ["RAY_AUTH_MODE"] == "token"
+        folder = Path(os.environ["RAY_TMPDIR"])
+        assert list(folder.glob("ray/session_*/logs"))
+        assert folder.stat().st_mode & 0o077 == 0
         there = nextpour.evaluate(ratings, algorithm="mean,offsets", cluster="local")
     here = nextpour.evaluate(ratings, algorithm="mean,offsets")
     assert there["rmse"].equals(here["rmse"])
     assert not ray.is_initialized()
-    assert os.environ.get("RAY_AUTH_TOKEN") == before[0].get("RAY_AUTH_TOKEN")
+    assert not folder.exists()
+    assert os.environ == before[0]
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """What every algorithm must do."""
 
+import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -88,6 +89,36 @@ def test_threads_can_share_a_model(model):
     with ThreadPoolExecutor(4) as pool:
         results = list(pool.map(model.predict, [PAIRS] * 4))
     assert all(result.equals(results[0]) for result in results)
+
+
+def test_a_scorer_pickles_after_any_call(model):
+    query = model.query(np.array([0, 1, UNKNOWN]), np.array([3, UNKNOWN, 4]), 17_000.0)
+    model.recommend(USER), model.recommend(everyone=True), model.similar(BEER)
+    again = pickle.loads(pickle.dumps(model.scorer))
+    assert np.array_equal(again.predict(query).mean, model.scorer.predict(query).mean)
+
+
+def test_users_can_be_taken_out_and_the_rest_are_predicted_as_before(model, tmp_path):
+    by_time = TRAINING.sort("time")["user"]
+    gone = [USER, by_time[0], by_time[-1]]
+    model.without_users(gone).save(tmp_path / "m")
+    left, others = nextpour.load(tmp_path / "m"), PAIRS.filter(~pl.col("user").is_in(gone))
+    moved = (left.predict(others)["predicted"] - model.predict(others)["predicted"]).abs()
+    if model.algorithm in ("user-knn", "pearson", "item-knn"):  # these read the ratings themselves
+        assert moved.mean() < 0.02
+    else:
+        assert moved.max() < 1e-5
+    assert all(len(values) != len(model.users) for values in left.scorer.arrays().values())
+
+
+def test_factors_multiply_out_to_the_terms_that_they_stand_for(model):
+    factors = model.scorer.factors()
+    assert (factors is not None) == (model.algorithm in ("bayes", "temporal"))
+    if factors:
+        terms = model.scorer.terms(model.query(7, np.arange(len(model.catalogue)), np.nan))
+        names = {"mean", "user", "beer", "strength", "taste", "factors"} & terms.keys()
+        product = factors.offset + factors.beers @ factors.users[7]
+        assert product == pytest.approx(sum(terms[name] for name in names), abs=1e-4)
 
 
 def test_a_saved_model_predicts_the_same_in_a_new_process(model, tmp_path):

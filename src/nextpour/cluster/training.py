@@ -29,8 +29,8 @@ from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.contract import Options
 from nextpour.models.data import Dataset
-from nextpour.models.trained import Trained
-from nextpour.progress import log, task
+from nextpour.models.model import Model
+from nextpour.progress import log, log_notes, task
 from nextpour.reading.beers import first_known
 from nextpour.reading.tables import NO_HINTS, Hints, Omissions, Ratings, Scale, Source
 
@@ -47,7 +47,7 @@ def train_on_cluster(
     hints: Hints = NO_HINTS,
     beers: Source | None = None,
     site: str | None = None,
-) -> Trained:
+) -> Model:
     """Train on Parquet files that every node can read. The model's long arrays are on disk."""
     if not isinstance(options, BayesOptions):
         raise InputError("Only bayes trains on a cluster.", _HERE, Option("cluster"))
@@ -77,7 +77,7 @@ class Run:
     def sweeps_saved(self) -> int:
         return self.saved.sampler.done if self.saved else 0
 
-    def complete(self) -> Trained:
+    def complete(self) -> Model:
         """Ray cannot rebuild what a dead actor held, so new workers take up the last checkpoint."""
         while True:
             self.tries += 1
@@ -93,7 +93,7 @@ class Run:
             finally:
                 workers.stop()
 
-    def _attempt(self, workers: Workers) -> Trained:
+    def _attempt(self, workers: Workers) -> Model:
         if self.saved:
             workers.call_all(Worker.restore, self.saved.shards)
             sampler = deepcopy(self.saved.sampler)
@@ -110,7 +110,9 @@ class Run:
         with task("Collecting the model"):
             arrays, data = sampler.finish(workers), self._dataset(workers)
         scorer = Bayes.from_sampler(arrays, data, self.options)
-        return Trained("bayes", self.options, scorer, data, self.users, self.catalogue, None)
+        return Model(
+            "bayes", self.options, scorer, data, self.users, self.catalogue, None, self.id_types
+        )
 
     def read(self, workers: Workers) -> None:
         """Have each worker read its share, and bring them to one scale and one catalogue."""
@@ -122,6 +124,7 @@ class Run:
         _report(parts)
         self.scale = Scale(min(part.scale.low for part in parts), top)
         self.users = pl.concat([part.users for part in parts])
+        self.id_types = parts[0].id_types
         beers = first_known(pl.concat([part.beers for part in parts]))
         self.catalogue = Catalogue.of(beers, parts[0].site)
         firsts = accumulate((len(part.users) for part in parts), initial=0)
@@ -152,5 +155,4 @@ def _report(parts: list[Ratings]) -> None:
     for part in parts:
         omissions.left_out.update(part.report.left_out)
         omissions.ignored.update(part.report.ignored)
-    for note in omissions.notes(parts[0].report.label):
-        log.warning(note)
+    log_notes(omissions.notes(parts[0].report.label))

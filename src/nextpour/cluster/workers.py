@@ -21,7 +21,7 @@ from nextpour.errors import InputError, OutputError
 from nextpour.models.bayes.shard import Given, Result, Shard
 from nextpour.models.catalogue import Catalogue, positions_in
 from nextpour.models.fitting import make_dataset
-from nextpour.progress import log
+from nextpour.progress import log_notes
 from nextpour.reading import values
 from nextpour.reading.formats import Table, open_table
 from nextpour.reading.formats.frames import explained, parquet_files
@@ -74,8 +74,7 @@ def cut_shares(
         counts = scan.group_by(user.alias("written")).len().collect(engine="streaming")
     counts = counts.with_columns(id=values.ids(counts["written"]))
     no_user = int(counts.filter(pl.col("id").is_null())["len"].sum())
-    for note in Omissions(Counter({"no user": no_user})).notes(table.label):
-        log.warning(note)
+    log_notes(Omissions(Counter({"no user": no_user})).notes(table.label))
     users = counts.drop_nulls("id").group_by("id").agg("written", pl.col("len").sum()).sort("id")
     if users.is_empty():
         raise InputError(f"{table.label} has no row with a user. Check that it is the right one.")

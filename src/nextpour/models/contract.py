@@ -34,22 +34,6 @@ class Prediction:
 
 
 @dataclass(frozen=True)
-class Crowd:
-    """What a model expects of a stranger: the prior from which one drinker's taste is learned.
-
-    The stranger's ratings are `mean + loadings @ z`, with z standard normal, plus the beer's own
-    unknown part and noise.
-    """
-
-    mean: Floats
-    loadings: Floats | None = None  # a row for each row; how people differ over these beers
-    variance: Floats | None = None  # of what is not known about each beer
-    noise: Floats | None = None  # variance of one rating
-    style_variance: float | None = None  # of one person's liking for a style, beyond `loadings`
-    brewery_variance: float | None = None  # likewise
-
-
-@dataclass(frozen=True)
 class Evidence:
     """The user's own beers, or the other users, behind one prediction."""
 
@@ -111,10 +95,6 @@ class Scorer(ABC):
     def factors(self) -> Factors | None:
         """The users' and the beers' vectors, if the algorithm learns any."""
         return None
-
-    def crowd(self, query: Query) -> Crowd:
-        """The prior for a stranger. The query's users are all UNKNOWN."""
-        return Crowd(self.predict(query).mean)
 
     def beers_behind(self, user: int, beer: int) -> Evidence | None:
         """The user's rated beers that drive this prediction, if the algorithm works that way."""

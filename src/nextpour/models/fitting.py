@@ -11,8 +11,8 @@ from nextpour.errors import InputError
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.contract import Options
 from nextpour.models.data import Dataset
+from nextpour.models.model import Model
 from nextpour.models.registry import scorer_type
-from nextpour.models.trained import Trained
 from nextpour.reading.tables import Ratings, Scale
 from nextpour.reading.times import to_days
 
@@ -45,14 +45,14 @@ class Prepared:
         data, active = make_dataset(ratings.rows, catalogue, ratings.scale)
         return cls(data, ratings.users[active], catalogue, flavours)
 
-    def fit(self, algorithm: str, options: Options, seed: int) -> Trained:
+    def fit(self, algorithm: str, options: Options, seed: int) -> Model:
         scorer = scorer_type(algorithm).fit(self.data, options, seed)
-        return Trained(
+        return Model(
             algorithm, options, scorer, self.data, self.users, self.catalogue, self.flavours
         )
 
 
-def fit(ratings: Ratings, algorithm: str, options: Options, seed: int = 0) -> Trained:
+def fit(ratings: Ratings, algorithm: str, options: Options, seed: int = 0) -> Model:
     check_seed(seed)
     return Prepared.of(ratings, seed).fit(algorithm, options, seed)
 

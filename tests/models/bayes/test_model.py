@@ -68,10 +68,10 @@ def width(model, query):
 
 def test_planted_variances_are_recovered(model, planted):
     fitted = model.posterior
-    crowd = model.crowd(ask(planted, UNKNOWN, np.arange(BEERS)))
-    noise = np.sqrt(crowd.noise.mean())
+    beers = fitted.beer_rows(ask(planted, UNKNOWN, np.arange(BEERS)))
+    noise = fitted.spread * np.sqrt(fitted.typical_noise * beers.noise.mean())
     found = {name: noise * np.sqrt(table.variance) for name, table in fitted.tables.items()}
-    found |= {"noise": noise, "level": crowd.loadings[:, 0].mean()}
+    found |= {"noise": noise, "level": fitted.spread * fitted.typical_beer @ fitted.user_axes[:, 0]}
     usual = 2**0.1  # the geometric mean of the users' scales
     for name, spread in SPREADS.items():
         assert found[name] == pytest.approx(usual * spread, rel=0.15), name
@@ -108,7 +108,7 @@ def test_the_season_and_the_trend_are_found_under_their_names(model, planted):
     january, july = (model.terms(ask(planted, 1, beers, day)) for day in (1840, 2020))
     lift = january["style_season"] - july["style_season"]
     assert lift == pytest.approx(0.4 * (beers == 0), abs=0.12)
-    early, late = (model.crowd(ask(planted, UNKNOWN, beers, d)).mean for d in (365, 365 * 9))
+    early, late = (model.predict(ask(planted, UNKNOWN, beers, d)).mean for d in (365, 365 * 9))
     assert np.mean(late - early) == pytest.approx(0.24, abs=0.08)
 
 
@@ -135,7 +135,7 @@ def test_a_very_large_run_is_lean_and_still_follows_the_trend(planted, monkeypat
     assert "leaves out user_day, user_month, style_season, beer_season" in caplog.text
     assert len(lean.posterior.tables["beer_drift"].keys) <= 3000
     beers = np.arange(BEERS)
-    early, late = (lean.crowd(ask(planted, UNKNOWN, beers, d)).mean for d in (365, 365 * 9))
+    early, late = (lean.predict(ask(planted, UNKNOWN, beers, d)).mean for d in (365, 365 * 9))
     assert np.mean(late - early) == pytest.approx(0.24, abs=0.08)
 
 

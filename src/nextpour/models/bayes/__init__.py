@@ -15,7 +15,7 @@ from nextpour.models.bayes.features import strength
 from nextpour.models.bayes.fold_in import fold_in
 from nextpour.models.bayes.posterior import Posterior
 from nextpour.models.bayes.terms import SLOT_BITS, TERMS, BayesOptions, EffectTable
-from nextpour.models.contract import Crowd, Factors, Prediction, Scorer, renumbered_keys
+from nextpour.models.contract import Factors, Prediction, Scorer, renumbered_keys
 from nextpour.models.data import UNKNOWN, Dataset, Query
 from nextpour.storage import Stored
 
@@ -85,11 +85,10 @@ class Bayes(Scorer):
         return self.restore(Stored("The model", arrays), data, self.options)
 
     def fold_in(self, rated: Query, ratings: Floats) -> Self:
-        if not len(rated):
-            raise ValueError("Fold-in needs a rating. Predict for an UNKNOWN user instead.")
         fitted = self.posterior
         own = Stored("The new user", fold_in(fitted, rated, ratings))
-        last = float(np.fmax.reduce(rated.time, initial=fitted.last))
+        # Ratings newer than the model keep the user from going stale, as far as they are many.
+        last = float(np.fmax(rated.time, fitted.last).mean())
         return replace(self, posterior=fitted.with_users(own, np.array([0, len(rated)]), last))
 
     def predict(self, query: Query) -> Prediction:
@@ -142,26 +141,6 @@ class Bayes(Scorer):
         mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
         scaled = {name: fitted.spread * part for name, part in parts.items()}
         return {"mean": np.full(len(query), mean)} | scaled
-
-    def crowd(self, query: Query) -> Crowd:
-        fitted, unit = self.posterior, self.posterior.spread**2
-        beers, variance, noise = fitted.beer_rows(query)
-        mean = (beers @ fitted.typical_user).astype(np.float64)
-        for table in fitted.shared_tables.values():
-            effect, left = fitted.effect(table, query, beers)
-            mean += effect
-            if table.term.owner == "beer":
-                variance += left
-        usual = fitted.typical_noise * unit
-        own = {name: table.variance * usual for name, table in fitted.tables.items()}
-        return Crowd(
-            mean=fitted.centre + fitted.spread * mean,
-            loadings=beers @ fitted.user_axes * fitted.spread,
-            variance=variance * unit,
-            noise=noise * usual,
-            style_variance=own.get("user_style"),
-            brewery_variance=own.get("user_brewery"),
-        )
 
     def factors(self) -> Factors:
         fitted = self.posterior

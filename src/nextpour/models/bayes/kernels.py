@@ -167,6 +167,15 @@ def sort_by_beer(start: Ints, beer: Ints, beer_start: Ints, row: Ints, user: Int
 
 
 @kernel
+def sum_powers(beer: Ints, rating: Floats, sums: Floats) -> None:
+    """Add up each beer's count, ratings and their squares. `bincount` would copy both arrays."""
+    for row in range(len(beer)):
+        sums[0, beer[row]] += 1
+        sums[1, beer[row]] += rating[row]
+        sums[2, beer[row]] += np.float64(rating[row]) ** 2
+
+
+@kernel
 def sum_cells(cell: Ints, residual: Floats, weight: Floats, sums: Floats) -> None:
     """Add each row's weight, and its weighted residual, to its cell."""
     for row in range(len(cell)):

@@ -44,8 +44,7 @@ def sorted_union(keys: Sequence[Ints]) -> Ints:
 class ShardStats(NamedTuple):
     """What a shard holds."""
 
-    ratings: Floats  # for each beer, their count and their sum
-    squares: float
+    ratings: Floats  # a column for each beer: their count, sum and sum of squares
     quarters: Ints  # the keys of BEER_QUARTER in use, sorted, after NO_KEY
     first: float  # time of the earliest rating, or NaN
     last: float
@@ -54,8 +53,7 @@ class ShardStats(NamedTuple):
     @classmethod
     def combined(cls, shards: Sequence[Self]) -> Self:
         return cls(
-            ratings=add_up([shard.ratings.astype(np.float64) for shard in shards]),
-            squares=sum(shard.squares for shard in shards),
+            ratings=add_up([shard.ratings for shard in shards]),
             quarters=sorted_union([shard.quarters for shard in shards]),
             first=np.fmin.reduce([shard.first for shard in shards]),
             last=np.fmax.reduce([shard.last for shard in shards]),
@@ -87,7 +85,7 @@ def make_plan(
     options: BayesOptions,
     seed: int,
 ) -> Plan:
-    count = stats.ratings[:, 0]
+    count = stats.ratings[0]
     factors = options.factors
     if factors is None:  # a short run has no time to learn many, and is quicker without them
         most = _FEW_FACTORS if len(count) > MANY_BEERS else _MOST_FACTORS
@@ -121,9 +119,9 @@ def make_plan(
 
 def _centre_and_spread(stats: ShardStats) -> tuple[float, float]:
     """The spread counts one more, ordinary, rating. So it is never zero."""
-    count, total = stats.ratings.sum(axis=0).tolist()
+    count, total, squares = stats.ratings.sum(axis=1).tolist()
     centre = total / count
-    squares = max(stats.squares - count * centre**2, 0) + (centre**2 + 1) / 20
+    squares = max(squares - count * centre**2, 0) + (centre**2 + 1) / 20
     return centre, math.sqrt(squares / count)
 
 

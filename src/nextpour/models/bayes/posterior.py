@@ -30,6 +30,7 @@ from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.storage import Stored
 
 CEILING = 2.5  # standard deviations of a beer's ratings, above their mean
+_PRIOR_RATINGS = 10  # what the model's view of that deviation is worth, beside the ratings' own
 _RETURN_DAYS = 15  # this far into the future, a stranger is as likely a newcomer as a one-time user
 _MOST_STALE = 0.25  # of what sets a user apart
 
@@ -83,9 +84,14 @@ class Posterior:
         self.user_axes = _user_axes(covariance, self.typical_beer)
         self.user_prior = self._user_prior(stored, covariance)
         self._read_users(stored, data.start, self.last)
-        self._deviations = self._deviation(
+        variances = self._rating_variance(
             BeerRows(self.beers, self._beer_variance, self._beer_noise)
         )
+        if "beer_scatter" in stored:  # each beer's degrees of freedom, and its sum of squares
+            count, squares = stored.floats("beer_scatter", 2, beers)
+            stored.require(min(count.min(), squares.min()) >= 0, "beer_scatter")
+            variances = (squares + _PRIOR_RATINGS * variances) / (count + _PRIOR_RATINGS)
+        self._deviations = np.sqrt(variances)
 
     def _user_prior(self, stored: Stored, covariance: Floats) -> UserPrior:
         features, rank = PLAIN_USER_FEATURES + self.choice_factors.shape[1], len(covariance)
@@ -117,7 +123,7 @@ class Posterior:
         self._ceiling = float(_positive(stored, "ceiling", 1)[0]) if "ceiling" in stored else 1e6
 
     def with_users(self, stored: Stored, start: Ints, last: float) -> Self:
-        """The same beers with other users, whose ratings end at the time `last`."""
+        """The same beers with other users, whose ratings are fresh until the time `last`."""
         other = copy(self)
         other._read_users(stored, start, last)
         return other
@@ -152,19 +158,17 @@ class Posterior:
         """
         deviation, new = self._deviations[beer], np.flatnonzero(beer == UNKNOWN)
         if len(new):
-            deviation[new] = self._deviation(BeerRows(*(column[new] for column in rows)))
+            deviation[new] = np.sqrt(self._rating_variance(BeerRows(*(part[new] for part in rows))))
         ceiling: Floats = rows.vectors @ self.typical_user + self._ceiling * deviation
         return ceiling
 
-    def _deviation(self, rows: BeerRows) -> Floats:
-        """The standard deviation of each beer's ratings, over all users."""
+    def _rating_variance(self, rows: BeerRows) -> Floats:
+        """The variance that the model expects of each beer's ratings, over all users."""
         loadings = rows.vectors @ self.user_axes
         terms = sum(table.variance for table in self.user_tables.values())
         noise = self.typical_noise * (rows.noise + terms)
-        deviation: Floats = np.sqrt(
-            np.einsum("ij,ij->i", loadings, loadings) + rows.variance + noise
-        )
-        return deviation
+        variance: Floats = np.einsum("ij,ij->i", loadings, loadings) + rows.variance + noise
+        return variance
 
     def user_vectors(self, user: Ints, time: Floats) -> Floats:
         """Each user's vector at that time.

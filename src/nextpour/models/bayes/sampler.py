@@ -47,7 +47,9 @@ class Sampler:
             options,
             seed,
         )
-        count, total = stats.ratings.T
+        count, total, squares = stats.ratings
+        scatter = np.maximum(squares - total**2 / np.maximum(count, 1), 0) / plan.spread**2
+        self.beer_scatter = np.array([np.maximum(count - 1, 0), scatter], np.float32)
         del stats  # its quarters may be long
         self.time_terms = SharedTimeTerms(plan, traits)
         quality = (total - count * plan.centre) / (count + 3) / plan.spread
@@ -132,6 +134,7 @@ class Sampler:
             "user_prior.covariance": self.average.covariances[1],
             "user_prior.slopes": self.average.slopes,
             "first": np.array([plan.first]),
+            "beer_scatter": self.beer_scatter,
             "ceiling": np.array([CEILING]),
             **found,
             **self.time_terms.results(),

@@ -50,8 +50,6 @@ class Shard:
         self.beer = data.beer.view(np.uint32)
         self.residual = np.zeros(len(data), np.float32)
         self.weight = np.ones(len(data), np.float32)
-        self.ratings = np.zeros((data.beer_count, 2), np.float32)
-        kernels.sum_cells(self.beer, data.rating, self.weight, self.ratings)
         self.beer_start = np.zeros(data.beer_count + 1, np.int64)
         self.row, self.user = np.empty((2, len(data)), np.uint32)
         kernels.sort_by_beer(data.start, self.beer, self.beer_start, self.row, self.user)
@@ -59,17 +57,18 @@ class Shard:
 
     def stats(self) -> ShardStats:
         rating, time = self.data.rating, self.data.time
-        squares = float(np.einsum("i,i", rating, rating, dtype=np.float64))
+        sums = np.zeros((3, self.data.beer_count))
+        kernels.sum_powers(self.beer, rating, sums)
         quarters = np.array([NO_KEY])
         if time is None:
-            return ShardStats(self.ratings, squares, quarters, np.nan, np.nan, False)
+            return ShardStats(sums, quarters, np.nan, np.nan, False)
         has_hours = False
         for first in range(0, len(self.user_spans), 64):  # merged as they come, to save memory
             found = in_parallel(self._span_stats, self.user_spans[first : first + 64])
             quarters = sorted_union([quarters, *(keys for keys, _ in found)])
             has_hours = has_hours or any(hours for _, hours in found)
         first, last = np.fmin.reduce(time), np.fmax.reduce(time)
-        return ShardStats(self.ratings, squares, quarters, first, last, has_hours)
+        return ShardStats(sums, quarters, first, last, has_hours)
 
     def _span_stats(self, span: Span) -> tuple[Ints, bool]:
         rows = rows_of(self.data, span)

@@ -151,22 +151,7 @@ def _unpack(key: int) -> tuple[float, int]:
 @kernel
 def _keep_best(keys: Ints, count: int, most: int) -> int:
     """Move the `most` highest of the first `count` keys to the front. Returns their number."""
-    if count <= most:
-        return count
-    for node in range(most // 2 - 1, -1, -1):
-        _sift_down(keys, most, node, keys[node])
-    for place in range(most, count):
-        if keys[place] > keys[0]:
-            _sift_down(keys, most, 0, keys[place])
-    return most
-
-
-@kernel
-def _sift_down(heap: Ints, size: int, node: int, key: int) -> None:
-    while 2 * node + 1 < size:
-        child = 2 * node + 1
-        child += child + 1 < size and heap[child + 1] < heap[child]
-        if heap[child] >= key:
-            break
-        heap[node], node = heap[child], child
-    heap[node] = key
+    if count > most:
+        for place, key in enumerate(np.partition(keys[:count], count - most)[count - most :]):
+            keys[place] = key
+    return min(count, most)
