@@ -14,8 +14,7 @@ from sklearn.metrics import adjusted_mutual_info_score
 
 from benchmarks.harness import NEXTPOUR, peer_python, print_table, real_data, run_process
 from nextpour.flavour.families import read_reviews
-from nextpour.flavour.nearest import nearest
-from nextpour.flavour.space import learn_space
+from nextpour.flavour.space import learn_space, nearest
 from nextpour.output import write_table
 from nextpour.synthetic import synthesize_parts
 

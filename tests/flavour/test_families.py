@@ -12,9 +12,8 @@ import nextpour
 from nextpour.errors import InputError
 from nextpour.flavour.families import find_families, read_reviews
 from nextpour.flavour.lexicon import lexicon
-from nextpour.flavour.nearest import nearest
 from nextpour.flavour.picture import draw_map
-from nextpour.flavour.space import learn_space
+from nextpour.flavour.space import learn_space, nearest
 
 
 def assert_recovered(rows, **options):
@@ -67,7 +66,19 @@ def test_one_taste_in_two_languages_is_one_family(plant):
 def test_a_language_with_no_listed_word(plant):
     tastes = {"A": "кофе шоколад жжёный дым", "B": "лимон хвоя горечь трава"}
     names = assert_recovered(plant(tastes, chatter=lambda _: "хорошее пиво"))
-    assert "лимон" in names["B"] or "трава" in names["B"]
+    assert all(name.startswith("like Number") for name in names.values())
+
+
+@pytest.mark.parametrize("graph", ["neighbours", "threshold"])
+@pytest.mark.parametrize("tastes", [{"A": "coffee", "B": "lime"}, {"A": "кофе", "B": "лайм"}])
+def test_nothing_made_from_reviews_names_a_member(plant, tmp_path, graph, tastes):
+    rows = plant(tastes, chatter=lambda beer: f"hophead{'xyzw'[beer // 15]}" * (beer % 15 < 4))
+    files = {"output": "f.csv", "map": "m.svg", "graphml": "g.graphml"}
+    nextpour.flavours(rows, graph, **{key: tmp_path / name for key, name in files.items()})
+    nextpour.train(rows, "mean").save(tmp_path / "site.model")
+    made = [path.read_bytes() for path in tmp_path.iterdir()]
+    made.append(json.dumps(find_families(read_reviews(rows), graph).as_json()).encode())
+    assert len(made) == 5 and not any(b"hophead" in content for content in made)
 
 
 def test_one_seed_gives_one_result_on_any_threads(monkeypatch):
@@ -110,16 +121,16 @@ def test_no_text_is_explained(planted):
 
 
 def test_the_command_shows_and_writes(planted, cli, tmp_path):
-    awkward = "<b>[red]$x_$ & \x1b[2J苦"
+    awkward = "<tap>[red]$x_$ & \x1b[2J苦"
     planted.with_columns(name=pl.lit(awkward)).write_parquet(tmp_path / "in.parquet")
     files = ["-o", tmp_path / "f.csv", "--map", tmp_path / "m.png"]
     done = cli("flavours", tmp_path / "in.parquet", *files, "--graphml", tmp_path / "g.graphml")
     assert "4 families among 120 beers" in done.stdout
     assert "Styles: Gueuze" in done.stdout
-    assert "<b>[red]" in done.stdout and "\x1b" not in done.stdout
+    assert "<tap>[red]" in done.stdout and "\x1b" not in done.stdout
     assert pl.read_csv(tmp_path / "f.csv").shape == (120, 3)
     assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
-    assert nx.read_graphml(tmp_path / "g.graphml").nodes["n0"]["label"].startswith("<b>[red]")
+    assert nx.read_graphml(tmp_path / "g.graphml").nodes["n0"]["label"].startswith("<tap>[red]")
     assert "Clauset" in cli("flavours", tmp_path / "in.parquet", "--graph", "threshold").stdout
     assert ".svg" in cli("flavours", tmp_path / "in.parquet", "--map", "m.gif").stderr
 

@@ -40,6 +40,31 @@ def test_shared_notes_are_those_of_both(profiles):
     assert set(np.argsort(-profiles.likeness(0))[:20]) < set(STOUTS)
 
 
+def test_profiles_are_taken_by_position(profiles):
+    taken = profiles.take(np.array([100, -1]))
+    assert (taken.notes(0), taken.family_name(0)) == (
+        profiles.notes(100),
+        profiles.family_name(100),
+    )
+    assert (taken.notes(1), taken.family_name(1), taken.trust[1]) == ([], None, 0)
+    assert not taken.vectors[1].any()
+
+
+def test_unlisted_words_can_be_searched_for_but_are_never_shown(plant):
+    rows = plant({"A": "кофе дым", "B": "лимон хвоя"}, chatter=lambda _: "пиво")
+    built = Profiles.build(read_ratings(rows, text=True))
+    assert built.search("лимон").argmax() >= 30 > built.search("кофе").argmax()
+    assert built.notes(0) == built.notes_in("кофе") == built.shared_notes(0, 1) == []
+
+
+def test_unlisted_words_in_a_stored_model_are_not_shown(profiles):
+    words = [f"member{n}" for n in range(len(profiles.vocabulary))]
+    names = ["member1, member2"] * len(profiles.family_names)
+    stored = replace(profiles, vocabulary=words, family_names=names)
+    assert (stored.notes(0), stored.family_name(0)) == ([], None)
+    assert stored.search("member1") is not None
+
+
 def test_only_the_given_rows_count(planted):
     ratings = read_ratings(planted, text=True)
     built = Profiles.build(replace(ratings, rows=ratings.rows.filter(pl.col("beer") != 5)))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from nextpour.cli import options
 
 if TYPE_CHECKING:
-    from nextpour.flavour.results import Families
+    from nextpour.flavour.families import Families
 
 _SHOWN_CLIQUES = 10
 
@@ -38,20 +38,21 @@ def command(
     seed: options.Seed = 0,
     beers: options.Beers = None,
     column: options.Column = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Find families of beers that reviewers describe alike."""
-    from nextpour.cli.show import print_json
-    from nextpour.flavour.families import find_families, read_reviews
-    from nextpour.flavour.results import Files
+    from nextpour.cli.show import print_json, print_notes
+    from nextpour.flavour.families import Files, find_families, read_reviews
 
     files = Files(output, picture, graphml)
     files.check(sparing=[reviews, beers])
-    ratings = read_reviews(reviews, beers, options.assignments(column, "--column"))
+    ratings = read_reviews(reviews, beers, options.assignments(column, "--column"), encoding)
     found = find_families(ratings, graph, method, threshold=threshold, seed=seed)
     found.write(files)
+    print_notes(found.notes)
     if as_json:
-        print_json(found.as_json())
+        print_json(found.as_json(options.as_flag))
     elif found.paper:
         _show_paper(found)
     else:

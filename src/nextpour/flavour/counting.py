@@ -1,6 +1,6 @@
 """Counting the terms in each beer's reviews, a block of text at a time.
 
-A kernel finds the distinct pieces of text, so that Python reads each once, however common it is.
+Polars finds the distinct pieces of text, so that Python reads each once, however common it is.
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -12,15 +12,13 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, vstack
 
-from nextpour.arrays import Array, Ints
+from nextpour.arrays import Ints
 from nextpour.compute import Span, balanced_spans, in_parallel
-from nextpour.flavour import kernels
 from nextpour.flavour.lexicon import STOPS
 from nextpour.progress import task
 
-_BLOCK_BYTES = 8_000_000
-_LETTER = np.frombuffer(bytes(range(256)).lower(), np.uint8).copy()
-_LETTER[[*range(33), *(STOPS + "-/'").encode()]] = 0
+_BLOCK_BYTES = 4_000_000
+_WORD = rf"[^\x00-\x20{STOPS}/'-]+"
 
 
 @dataclass(frozen=True)
@@ -43,10 +41,10 @@ class _Meanings(dict[str, tuple[int, ...]]):
         found = self[piece] = (*[terms.setdefault(t, len(terms)) for t in self._terms_in(piece)],)
         return found
 
-    def matrix(self, lines: Array) -> csr_array:
-        """Pieces by terms, for the pieces in `lines`."""
+    def matrix(self, pieces: list[str]) -> csr_array:
+        """Pieces by terms."""
         with self._lock:
-            found = [self[piece] for piece in lines.tobytes().decode().split("\n")[:-1]]
+            found = [self[piece] for piece in pieces]
         start = np.r_[0, np.cumsum(np.fromiter(map(len, found), np.int32))]
         return _ones(start, np.fromiter(chain.from_iterable(found), np.int32), len(self.terms))
 
@@ -69,16 +67,16 @@ def count_terms(
     written = written.sort("beer", maintain_order=True)
     per_beer = np.bincount(written["beer"].to_numpy(), minlength=beer_count)
     first_review = np.r_[0, np.cumsum(per_beer)]
-    first_byte = np.r_[0, _ends(written["text"])][first_review]
-    lead_table = kernels.word_table(_as_bytes(pl.Series([*leads], dtype=pl.String)), _LETTER)
-
+    sizes = written["text"].str.len_bytes().to_numpy()
+    first_byte = np.r_[0, np.cumsum(sizes, dtype=np.int64)][first_review]
+    piece = f"(?:(?:{'|'.join(leads)})[ -])*{_WORD}" if leads else _WORD
     meanings = _Meanings(terms_in)
 
     def count(beers: Span) -> tuple[csr_array, int]:
         block = written[first_review[beers[0]] : first_review[beers[1]]]
         texts = block["text"] if names is None else _without(block["text"], names[block["beer"]])
-        start, pieces, lines = kernels.cut(_as_bytes(texts), _ends(texts), _LETTER, lead_table)
-        terms = meanings.matrix(lines)
+        start, pieces, distinct = _cut(texts, piece)
+        terms = meanings.matrix(distinct)
         counts = _ones(start, pieces, terms.shape[0]) @ terms
         if once_a_review:
             counts.data[:] = 1
@@ -111,14 +109,13 @@ def _without(texts: pl.Series, names: pl.Series) -> pl.Series:
     return pl.select(pl.lit(texts).str.split(name).list.join("\n")).to_series()
 
 
-def _as_bytes(texts: pl.Series) -> Array:
-    """`texts` end to end, each followed by a line end."""
-    joined = texts.str.join("\n").cast(pl.Binary).item()
-    return np.frombuffer(joined + b"\n" if len(texts) else b"", np.uint8)
-
-
-def _ends(texts: pl.Series) -> Ints:
-    return np.cumsum(texts.str.len_bytes().to_numpy().astype(np.int64) + 1)
+def _cut(texts: pl.Series, piece: str) -> tuple[Ints, Ints, list[str]]:
+    """Where each text's pieces start, the pieces by number, and the distinct pieces."""
+    found = texts.str.to_lowercase().str.extract_all(piece)
+    categories = pl.Categories.random()
+    pieces = found.explode().drop_nulls().cast(pl.Categorical(categories))
+    start = np.r_[0, np.cumsum(found.list.len().to_numpy(), dtype=np.int64)]
+    return start, pieces.to_physical().to_numpy().astype(np.int32), categories.to_series().to_list()
 
 
 def _ones(start: Ints, columns: Ints, width: int) -> csr_array:

@@ -1,5 +1,6 @@
 """From text to words, and from words to tasting notes."""
 
+import hashlib
 import html
 import re
 import unicodedata
@@ -31,6 +32,11 @@ def words_in(text: str) -> list[str]:
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_STROKED)
     text = text.lower()
     return _WORD_OR_STOP.findall(_TAG.sub(" ", text) if "<" in text else text)
+
+
+def digest(word: str) -> str:
+    """What is kept of a word that is no listed note, since it could be a person's name."""
+    return "#" + hashlib.blake2b(word.encode(errors="replace"), digest_size=6).hexdigest()
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,7 @@ class Lexicon:
         return [term for term in self.terms_in(text) if term in self.section]
 
     def is_taste(self, term: str) -> bool:
-        """Whether `term` may be shown as a tasting note: it is no colour and no kind of beer."""
+        """Whether `term` is no colour and no kind of beer."""
         return self.section.get(term, "taste") == "taste"
 
 

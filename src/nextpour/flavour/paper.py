@@ -1,23 +1,115 @@
-"""The tables and the chart that Crawford and Cho give of their network."""
+"""Crawford and Cho's network, which links beers by shared rare words, and their tables of it."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
-from nextpour.arrays import Ints
-from nextpour.errors import LimitError
-from nextpour.flavour.network import METHODS, Network
-from nextpour.flavour.threshold import Words
+from nextpour.arrays import Flags, Floats, Ints
+from nextpour.beer.words import lexicon as style_lexicon
+from nextpour.errors import LimitError, Option
+from nextpour.flavour.counting import Counts, count_terms
+from nextpour.flavour.lexicon import lexicon, words_in
+from nextpour.flavour.network import METHODS, NO_FAMILY, Grouping, Network, by_size
 from nextpour.progress import task
+from nextpour.reading.tables import Ratings
 
+MOST_LINKS = 5_000_000  # igraph then needs about 1.5 GB
+UNNAMED = "other rare words"
+_NAME_WORDS = 3
 TOP_STYLES = 10
 SWEEP = (0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6)
-
 _COMMUNITIES = {"grouping": str, "modularity": float, "communities": int, "mean_size": float}
 _WORDS = {"style": str, "word": str, "probability": float}
 _SWEEP = {"threshold": float, "beers": int, "links": int, "all_styles": float, "top_styles": float}
+
+
+@dataclass(frozen=True)
+class Words:
+    """Every word of the reviews, counted and weighted for each beer."""
+
+    counts: Counts
+    weights: csr_array
+    is_shown: Flags  # of each word
+
+    @classmethod
+    def of(cls, ratings: Ratings) -> Self:
+        counts = count_terms(ratings.rows, ratings.beers.height, words_in)
+        weights = tf_idf(counts.matrix, int(np.count_nonzero(counts.reviews)))
+        return cls(counts, weights, _may_be_shown(counts.terms, ratings.beers))
+
+    @cached_property
+    def totals(self) -> Floats:
+        """How often each word is used in all."""
+        return np.asarray(self.counts.matrix.sum(axis=0, dtype=np.float64))
+
+    def kept(self, threshold: float) -> csr_array:
+        """The beer-word graph, without the weights under `threshold`."""
+        weights = self.weights
+        at = np.flatnonzero(weights.data >= threshold)
+        entries = (weights.data[at], weights.indices[at], np.searchsorted(at, weights.indptr))
+        return csr_array(entries, shape=weights.shape)
+
+    def network(self, threshold: float) -> Network:
+        """That graph times its transpose, which is refused beforehand if it would be too large."""
+        kept = self.kept(threshold)
+        sharers, beers = np.bincount(kept.indices), int(np.count_nonzero(np.diff(kept.indptr)))
+        links = min(int((sharers * (sharers - 1) // 2).sum()), beers * (beers - 1) // 2)
+        if links > MOST_LINKS:
+            raise LimitError(
+                f"A threshold of {threshold:g} would make up to {links:,} links, and the limit is "
+                f"{MOST_LINKS:,}.",
+                "Raise {option}, or use the graph of neighbours.",
+                Option("threshold"),
+            )
+        return Network.of(kept @ kept.T)
+
+    def grouping(self, threshold: float, method: str, seed: int) -> Grouping:
+        """The communities among linked beers, named by their heaviest words."""
+        network = self.network(threshold)
+        family = np.full(network.size, NO_FAMILY, np.int32)
+        family[network.linked] = by_size(network.communities(method, seed)[network.linked])
+        return Grouping(network, family, self._names(family, threshold))
+
+    def _names(self, family: Ints, threshold: float) -> list[str]:
+        kept = self.kept(threshold).tocoo()
+        words = pl.Series(self.counts.terms, dtype=pl.String).gather(kept.col)
+        names = dict(
+            pl.DataFrame({"family": family[kept.row], "word": words, "weight": kept.data})
+            .filter(self.is_shown[kept.col])
+            .filter(pl.col("family") != NO_FAMILY, pl.len().over("family", "word") > 1)
+            .group_by("family", "word")
+            .agg(pl.col("weight").cast(pl.Float64).sum())
+            .sort("family", -pl.col("weight"), "word")
+            .group_by("family", maintain_order=True)
+            .agg(pl.col("word").head(_NAME_WORDS).str.join(", "))
+            .iter_rows()
+        )
+        return [names.get(number, UNNAMED) for number in range(family.max(initial=NO_FAMILY) + 1)]
+
+
+def _may_be_shown(words: list[str], beers: pl.DataFrame) -> Flags:
+    """Reviews name people, so a word is printed only if it is known to be about beer.
+
+    That is a tasting note, a style's word, or a word of a beer's or a brewery's name.
+    """
+    names = pl.concat([beers[column] for column in ("name", "brewery", "style")]).drop_nulls()
+    known = {*words_in("\n".join(names.unique())), *lexicon().forms, *style_lexicon().meanings}
+    known |= {form.removesuffix("*") for form in lexicon().forms}
+    return np.array([word in known or word.removesuffix("s") in known for word in words], bool)
+
+
+def tf_idf(counts: csr_array, documents: int) -> csr_array:
+    """(1 + log tf) · log(N / df), with each row scaled to length 1."""
+    spread = np.bincount(counts.indices, minlength=counts.shape[1])
+    weights = np.log(counts.data, dtype=np.float32) + 1
+    weights *= np.log(max(documents, 1) / np.maximum(spread, 1)).astype(np.float32)[counts.indices]
+    squares = csr_array((weights**2, counts.indices, counts.indptr), shape=counts.shape)
+    weights /= np.repeat(np.maximum(np.sqrt(squares.sum(axis=1)), 1e-12), np.diff(counts.indptr))
+    return csr_array((weights, counts.indices, counts.indptr), shape=counts.shape)
 
 
 @dataclass(frozen=True)
@@ -70,8 +162,8 @@ def _communities(network: Network, method: str, seed: int) -> tuple[Any, ...]:
 
 
 def _telling_word(words: Words, beers: Ints) -> tuple[str, float] | None:
-    """The word with the greatest count in these beers, over one more than its count in all."""
-    inside = words.counts.matrix[beers].sum(axis=0, dtype=np.float64)
+    """The printable word with the greatest count in these beers, over one plus its count in all."""
+    inside = words.counts.matrix[beers].sum(axis=0, dtype=np.float64) * words.is_shown
     if not inside.any():
         return None
     shares = inside / (words.totals + 1)

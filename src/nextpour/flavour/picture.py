@@ -9,8 +9,7 @@ import numpy as np
 
 from nextpour.arrays import Floats, Ints
 from nextpour.errors import needs_extra
-from nextpour.flavour.neighbours import MOST_FAMILIES, UNDESCRIBED
-from nextpour.flavour.network import Network, seeded
+from nextpour.flavour.network import MOST_FAMILIES, UNDESCRIBED, Network, seeded
 from nextpour.text import printable, shortened
 
 with needs_extra("flavours"):

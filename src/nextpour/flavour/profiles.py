@@ -9,13 +9,18 @@ from typing import Self
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
-from nextpour.flavour.lexicon import lexicon
-from nextpour.flavour.vectors import unit_rows
+from nextpour.flavour.lexicon import digest, lexicon
 from nextpour.reading.tables import Ratings
 from nextpour.storage import Stored
 
 _KEPT_NOTES = 12
 _HALF_TRUSTED = 5  # mentions of notes, at which a profile counts half in a search
+
+
+def unit_rows(rows: Floats) -> Floats:
+    """`rows` at length 1, as float32. A row of zeros stays so."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))[:, None]
+    return np.asarray(rows / np.maximum(lengths, np.float32(1e-12)), np.float32)
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ class Profiles:
             return None
         family, names = None, []
         if find_spec("igraph"):
-            from nextpour.flavour.neighbours import group_beers
+            from nextpour.flavour.network import group_beers
 
             grouping = group_beers(space, seed=seed)
             family, names = grouping.family, grouping.names
@@ -89,7 +94,7 @@ class Profiles:
     def notes_in(self, text: str | None) -> list[str]:
         """The tasting notes that a description or a wish mentions, the most distinctive first."""
         found = sorted(self._columns_in(text), key=lambda note: -self.weights[note])
-        return [word for note in found if lexicon().is_taste(word := self.vocabulary[note])]
+        return [self.vocabulary[note] for note in found if self._is_shown(note)]
 
     def shared_notes(self, first: int, second: int, top: int = 4) -> list[str]:
         """The notes that both beers have, the strongest first."""
@@ -116,7 +121,10 @@ class Profiles:
     def family_name(self, beer: int) -> str | None:
         if self.family is None or self.family[beer] < 0:
             return None
-        return self.family_names[int(self.family[beer])]
+        name = self.family_names[int(self.family[beer])]
+        # A file of the first release may name a family by unlisted words.
+        words = (word for word in name.partition(" (")[0].split(", ") if word in self._column)
+        return name if all(word in lexicon().section for word in words) else None
 
     def arrays(self) -> dict[str, Array]:
         names = ("vectors", "trust", "weights", "axes", "top_notes", "top_strengths")
@@ -155,7 +163,12 @@ class Profiles:
 
     def _columns_in(self, text: str | None) -> list[int]:
         terms = dict.fromkeys(lexicon().terms_in(text)) if text else {}
-        return [self._column[term] for term in terms if term in self._column]
+        keys = (term if term in self._column else digest(term) for term in terms)
+        return [self._column[key] for key in keys if key in self._column]
+
+    def _is_shown(self, note: int) -> bool:
+        """Only listed tastes are: any other word of a review could be a person's name."""
+        return lexicon().section.get(self.vocabulary[note]) == "taste"
 
     def _strengths(self, texts: Sequence[str | None]) -> Floats:
         mentioned = np.zeros((len(texts), len(self.vocabulary)), np.float32)
@@ -165,7 +178,7 @@ class Profiles:
 
     def _notes_of(self, beer: int) -> dict[int, float]:
         pairs = zip(self.top_notes[beer].tolist(), self.top_strengths[beer].tolist(), strict=True)
-        return {note: strength for note, strength in pairs if strength > 0}
+        return {note: strength for note, strength in pairs if strength > 0 and self._is_shown(note)}
 
 
 def _packed(words: list[str]) -> Array:

@@ -9,11 +9,12 @@ import polars as pl
 from scipy.special import xlogy
 from threadpoolctl import threadpool_limits
 
-from nextpour.arrays import Flags, Floats, Ints
+from nextpour.arrays import Flags, Floats, Ints, top_k
+from nextpour.compute import Span, in_parallel, spans
 from nextpour.flavour.counting import Counts, count_terms
-from nextpour.flavour.lexicon import lexicon
-from nextpour.flavour.vectors import unit_rows
-from nextpour.progress import log
+from nextpour.flavour.lexicon import digest, lexicon
+from nextpour.flavour.profiles import unit_rows
+from nextpour.progress import task
 from nextpour.reading.tables import Ratings
 
 _AXES = 64
@@ -22,18 +23,24 @@ _KIND_WEIGHT = 0.8  # "a stout" says much of the taste, but is partly an echo of
 _CHANCE = 0.7  # the share of a note's own variance that is put down to who happened to review
 _FOREIGN_BELOW = 0.1  # share of reviews with a listed note
 _LEARNED_NOTES = 600
+_BLOCK_ROWS = 96  # whose scores against every beer are held at once
 
 
 @dataclass(frozen=True)
 class Space:
-    notes: list[str]
+    notes: list[str]  # listed ones as they are, and any other words by their `digest`
     mentions: Floats  # beers by notes: the reviews that have the note
     reviews: Ints  # of each beer
     weights: Floats  # of each note
+    labels: pl.Series  # each beer's name
 
     @cached_property
     def described(self) -> Flags:
         return np.asarray(self.mentions.any(axis=1))
+
+    @cached_property
+    def is_listed(self) -> Flags:
+        return np.array([note in lexicon().section for note in self.notes], dtype=bool)
 
     @cached_property
     def is_taste(self) -> Flags:
@@ -71,7 +78,6 @@ def learn_space(ratings: Ratings) -> Space:
     counts = count_terms(ratings.rows, beers.height, words.notes_in, **options)
     columns: Ints = np.arange(len(counts.terms))
     if counts.reviews_with_terms < _FOREIGN_BELOW * counts.reviews.sum():
-        log.info("Few reviews have a known flavour word, so their own words serve as notes.")
         counts = count_terms(ratings.rows, beers.height, words.terms_in, **options)
         columns = _recurring(counts, beers)
     notes = [counts.terms[column] for column in columns]
@@ -79,7 +85,24 @@ def learn_space(ratings: Ratings) -> Space:
     _forget_brewery_words(mentions, notes, beers["brewery"])
     weights = _weights(mentions, counts.reviews)
     weights[[words.section.get(note) == "kind" for note in notes]] *= _KIND_WEIGHT
-    return Space(notes, mentions, counts.reviews, weights)
+    notes = [note if note in words.section else digest(note) for note in notes]
+    return Space(notes, mentions, counts.reviews, weights, beers["name"].fill_null(beers["beer"]))
+
+
+def nearest(vectors: Floats, count: int) -> tuple[Ints, Floats]:
+    """For each row, the `count` others with the largest dot products, and those, best first."""
+    count, columns = max(min(count, len(vectors) - 1), 0), np.ascontiguousarray(vectors.T)
+
+    def best(rows: Span) -> tuple[Ints, Floats]:
+        scores = vectors[slice(*rows)] @ columns
+        np.fill_diagonal(scores[:, rows[0] :], -np.inf)
+        advance(len(scores))
+        return top_k(scores, count)
+
+    with threadpool_limits(1, "blas"), task("Linking beers", len(vectors)) as advance:
+        blocks = in_parallel(best, spans(len(vectors), _BLOCK_ROWS) or [(0, 0)])
+    found, likeness = zip(*blocks, strict=True)
+    return np.concatenate(found), np.concatenate(likeness)
 
 
 def _recurring(counts: Counts, beers: pl.DataFrame) -> Ints:

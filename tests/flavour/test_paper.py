@@ -9,11 +9,12 @@ import pytest
 import nextpour
 from nextpour.errors import InputError, LimitError
 from nextpour.flavour.families import find_families, read_reviews
-from nextpour.flavour.threshold import Words
+from nextpour.flavour.paper import Words
 
 WORKED = pl.DataFrame(
     {
         "beer": ["a", "a", "b", "c", "d"],
+        "name": ["Coal", "Coal", "b", "c", "d"],
         "style": ["Dark", "Dark", "Dark", "Pale", "Pale"],
         "text": ["Beer coal", "coal, oak", "beer coal", "beer lime", "beer lime lime lime"],
     }
@@ -72,17 +73,17 @@ def test_style_modularity_is_newmans_sum_over_the_style_matrix(planted):
 def test_a_graph_too_large_is_refused():
     beers = np.arange(8000)
     rows = pl.DataFrame({"beer": beers, "text": np.where(beers % 2, "odd", "even")})
-    with pytest.raises(LimitError, match=r"15,996,000 links.*Raise --threshold"):
+    with pytest.raises(LimitError, match=r"15,996,000 links.*Raise threshold"):
         nextpour.flavours(rows, "threshold")
 
 
-def test_no_link_at_all(caplog):
+def test_no_link_at_all():
     found = find_families(
         read_reviews(pl.DataFrame({"beer": ["a", "b"], "text": ["x", "y"]})), "threshold"
     )
     assert found.frame()["family"].to_list() == [None, None]
     assert found.as_json()["modularity"] is None
-    assert "threshold of 0.35" in caplog.text
+    assert "threshold of 0.35" in str(found.notes[-1])
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,7 @@ def test_no_link_at_all(caplog):
     [
         ({"graph": "star"}, "neighbours or threshold"),
         ({"method": "walk"}, "leiden, louvain or cnm"),
-        ({"threshold": 0.2}, "--graph threshold"),
+        ({"threshold": 0.2}, "graph='threshold'"),
         ({"graph": "threshold", "threshold": 0}, "above 0"),
     ],
 )

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from nextpour.flavour import counting
 from nextpour.flavour.counting import count_terms
 from nextpour.flavour.lexicon import STOPS, lexicon, words_in
-from nextpour.flavour.nearest import nearest
-from nextpour.flavour.vectors import unit_rows
+from nextpour.flavour.profiles import unit_rows
+from nextpour.flavour.space import nearest
 
 
 def counted(texts, terms_in, beers=None, **options):
@@ -53,13 +53,13 @@ PIECES = [
 
 
 @given(st.lists(st.lists(st.sampled_from(PIECES)).map("".join), min_size=1, max_size=5))
-def test_the_kernel_counts_the_words_that_python_finds(texts):
+def test_bulk_counting_finds_the_words_that_python_does(texts):
     expected = [Counter(w for w in words_in(text) if w not in STOPS) for text in texts]
     assert counted(texts, words_in) == expected
 
 
 @given(st.lists(st.sampled_from([*PIECES[:6], "brown", "sugar,", "not."])).map(" ".join))
-def test_the_kernel_keeps_phrases_together(text):
+def test_bulk_counting_keeps_phrases_together(text):
     words = lexicon()
     assert counted([text], words.notes_in, leads=words.leads) == [Counter(words.notes_in(text))]
 
