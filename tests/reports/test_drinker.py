@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import nextpour
-from nextpour.reports.blocks import Range, Ranges, number
 from nextpour.reports.drinker import body, write_taste_page
+from nextpour.reports.pages import Range, Ranges, number
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,12 @@ def test_the_page_shows_every_finding_and_names_stay_text(history, tmp_path):
     assert f"from {profile.styles[0].low:.2f} to {profile.styles[0].high:.2f}" in page
     assert "<polyline" in page
     assert "<img" not in page and "&lt;img src=x&gt;" in page
+
+
+def test_the_plain_average_stands_beside_the_estimate(history):
+    profile = nextpour.taste(history)
+    best = profile.styles[0]
+    assert f"{best.beers} beers, average {best.average:.2f}" in body(profile)
 
 
 def test_the_body_can_be_embedded_from_any_thread(history):

@@ -10,10 +10,8 @@ import pytest
 
 import nextpour
 from nextpour.reading.ratings import read_ratings
-from nextpour.reports.figures import survey
-from nextpour.reports.figures.models import time_terms
-from nextpour.reports.sections import data
-from nextpour.reports.sections.time_terms import dropped
+from nextpour.reports import figures as survey
+from nextpour.reports import sections
 from nextpour.reports.site import write_report
 
 AWKWARD = "<script>alert(1)</script> $x_$ & 苦"
@@ -78,7 +76,7 @@ def test_a_section_without_its_columns_is_one_line(rows, cli, tmp_path):
 
 def test_without_igraph_the_network_says_how_to_get_it(rows, monkeypatch):
     monkeypatch.setitem(sys.modules, "igraph", None)
-    for name in ("families", "neighbours", "network", "results"):
+    for name in ("families", "network", "paper"):
         monkeypatch.delitem(sys.modules, f"nextpour.flavour.{name}", raising=False)
     figures = nextpour.report(rows.select("beer", "text"))
     assert 'pip install ".[flavours]"' in figures["left_out"]["families"]
@@ -98,6 +96,25 @@ def test_next_to_no_data_still_gives_a_page(rows, tmp_path, change):
     assert not re.search(r"\b(nan|None)\b[ ,.<]", (tmp_path / "r.html").read_text("utf-8"))
 
 
+def test_repeated_rows_do_not_flatter_the_models(rows, made):
+    repeated = pl.concat([rows, rows.sample(fraction=0.6, seed=0)]).drop("text")
+    found = survey.compared(read_ratings(repeated), ["random"], seed=0)
+
+    def best_share_of_the_means_error(found):
+        errors = {row["algorithm"]: row["rmse"] for row in found["random"]["table"]}
+        return min(errors.values()) / errors["mean"]
+
+    honest = best_share_of_the_means_error(made[0]["models"])
+    assert best_share_of_the_means_error(found) > honest - 0.06
+
+
+def test_notes_on_the_reading_reach_the_figures_and_the_page(tmp_path):
+    table = pl.DataFrame({"beer": ["a", "b", "c", None], "rating": [3, 4, 5, 2]})
+    figures = nextpour.report(table, tmp_path / "r.html")
+    (note,) = figures["notes"]
+    assert "1 row" in note and "1 row" in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_bad_destinations_are_refused_first(cli):
     assert "-o report.html" in cli("report", "absent.csv").stderr
     assert ".html" in cli("report", "absent.csv", "-o", "report.pdf").stderr
@@ -110,7 +127,7 @@ def test_means_by_time_worked_by_hand():
     assert list(found) == ["month"]
     margin = pytest.approx(1.96 * 0.5 / 39**0.5)
     assert found["month"]["means"][0] == {"period": 1, "mean": 2.5, "margin": margin, "rows": 40}
-    assert "2.50 for January and 4.50 for July" in data.by_time(found)[0]
+    assert "2.50 for January and 4.50 for July" in sections.by_time(found)[0]
 
 
 def test_ratings_in_tenths_get_a_bar_each():
@@ -122,7 +139,7 @@ def test_ratings_in_tenths_get_a_bar_each():
 def test_a_planted_season_is_named(rows):
     autumn = (pl.col("time").dt.month() == 10) & (pl.int_range(pl.len()) % 3 > 0)
     planted = rows.with_columns(style=pl.when(autumn).then(pl.lit("Märzen")).otherwise("style"))
-    finding = data.by_style(survey.by_style(read_ratings(planted)))[0]
+    finding = sections.by_style(survey.by_style(read_ratings(planted)))[0]
     assert re.match("Märzen is the most seasonal.* in October", finding)
 
 
@@ -132,7 +149,7 @@ def test_a_planted_season_is_named(rows):
 )
 def test_the_ablation_finds_one_planted_effect_and_no_other(effect, in_temporal, in_bayes):
     ratings = read_ratings(nextpour.synthesize(15_000, users=150, beers=200, effects=[effect]))
-    found = time_terms(ratings, thorough=False, seed=0)
+    found = survey.time_terms(ratings, thorough=False, seed=0)
     helping = [[row["term"] for row in run["terms"] if row["verdict"] == "helps"] for run in found]
     assert helping == [[in_temporal], [in_bayes]]
-    assert "nothing that can be measured" in dropped(found)[0]
+    assert "nothing that can be measured" in sections.dropped(found)[0]

@@ -26,16 +26,20 @@ def command(
     column: options.Column = None,
     scale: options.Scale = None,
     dates: options.Dates = None,
+    encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
     """Redraw both papers on your ratings, as one page."""
     if output is None and not as_json:
         raise InputError("Say where to write the page, as in -o report.html, or ask for --json.")
     from nextpour.cli.show import print_json
-    from nextpour.reports.site import report
+    from nextpour.reading.tables import Hints
+    from nextpour.reports.site import make_report
 
-    keywords = options.reading_keywords(column, scale, dates)
-    figures = report(ratings, output, thorough=thorough, seed=seed, beers=beers, **keywords)
+    hints = Hints(**options.reading_keywords(column, scale, dates, encoding))
+    figures = make_report(ratings, output, hints, beers, thorough, seed, options.as_flag)
+    for note in figures["notes"]:
+        log.warning("%s", note)
     if output is not None:
         log.info("Wrote %s.", output)
     if as_json:

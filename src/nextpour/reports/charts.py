@@ -11,7 +11,7 @@ from typing import Any, ParamSpec
 import numpy as np
 
 from nextpour.errors import needs_extra
-from nextpour.reports.blocks import Size
+from nextpour.reports.pages import Size
 from nextpour.text import printable, shortened
 
 with needs_extra("report"):

@@ -3,18 +3,28 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from nextpour.drinker.likings import Liking, Period
-from nextpour.drinker.profile import Profile
 from nextpour.drinker.stars import figure
+from nextpour.drinker.summary import Liking, Period, Profile
 from nextpour.output import StrPath
-from nextpour.reports.blocks import Block, Range, Ranges, Section, Tiles, Trend, Trends, number
-from nextpour.reports.pages import fragment, write_page
+from nextpour.reports.pages import (
+    Block,
+    Range,
+    Ranges,
+    Section,
+    Tiles,
+    Trend,
+    Trends,
+    fragment,
+    number,
+    write_page,
+)
 from nextpour.text import counted
 
 if TYPE_CHECKING:
     from markupsafe import Markup
 
 _AT_EACH_END, _FAMILIES = 7, 8
+_ESTIMATES = "Each rating is an estimate: your plain average, less the luck of small numbers."
 _INTERVALS = "Bars are 80% intervals, and the line is your average. A hollow dot may be chance."
 
 
@@ -49,26 +59,31 @@ def _spec(profile: Profile) -> str:
 
 
 def _ranges(profile: Profile, title: str, caption: str, likings: Sequence[Liking]) -> Ranges:
-    rows = [Range(_capital(one.name), one.rating, one.low, one.high, _note(one)) for one in likings]
+    rows = [
+        Range(_capital(one.name), one.rating, one.low, one.high, _note(profile, one))
+        for one in likings
+    ]
     return Ranges(title, caption, rows, _spec(profile), zero=profile.average)
 
 
-def _note(liking: Liking) -> str:
+def _note(profile: Profile, liking: Liking) -> str:
     beers = counted(liking.beers, "beer") if liking.beers else ""
-    most = liking.most_had if isinstance(liking, Period) else None
-    return f"{beers}, {most} most" if most else beers
+    if isinstance(liking, Period):  # whose rating is the plain average already
+        return f"{beers}, {liking.most_had} most" if liking.most_had else beers
+    if liking.average is None:
+        return beers
+    return f"{beers}, average {figure(liking.average, profile.scale)}"
 
 
 def _ends(profile: Profile, ranked: list[Liking]) -> list[Block]:
     if len(ranked) < 2:
         return []
     if len(ranked) <= 2 * _AT_EACH_END:
-        return [_ranges(profile, "Best first", _INTERVALS, ranked)]
-    luck = "Ratings are estimates, with the luck of small numbers taken out."
-    return [
-        _ranges(profile, "Favourites", _INTERVALS, ranked[:_AT_EACH_END]),
-        _ranges(profile, "Least liked", luck, ranked[-_AT_EACH_END:]),
-    ]
+        return [_ranges(profile, "Best first", f"{_ESTIMATES} {_INTERVALS}", ranked)]
+    liked = [one for one in ranked[:_AT_EACH_END] if one.rating > profile.average]
+    disliked = [one for one in ranked[-_AT_EACH_END:] if one.rating < profile.average]
+    ends = (("Favourites", _INTERVALS, liked), ("Least liked", _ESTIMATES, disliked))
+    return [_ranges(profile, *end) for end in ends if end[-1]]
 
 
 def _drifts(profile: Profile) -> list[Block]:

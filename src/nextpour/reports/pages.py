@@ -1,18 +1,144 @@
-"""Sections as HTML. The templates escape everything that they are given."""
+"""What pages are made of, and their HTML. The templates escape everything that they are given.
 
-from collections.abc import Sequence
-from functools import cache
+Each kind of block has a macro of its name in blocks.html.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from importlib.resources import files
+from typing import Any, Literal
 
 from nextpour.errors import needs_extra
 from nextpour.output import StrPath, replacing
-from nextpour.reports.blocks import Section, number
 
 with needs_extra("report"):
     from jinja2 import Environment, PackageLoader, StrictUndefined
     from markupsafe import Markup
 
+
+Size = Literal["third", "half", "wide"]  # of the page's width, where that is enough
+MISSING = "–"
 PAGE_SUFFIXES = (".html", ".htm")
+
+
+def number(value: float | None, spec: str) -> str:
+    """With a true minus sign, and none on a value that rounds to zero."""
+    if value is None:
+        return MISSING
+    text = format(value, spec)
+    return text.replace("-", "−") if text.strip("+-0.%") else text.lstrip("+-")
+
+
+@dataclass(frozen=True)
+class Tiles:
+    """A few large figures."""
+
+    values: Mapping[str, str]  # label -> figure
+
+
+@dataclass(frozen=True)
+class Chart:
+    title: str
+    caption: str
+    image: str  # a data URL
+    size: Size = "half"
+
+
+@dataclass(frozen=True)
+class Column:
+    key: str
+    heading: str
+    spec: str | None = None  # of a number; None for text
+
+    def cell(self, row: Mapping[str, Any]) -> str:
+        value = row[self.key]
+        if isinstance(value, list):
+            return "; ".join(value) or MISSING
+        return number(value, self.spec) if self.spec else str(value or MISSING)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    caption: str
+    columns: Sequence[Column]
+    rows: Sequence[Mapping[str, Any]]
+    size: Size = "wide"
+
+
+@dataclass(frozen=True)
+class Range:
+    """A value and its interval."""
+
+    label: str
+    value: float
+    low: float
+    high: float
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """Intervals on one axis, a row each. Those clear of `zero` are coloured by their side."""
+
+    title: str
+    caption: str
+    rows: Sequence[Range]
+    spec: str = "+.2f"
+    zero: float = 0.0
+    size: Size = "half"
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        low = min([self.zero, *(row.low for row in self.rows)])
+        return low, max([self.zero, *(row.high for row in self.rows)])
+
+    def place(self, value: float) -> str:
+        low, high = self.ends
+        return f"{4 + 92 * (value - low) / (high - low) if high > low else 50:.1f}%"
+
+    def side(self, row: Range) -> str:
+        return "above" if row.low > self.zero else "below" if row.high < self.zero else "unclear"
+
+
+@dataclass(frozen=True)
+class Trend:
+    label: str
+    values: Sequence[float]  # evenly spaced in time
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Trends:
+    """Small lines on one scale, a row each, between two named times."""
+
+    title: str
+    caption: str
+    rows: Sequence[Trend]
+    ends: tuple[str, str]
+    spec: str = ".2f"
+    size: Size = "half"
+
+    def points(self, row: Trend) -> str:
+        """In a box 100 wide and high, which the widest swing fills."""
+        swing = max(max(each.values) - min(each.values) for each in self.rows) or 1
+        middle, step = (max(row.values) + min(row.values)) / 2, 100 / (len(row.values) - 1)
+        heights = (50 - 80 * (value - middle) / swing for value in row.values)
+        return " ".join(f"{place * step:.1f},{y:.1f}" for place, y in enumerate(heights))
+
+
+Block = Tiles | Chart | Table | Ranges | Trends
+
+
+@dataclass(frozen=True)
+class Section:
+    """A finding and its evidence. One with no blocks was left out, and `finding` says why."""
+
+    title: str
+    finding: str
+    blocks: Sequence[Block] = field(default_factory=tuple)
+
 
 _TEMPLATES = Environment(
     loader=PackageLoader("nextpour.reports"),

@@ -1,1 +1,0 @@
-"""From figures to the sections of the report. Nothing here fits or measures."""
