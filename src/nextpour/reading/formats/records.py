@@ -218,31 +218,32 @@ def open_snap(file: File) -> Grid:
 
     def batches(wanted: Sequence[str], _: Omissions) -> Iterator[pl.DataFrame]:
         return map_blocks(
-            lambda block: _reviews(block, header[0], wanted, file),
+            lambda block: _reviews(block, header, wanted, file),
             blocks(file, lambda buffer, end: buffer.rfind(opening, 0, end) + 1),
         )
 
     return Grid("SNAP text dump", header, batches)
 
 
-def _reviews(block: bytes, opening: str, wanted: Sequence[str], file: File) -> pl.DataFrame:
+def _reviews(block: bytes, keys: Sequence[str], wanted: Sequence[str], file: File) -> pl.DataFrame:
     try:
-        lines = pl.read_lines(block).to_series().rechunk()
+        lines = pl.read_lines(block).to_series()
     except pl.exceptions.PolarsError:
-        lines = pl.read_lines(_as_utf8(block, file)).to_series().rechunk()
-    # A review starts at its opening key, or else at any key that follows a blank line.
-    after_blank = (lines == "").shift(fill_value=True).arg_true()
-    keyed = after_blank.filter(lines.gather(after_blank).str.contains(_SNAP_KEY))
-    review = lines.str.starts_with(f"{opening}:").scatter(keyed, True).cum_sum()
-    empty = pl.Series(dtype=pl.String).clear(review[-1] + 1)
+        lines = pl.read_lines(_as_utf8(block, file)).to_series()
+    written, values = lines.rechunk().str.splitn(":", 2).struct.unnest()
+    blank = len(keys)
+    coded = written.cast(pl.Enum([*keys, ""]), strict=False).to_physical()
+    code = coded.cast(pl.Int16).fill_null(blank + 1).to_numpy()
+    # A review starts at the opening key, or else at any key that follows a blank line.
+    review = np.cumsum((code == 0) | ((code < blank) & np.append(True, code[:-1] == blank)))
 
     def column(name: str) -> pl.Series:
-        at = lines.str.starts_with(f"{name}:").arg_true()
-        cells = lines.gather(at).str.strip_prefix(f"{name}:").str.strip_prefix(" ")
-        # Adding nothing copies the text, which would else keep the whole block in memory.
-        return empty.clone().scatter(review.gather(at), cells.replace("", None) + "")
+        at = np.flatnonzero(code == keys.index(name))
+        cells = values.gather(at).str.strip_prefix(" ")  # a copy, which lets go of the block
+        empty = pl.Series(dtype=pl.String).clear(int(review[-1]) + 1)
+        return empty.scatter(review[at], cells).replace("", None)
 
-    return pl.DataFrame({name: column(name) for name in wanted}).slice(review[0])
+    return pl.DataFrame({name: column(name) for name in wanted}).slice(int(review[0]))
 
 
 def _as_utf8(block: bytes, file: File) -> bytes:
