@@ -92,9 +92,9 @@ def _guess(source: Source, hints: Hints) -> FileKind:
     if not (is_file or isinstance(source, Upload)):
         return _table_kind(open_table(source, hints, large=True))
     file: File = open_file(source, True, hints.encoding)  # type: ignore[arg-type]
-    if file.kind in ("model", "image", "pdf", "html"):
+    if file.kind in ("model", "image", "pdf") or file.head.lstrip().startswith(b"<"):
         return "model" if file.kind == "model" else "menu"
-    table = open_table(file, hints)
+    table = open_table(file, hints, prefer="rating")
     # A vendor's feed has a rating too, but it is the crowd's.
     feed = table.grid.form == "JSON" and file.head.lstrip().startswith(b"{")
     personal = {"time", "user"} & table.columns.keys() and not is_venue_feed(table.grid.header)

@@ -83,6 +83,13 @@ def test_a_wish_list_from_the_api_has_only_the_crowds_ratings(saved):
         read_history(saved(json.dumps(answer(wishes, "beers"))))
 
 
+@pytest.mark.parametrize("checkins", [[{"name": "A", "rating": 4}], []])
+def test_the_check_ins_beside_a_tap_list(saved, checkins):
+    drink = {"name": "B", "brewery": "Hill", "style": "Mild", "abv": 3, "price": 4}
+    document = {"tap_list": {"drinks": [drink] * 3}, "checkins": checkins}
+    assert read_history(saved(json.dumps(document))).rows["name", "rating"].to_dicts() == checkins
+
+
 def test_a_venues_dated_feed_is_no_history(saved):
     feed = {
         "items": [{"untappd_id": 1, "name": "A", "rating": "3.617", "created_at": "2020-01-01"}]

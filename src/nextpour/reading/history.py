@@ -54,7 +54,7 @@ def read_history(
 def _read_one(source: Source | History, hints: Hints) -> History:
     if isinstance(source, History):
         return source
-    table = open_table(source, hints, what="history")
+    table = open_table(source, hints, what="history", prefer="rating")
     no_rows = table.grid.typed and not table.grid.header
     return _empty(table, hints) if no_rows else _read(table, hints)
 

@@ -56,7 +56,8 @@ def read_ratings(
         if missing := [name for name in (*need, *keep) if name not in source.rows]:
             raise InputError(f"{source.report.label} has no {listed(missing, 'or')} column.")
     else:
-        table = open_table(source, _own_hints(hints, listing), what="table of ratings", large=True)
+        own = _own_hints(hints, listing)
+        table = open_table(source, own, what="table of ratings", large=True, prefer="rating")
         table = replace(table, label=label or table.label)
         table.require(*dict.fromkeys([*need, "beer"]))
         fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS

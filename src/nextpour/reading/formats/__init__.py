@@ -9,7 +9,7 @@ import polars as pl
 
 from nextpour.errors import InputError, Message, Option
 from nextpour.reading import limits
-from nextpour.reading.columns import candidates, name_columns, shown, stated_top
+from nextpour.reading.columns import candidates, name_columns, shown
 from nextpour.reading.files import File, open_file
 from nextpour.reading.formats.delimited import open_delimited
 from nextpour.reading.formats.frames import open_folder, open_frame, open_parquet, open_workbook
@@ -60,9 +60,6 @@ class Table:
         """The headings that could each be the rating, if there are several."""
         found = candidates("rating", self.grid.header)
         return found if len(found) > 1 else []
-
-    def top(self, hints: Hints) -> float | None:  # FORWARD: use Hints.default_scale
-        return stated_top(self.columns["rating"]) if hints.scale is None else hints.scale
 
     def batches(self, fields: Iterable[str], keep: Sequence[str] = ()) -> Iterator[pl.DataFrame]:
         """Those of `fields` that the table has, under our names, then `keep` under the file's."""
@@ -133,9 +130,17 @@ def _dated(times: pl.Series, days: pl.Series) -> pl.Series:
 
 
 def open_table(
-    source: Source | File, hints: Hints = NO_HINTS, *, what: str = "table", large: bool = False
+    source: Source | File,
+    hints: Hints = NO_HINTS,
+    *,
+    what: str = "table",
+    large: bool = False,
+    prefer: str | None = None,
 ) -> Table:
-    """Open `source`. `what` names a frame in messages; only `large` tables may pass 64 MB."""
+    """Open `source`. `what` names a frame in messages; only `large` tables may pass 64 MB.
+
+    Of several tables in a JSON document, one that has the field `prefer` is taken.
+    """
     notes: list[Message] = []
     if isinstance(source, str | os.PathLike) and large and os.path.isdir(source):  # noqa: PTH112
         label, packing, grid = os.fspath(source), "", open_folder(Path(source))
@@ -144,7 +149,8 @@ def open_table(
         if file.kind == "parquet" and isinstance(file.content, bytes) and not large:
             # Nothing bounds how far its pages grow when they are unpacked.
             raise InputError(f"{file.label} is Parquet, which cannot be uploaded. Save it as CSV.")
-        label, packing, grid, notes = file.label, file.packing, _file_grid(file, hints), file.notes
+        label, packing, notes = file.label, file.packing, file.notes
+        grid = _file_grid(file, hints, prefer)
     else:
         label, packing, grid = f"The {what}", "", _memory_grid(source, f"The {what}")
     limits.check(len(grid.header), limits.COLUMNS, label, "columns", "Keep those that matter.")
@@ -152,12 +158,12 @@ def open_table(
     return Table(label, grid, columns, packing, notes)
 
 
-def _file_grid(file: File, hints: Hints) -> Grid:
+def _file_grid(file: File, hints: Hints, prefer: str | None) -> Grid:
     match file.kind:
         case "text":
             return open_delimited(file, hints.column)
         case "json":
-            return open_json(file, hints.column)
+            return open_json(file, hints.column, prefer)
         case "lines" | "literals":
             return open_lines(file, hints.column)
         case "snap":

@@ -16,7 +16,7 @@ import polars as pl
 from nextpour.compute import spans
 from nextpour.errors import InputError
 from nextpour.reading import limits
-from nextpour.reading.columns import find_header, holds_columns, key
+from nextpour.reading.columns import candidates, find_header, holds_columns, key, match
 from nextpour.reading.files import PREAMBLE, File, blocks, map_blocks
 from nextpour.reading.tables import Grid, Omissions
 from nextpour.reading.values import column_of
@@ -90,8 +90,8 @@ def _cells(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
             yield f"{path}{name}", cell
 
 
-def open_json(file: File, given: Mapping[str, str] | None) -> Grid:
-    rows = _best_table(load_json(file), given)
+def open_json(file: File, given: Mapping[str, str] | None, prefer: str | None) -> Grid:
+    rows = _best_table(load_json(file), given, prefer)
     if rows is None:
         raise InputError(f"{file.label} holds no rows. Give a list of objects, one for each row.")
     return records_grid(rows, "JSON", file.label)
@@ -101,13 +101,18 @@ def _known_columns(rows: Sequence[Record], given: Mapping[str, str] | None) -> i
     return find_header([list(map(str, row)) for row in _flattened(rows[:1])], given)[0][0]
 
 
-def _best_table(document: Any, given: Mapping[str, str] | None) -> Sequence[Record] | None:
-    # An answer with no items is an empty table, and not a table of whatever else it has.
-    return max(
-        islice(_tables([document], given), 100),
-        key=lambda rows: (_known_columns(rows, given) if rows else 0.5, len(rows)),
-        default=None,
-    )
+def _best_table(
+    document: Any, given: Mapping[str, str] | None, prefer: str | None = None
+) -> Sequence[Record] | None:
+    def merit(rows: Sequence[Record]) -> tuple[float, float, int]:
+        if not rows:  # an answer with no items is an empty table, not one of whatever else it has
+            return 0.5 if prefer else 0, 0.5, 0
+        header = [*map(str, chain.from_iterable(_flattened(rows[:20])))][: limits.COLUMNS]
+        named = match(header, given[prefer]) if given and prefer and prefer in given else None
+        preferred = named or (prefer and candidates(prefer, header))
+        return bool(preferred), _known_columns(rows, given), len(rows)
+
+    return max(islice(_tables([document], given), 100), key=merit, default=None)
 
 
 def _tables(

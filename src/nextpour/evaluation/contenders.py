@@ -1,2 +1,0 @@
-# FORWARD
-from nextpour.evaluation.runs import Algorithm as Algorithm
