@@ -53,7 +53,7 @@ def whole_process(folder: Path) -> None:
         command = [*NEXTPOUR, "pick", menu, "--history", folder / "history.csv"]
         rows.append((f"pick, {size:,} check-ins", run_process(command, 5 if size < 10_000 else 1)))
     print_table(
-        ["Process", "Seconds", "Beside the imports", "MB"],
+        ["Process", "Seconds", "Times as long as the imports", "Peak memory, MB"],
         (
             (
                 name,

@@ -11,7 +11,7 @@ OPENING = """\
 # Commands
 
 Results go to standard output, and progress and notices to standard error. Bad input ends with
-one message and a status other than 0. Each command is also a Python function of the same name
+one message and a status other than 0. Each command is also [a Python function](python.md) of the same name
 (`predict`, `recommend` and `similar` are methods of a model), whose keywords are its options.
 `NEXTPOUR_THREADS` limits the cores that training uses.
 

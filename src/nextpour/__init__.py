@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from nextpour.api import read_history as read_history
     from nextpour.api import read_menu as read_menu
     from nextpour.api import train as train
+    from nextpour.beer.styles import place as place
     from nextpour.drinker.learning import Drinker as Drinker
     from nextpour.drinker.summary import Profile as Profile
     from nextpour.drinker.summary import taste as taste
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that `--help` and `pick` wait only for what they need.
 _MODULES = {
     "api": ("learn", "load", "pick", "read_history", "read_menu", "train"),
+    "beer.styles": ("place",),
     "drinker.learning": ("Drinker",),
     "drinker.summary": ("Profile", "taste"),
     "errors": ("InputError", "Message", "NextpourError"),

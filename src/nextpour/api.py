@@ -265,6 +265,9 @@ def train(
     if cluster is not None:
         from nextpour.cluster.training import train_on_cluster
 
+        if old and old.flavours and text:
+            cause = "A cluster cannot keep the previous model's flavour profiles."
+            raise InputError(cause, "Leave it out, or give {option}.", Option("text", False))
         listing = old.catalogue.beers if old and beers is None else beers
         return train_on_cluster(ratings, cluster, chosen, seed, hints, listing, site)
     read = read_ratings(ratings, hints, beers=beers, site=site, text=text)

@@ -4,8 +4,10 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
+from typing import TYPE_CHECKING
 
-from nextpour.errors import Message
+if TYPE_CHECKING:
+    from nextpour.errors import Message
 
 Advance = Callable[[float], None]
 Watcher = Callable[[str, float | None], AbstractContextManager[Advance]]
@@ -16,7 +18,7 @@ log = logging.getLogger("nextpour")
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
-def log_notes(notes: Iterable[Message]) -> None:
+def log_notes(notes: Iterable["Message"]) -> None:
     """For a function whose result is a bare frame, which cannot carry them."""
     for note in notes:
         log.warning("%s", note)

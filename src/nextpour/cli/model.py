@@ -2,14 +2,16 @@
 
 import sys
 import time
+from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from rich.text import Text
 from typer import Argument, Option
 
 from nextpour.cli import options
 from nextpour.cli.show import console, page_width, plain, print_json, print_table, spread
+from nextpour.errors import InputError
 from nextpour.progress import log
 from nextpour.text import counted
 
@@ -53,15 +55,13 @@ def train(
 ) -> None:
     """Train a model on many people's ratings."""
     from nextpour import api
-    from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
     from nextpour.output import check_destination
 
     started = time.perf_counter()
     check_destination(output, sparing=[ratings, beers])
-    old = api.load(previous) if previous else None
-    given = options.assignments(settings, "--set")
-    # Checked first, so that a setting cannot pass for one of the keywords below.
-    chosen = make_options(algorithm or (old.algorithm if old else DEFAULT_ALGORITHM), preset, given)
+    given: dict[str, Any] = options.assignments(settings, "--set")
+    if taken := sorted(given.keys() & signature(api.train).parameters):
+        raise InputError(f"An algorithm has no option '{taken[0]}'.", "See --help for its flag.")
     model = api.train(
         ratings,
         algorithm,
@@ -70,10 +70,10 @@ def train(
         beers=beers,
         site=site,
         text=text,
-        previous=old,
+        previous=previous,
         cluster=cluster,
         **options.reading_keywords(column, scale, dates, encoding),
-        **chosen.model_dump(exclude_unset=True),
+        **given,
     )
     model.save(output)
     log.info("Wrote %s in %.1f s: %s.", output, time.perf_counter() - started, model)

@@ -28,7 +28,6 @@ from nextpour.drinker.regression import Posterior, Regression, Solution
 _TINY = 1e-6  # a variance that leaves a term out
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
 _MOST_INFLATION, _SETTLED = 200, 1.1
-_SHIFT_PRIOR_COUNT = 100  # beers
 # Terms whose spread differs most between people, so that each history has its say in it.
 # Each has the standard errors of evidence that it takes to widen it.
 _INFLATED = {
@@ -177,13 +176,13 @@ class Learner:
             self.population,
             crowd.posterior if crowd else None,
             ratings,
-            level=level + fit.shift,
+            level=level,
             slope=slope + ratings.dense_mean[SCORE_COLUMN],
             prior_slope=prior_slope + ratings.dense_mean[PRIOR_SCORE_COLUMN],
             own_share=own / variances,
             # A short history leaves the scale itself in doubt.
             scale=fit.scale * (1 + CONFIG.prior_count / (recency.sum() + CONFIG.prior_count)),
-            fitted=self._along(self._line) + fit.shift + fit.solution.fitted,
+            fitted=self._along(self._line) + fit.solution.fitted,
             influence=fit.influence,
             crowd_influence=surprise * self.scored,
             usual=(recency @ np.nan_to_num(self.beers.rating) + level) / (recency.sum() + 1),
@@ -235,7 +234,6 @@ class RobustFit:
     solution: Solution
     influence: Floats  # each residual over its noise
     scale: float  # of this drinker's variances, beside the prior's
-    shift: float  # to add to the level, since the ratings played down are mostly low ones
 
 
 def fit_robustly(
@@ -271,6 +269,4 @@ def fit_robustly(
             )
         if done >= _LEAST_ROUNDS and (inflation < _SETTLED * before).all():
             break
-    return RobustFit(
-        solution, influence, scale, recency @ residual / (recency.sum() + _SHIFT_PRIOR_COUNT)
-    )
+    return RobustFit(solution, influence, scale)

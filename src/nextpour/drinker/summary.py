@@ -197,7 +197,8 @@ class Likings:
         had |= np.isin(lineages()[:-1], specific).any(axis=1)
         worded = [styles()[number].words for number in np.flatnonzero(had)]
         sought = (style.words - _ORIGINS or style.words for style in styles())
-        return had | np.array([any(words <= known for known in worded) for words in sought])
+        had |= np.array([any(words <= known for known in worded) for words in sought])
+        return had
 
 
 def date_of(day: float) -> str:

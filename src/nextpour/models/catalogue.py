@@ -15,7 +15,7 @@ from nextpour.beer.names import brewery_key
 from nextpour.beer.styles import place
 from nextpour.beer.words import fold
 from nextpour.models.data import UNKNOWN, Traits
-from nextpour.reading.namesakes import qualified
+from nextpour.reading.beers import qualified
 
 
 def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:

@@ -221,13 +221,14 @@ class Model:
 
     def _own_ratings(self, user: Ints, beer: Ints) -> Floats:
         """Each pair's rating or NaN, by a binary search of every user's row at once."""
-        data, last = self.data, len(self.data) - 1
+        data = self.data
         at, end = data.start[user], np.where(user == UNKNOWN, 0, data.start[user + 1])
+        last = np.maximum(end - 1, 0)
         for bit in reversed(range(int((end - at).max(initial=0)).bit_length())):
-            ahead = at + (1 << bit)
-            at = np.where((ahead < end) & (data.beer[ahead.clip(max=last)] <= beer), ahead, at)
-        found = (at < end) & (data.beer[at.clip(max=last)] == beer)
-        return np.where(found, data.rating[at.clip(max=last)], np.nan)
+            ahead = np.minimum(at + (1 << bit), last)
+            np.copyto(at, ahead, where=data.beer.take(ahead) <= beer)
+        at = np.minimum(at, last)
+        return np.where((user != UNKNOWN) & (data.beer[at] == beer), data.rating[at], np.nan)
 
     def _recalling(self, found: Prediction, own: Floats) -> Prediction:
         weight = self.own_rating_weight * np.isfinite(own)
