@@ -262,7 +262,7 @@ def train(
     algorithm = algorithm or DEFAULT_ALGORITHM
     chosen = make_options(algorithm, preset, options)
     check_seed(seed)
-    if cluster is not None:
+    if cluster is not None and not isinstance(ratings, Ratings):
         from nextpour.cluster.training import train_on_cluster
 
         if old and old.flavours and text:

@@ -13,7 +13,6 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.errors import InputError, NotFoundError
 from nextpour.models.catalogue import Catalogue, position_in, positions_in
-from nextpour.models.contract import Options, Prediction, Scorer
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.output import StrPath
 from nextpour.progress import log_notes
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
     from nextpour.drinker.learning import HistorySource
     from nextpour.drinker.preferences import Phrases
     from nextpour.flavour.profiles import Profiles
+    from nextpour.models.contract import Options, Prediction, Scorer
     from nextpour.picks.stock import Among
 
 _FALLBACKS = [None, "unknown user", "unknown beer", "unknown user and beer"]
@@ -60,8 +60,8 @@ class Model:
     """A site's trained model. It never changes, so threads may share it."""
 
     algorithm: str
-    options: Options
-    scorer: Scorer
+    options: "Options"
+    scorer: "Scorer"
     data: Dataset
     users: pl.Series  # ids, sorted
     catalogue: Catalogue
@@ -230,13 +230,14 @@ class Model:
         at = np.minimum(at, last)
         return np.where((user != UNKNOWN) & (data.beer[at] == beer), data.rating[at], np.nan)
 
-    def _recalling(self, found: Prediction, own: Floats) -> Prediction:
+    def _recalling(self, found: "Prediction", own: Floats) -> "Prediction":
         weight = self.own_rating_weight * np.isfinite(own)
         mean = found.mean + weight * (np.nan_to_num(own) - found.mean)
         if found.low is None or found.high is None:
-            return Prediction(mean)
+            return replace(found, mean=mean)
         margins = np.array([found.low, found.high]) - found.mean
-        return Prediction(mean, *(mean + margins * interval_share(weight)))
+        low, high = mean + margins * interval_share(weight)
+        return replace(found, mean=mean, low=low, high=high)
 
     def corrected(self, details: pl.DataFrame) -> Self:
         """With new names, breweries, styles and strengths for those of these beers that it has.
@@ -348,12 +349,13 @@ class Model:
             traits.flavour[new] = self.flavours.embed([drink.description for drink in drinks])
         return traits
 
-    def score(self, query: Query) -> Prediction:
+    def score(self, query: Query) -> "Prediction":
         """The scorer's predictions, held to the scale."""
         raw = self.scorer.predict(query)
         if raw.low is None or raw.high is None:
             return replace(raw, mean=self.clip(raw.mean))
-        return Prediction(self.clip(raw.mean), self.clip(raw.low), self.clip(raw.high))
+        mean, low, high = map(self.clip, (raw.mean, raw.low, raw.high))
+        return replace(raw, mean=mean, low=low, high=high)
 
     def clip(self, ratings: Floats) -> Floats:
         return np.clip(ratings.astype(np.float64), self.scale.low, self.scale.high)
