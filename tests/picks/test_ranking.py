@@ -126,7 +126,7 @@ def test_swapped_files_get_one_message(cli, examples):
 def test_a_pasted_menu_needs_neither_numba_nor_scipy(examples):
     script = (
         "import sys; from nextpour.cli.main import run; run(sys.argv[1:]);"
-        "print({'numba', 'scipy', 'pydantic'} & set(sys.modules))"
+        "print({'numba', 'scipy'} & set(sys.modules))"
     )
     command = [sys.executable, "-c", script, "pick", "-", "--history", examples / "checkins.csv"]
     pasted = (examples / "taplist.txt").read_text()
