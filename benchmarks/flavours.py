@@ -74,12 +74,16 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if given.size:
-            print_table(["Reviews", "Graph", "Found", "Seconds", "MB"], at_size(given.size, folder))
+            print_table(
+                ["Reviews", "Graph", "Found", "Seconds", "Peak memory, MB"],
+                at_size(given.size, folder),
+            )
             return
-        header = ["Set", "Pipeline", "Families", "AMI with style", "Neighbours of the same style"]
+        header = ["Reviews", "Pipeline", "Families", "Agreement with styles"]
+        header += ["Nearest beers that have the same style", "Seconds", "Peak memory, MB"]
         sets = ("beeradvocate-text", "ratebeer-text")
         rows = (row for name in sets for row in beside_peer(name, folder, given.repeats))
-        print_table([*header, "Seconds", "MB", "Faster"], rows)
+        print_table([*header, "Times faster"], rows)
 
 
 if __name__ == "__main__":

@@ -21,6 +21,7 @@ from nextpour.beer.matching import NO_MATCH, Matcher, drinks_of
 from nextpour.beer.names import brewery_key, is_generic, name_key
 from nextpour.beer.styles import guess_style, place, vocabulary
 from nextpour.reading.history import read_history
+from nextpour.reading.menus.read import read_menu
 
 DEVELOPMENT, KEPT_APART = "abcdefgi", "hjk"
 FOLDS = 5  # each fifth of a drinker's beers is in turn new to them, and the rest their history
@@ -299,6 +300,23 @@ def matching(drinkers: list[pl.DataFrame]) -> None:
     )
 
 
+def real_wording() -> None:
+    """A bar's own list, with its ids withheld, against every drinker's beers."""
+    beers = pl.concat(map(beers_of, sorted(DEVELOPMENT + KEPT_APART)))
+    matcher, had = Matcher(beers.unique("beer", maintain_order=True)), set(beers["beer"])
+    counts: Counter[tuple[bool, bool | None]] = Counter()
+    for drink in read_menu(real_data() / "menus" / "untappd-venue.json").records:
+        row = matcher.find(drink._replace(beer=None))
+        counts[drink.beer in had, None if row == NO_MATCH else matcher[row].beer == drink.beer] += 1
+    print_table(
+        ["A bar's beers", "Matched to themselves", "Matched to another id", "Not matched"],
+        (
+            [label, *(counts[was_had, outcome] for outcome in (True, False, None))]
+            for label, was_had in (("Had by someone", True), ("Had by no one", False))
+        ),
+    )
+
+
 def guessing(drinkers: list[pl.DataFrame]) -> None:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for drink in drinks_of(pl.concat(drinkers).unique("beer")):
@@ -343,6 +361,7 @@ def main() -> None:
     drinkers = list(map(beers_of, DEVELOPMENT if parser.parse_args().development else KEPT_APART))
     speed(max(drinkers, key=len))
     matching(drinkers)
+    real_wording()
     guessing(drinkers)
     lists = sorted((real_data() / "styles").iterdir())
     names = {path.stem: path.read_text(encoding="utf-8").splitlines() for path in lists}

@@ -24,7 +24,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         page, options = Path(folder) / "report.html", ["--thorough"] * given.thorough
         rows = (measured(name, page, options) for name in given.sets)
-        print_table(["Set", "Seconds", "Peak MB", "Page, kB"], rows)
+        print_table(["Ratings", "Seconds", "Peak memory, MB", "Size of the page, kB"], rows)
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nextpour.beer.names import brewery_key, fold, is_generic, name_key
-from nextpour.beer.words import fold_each
+from nextpour.beer.names import brewery_key, is_generic, name_key
+from nextpour.beer.words import fold, fold_each
 
 
 @pytest.mark.parametrize(
