@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from markupsafe import Markup
 
 _AT_EACH_END, _FAMILIES = 7, 8
-_ESTIMATES = "Each rating is an estimate: your plain average, less the luck of small numbers."
+_ESTIMATES = "Estimates lie between your plain average for those beers and your overall average."
 _INTERVALS = "Bars are 80% intervals, and the line is your average. A hollow dot may be chance."
 
 
