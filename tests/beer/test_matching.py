@@ -198,6 +198,12 @@ def test_of_one_beer_served_two_ways_the_named_way_is_found():
     assert matcher(rows).match(asked).tolist() == [0, 1]
 
 
+def test_a_collaboration_that_was_split_at_its_joint():
+    split = Drink(None, "Tall Pine Night Ferry", "Copper Kettle")
+    assert matcher().find(split._replace(line="Copper Kettle / Tall Pine Night Ferry 10%")) == 0
+    assert matcher().find(split._replace(line="Copper Kettle Tall Pine Night Ferry")) == NO_MATCH
+
+
 def test_two_beers_that_fit_equally_match_neither():
     rows = [(None, f"Harbour {style}", OAK, style, None) for style in ("Stout", "Lager")]
     assert matcher(rows).find(Drink(None, "Harbour", OAK)) == NO_MATCH

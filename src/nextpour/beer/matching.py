@@ -101,7 +101,7 @@ class Matcher:
             row = self._by_id.get(drink.beer)
             if row is not None and (site or _could_be(drink, self[row])):
                 return row
-        row = self._by_name(*drink[1:5]) if drink.name else NO_MATCH
+        row = self._named(drink)
         has_other_id = ids_compare and site and row != NO_MATCH and self[row].beer is not None
         return NO_MATCH if has_other_id else row
 
@@ -116,7 +116,7 @@ class Matcher:
         """
         if named := self.known_brewery(drink.brewery):
             return named
-        row = self._by_name(*drink[1:5]) if drink.name else NO_MATCH
+        row = self._named(drink)
         if row != NO_MATCH and (maker := self[row].brewery):
             return self.breweries.spelling[maker]
         words = _listing(drink.name or "")
@@ -143,6 +143,15 @@ class Matcher:
     @cached_property
     def breweries(self) -> Breweries:
         return Breweries(self._distinct("brewery"), self._remembered)
+
+    def _named(self, drink: Drink) -> int:
+        row = self._by_name(*drink[1:5]) if drink.name else NO_MATCH
+        if row == NO_MATCH and drink.name and drink.brewery and drink.line:
+            # Split at its joint, "A / B Night Ferry" leaves the partner in the beer's name.
+            for whole in (f"{drink.brewery} {joint} {drink.name}" for joint in "/x&"):
+                if whole in drink.line:
+                    return self._by_name(whole, None, drink.style, drink.abv)
+        return row
 
     def _find_by_name(
         self, name: str, brewery: str | None, style: str | None, abv: float | None
