@@ -183,7 +183,8 @@ class LiveCatalogue:
 
     def with_details(self, rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that have `beer`, with the rest of BEER_SCHEMA."""
-        return rows.join(self.beers, on="beer", how="left", maintain_order="left")
+        wanted = self.beers.filter(pl.col("beer").is_in(rows["beer"].unique().implode()))
+        return rows.join(wanted, on="beer", how="left", maintain_order="left")
 
     def as_own(self, history: History) -> History:
         """A history whose ids are the site's, filled in. Ids of words were read as names."""

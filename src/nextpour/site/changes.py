@@ -20,7 +20,8 @@ _UNRATED = "Leave out what was not rated."
 
 def changes_of(given: Sequence[Pair], scale: Scale) -> list[Change]:
     """Ratings, or bare pairs to delete. One that cannot be right refuses them all."""
-    changes, latest = [], latest_possible()
+    changes: list[Change] = []
+    latest = latest_possible()
     for one in given:
         rating, top, when = None, None, milliseconds(one.time)
         if when is not None and when > latest:
@@ -32,7 +33,7 @@ def changes_of(given: Sequence[Pair], scale: Scale) -> list[Change]:
                 raise _refusal(one, fault, "Give another scale as {option}.", Option("scale"))
             if rating == 0 < scale.low:
                 raise _refusal(one, f"is 0, but this site's start at {scale.low:g}", _UNRATED)
-        changes.append(Change(one.user, one.beer, rating, top, when))
+        changes.append((one.user, one.beer, rating, top, when))
     return changes
 
 
@@ -76,7 +77,7 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
         pl.Series([not catalogue.was_listed(beer) for beer in new["beer"]], dtype=pl.Boolean)
     )
     is_beer = DESCRIBED | (pl.col("name").is_not_null() & ("beer" not in read.report.columns))
-    changes = map(Change._make, table.iter_rows())
+    changes = table.iter_rows()
     return Import(
         changes, new.filter(is_beer), catalogue.unknown(new.remove(is_beer)["beer"]), notes
     )

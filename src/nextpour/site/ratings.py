@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import islice
+from itertools import islice, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -35,10 +35,12 @@ _STORED = {
     "scale": pl.Float64,
     "time": pl.Int64,
 }
+# The rule, for a Change (?1 to ?5), the time of the model's own rating (?6) and the clock (?7).
+# "Now" comes after whatever stands, whichever clock dated that.
 _WRITE = """
-INSERT INTO ratings VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-SET rating = excluded.rating, scale = excluded.scale, time = max(excluded.time, time + ?)
-WHERE ? OR excluded.time > time OR (excluded.time = time AND rating NOT NULL)
+INSERT INTO ratings SELECT ?1, ?2, ?3, ?4, ifnull(?5, max(?7, ?6 + 1)) WHERE ?5 IS NULL OR ?5 >= ?6
+ON CONFLICT DO UPDATE SET rating = ?3, scale = ?4, time = ifnull(?5, max(excluded.time, time + 1))
+WHERE ?5 IS NULL OR ?5 > time OR (?5 = time AND rating NOT NULL)
 """
 _EPOCH, _MILLISECOND, _DAY = datetime(1970, 1, 1), timedelta(milliseconds=1), 86_400_000
 _ROWS_A_TRANSACTION = 2_000  # other writers get their turn in the middle of a long import
@@ -49,12 +51,8 @@ class DeletedUserError(InputError):
     """Ratings that are all of users who were deleted."""
 
 
-class Change(NamedTuple):
-    user: str
-    beer: str
-    rating: float | None  # None deletes it
-    scale: float | None  # the best possible rating
-    time: int | None  # in milliseconds, or UNDATED; None is now
+Change = tuple[str, str, float | None, float | None, int | None]
+"""A user, a beer, a rating (None deletes it), the top of its scale, and a time (None is now)."""
 
 
 class Written(NamedTuple):
@@ -90,7 +88,7 @@ class LiveRatings:
         self._deleted: tuple[int, list[str]] = 0, []  # as of this many deletions
 
     def in_model(self, user: str) -> bool:
-        return self._model is not None and self._model.user_position(user) != UNKNOWN
+        return self._model is not None and user in self._index[0]
 
     def revision(self, user: str) -> Revision:
         """Refuses a user who was deleted or never seen."""
@@ -111,33 +109,24 @@ class LiveRatings:
     def write(self, changes: Iterable[Change]) -> Written:
         given, stored, refused, waiting = 0, 0, 0, iter(changes)
         while part := list(islice(waiting, _ROWS_A_TRANSACTION)):
-            trained = self._trained_times([c.user for c in part], [c.beer for c in part]).tolist()
+            users, beers, ratings, scales, times = zip(*part, strict=True)
+            trained, distinct = self._trained_times(users, beers).tolist(), set(users)
+            raters = {user for user, one in zip(users, ratings, strict=True) if one is not None}
             with self._database.writing() as connection:
-                counts = self._write(connection, part, trained)
-            given, stored, refused = given + len(part), stored + counts[0], refused + counts[1]
+                rows = list(zip(users, beers, ratings, scales, times, trained, repeat(_now())))
+                if gone := _deleted_among(connection, distinct):
+                    rows = [row for row in rows if row[0] not in gone]
+                connection.executemany(
+                    "INSERT INTO users VALUES (?, 1, ?) ON CONFLICT DO UPDATE"
+                    " SET revision = revision + 1, has_rated = has_rated OR excluded.has_rated",
+                    (
+                        (user, int(user in raters or self.in_model(user)))
+                        for user in distinct - gone
+                    ),
+                )
+                stored += connection.executemany(_WRITE, rows).rowcount
+            given, refused = given + len(part), refused + len(part) - len(rows)
         return Written(stored, given - stored - refused, refused)
-
-    def _write(
-        self, connection: sqlite3.Connection, changes: list[Change], trained: list[int]
-    ) -> tuple[int, int]:
-        """How many were stored, and how many were of deleted users."""
-        now, rows, refused = _now(), [], 0
-        has_rated: dict[str, bool] = {}
-        gone = _deleted_among(connection, {change.user for change in changes})
-        for (user, beer, rating, scale, when), learned in zip(changes, trained, strict=True):
-            if user in gone:
-                refused += 1
-            elif (is_now := when is None) or when >= learned:
-                # "Now" comes after all that stands, whatever the clocks say.
-                stamp = max(now, learned + 1) if is_now else when
-                rows.append((user, beer, rating, scale, stamp, is_now, is_now))
-                has_rated[user] = has_rated.get(user) or rating is not None or self.in_model(user)
-        connection.executemany(
-            "INSERT INTO users VALUES (?, 1, ?) ON CONFLICT DO UPDATE"
-            " SET revision = revision + 1, has_rated = has_rated OR excluded.has_rated",
-            has_rated.items(),
-        )
-        return connection.executemany(_WRITE, rows).rowcount, refused
 
     def delete_user(self, user: str) -> None:
         """Refuses an id that was never seen, so that a slip bars nobody from it."""
@@ -172,8 +161,11 @@ class LiveRatings:
 
     def count(self, beer: str) -> int:
         """How many users have a rating of this beer."""
+        # This looks the beer up for each user. An index by beer would treble an import's time.
         rows = self._database.read(
-            "SELECT user, rating NOT NULL, time FROM ratings WHERE beer = ?", beer
+            "SELECT user, rating NOT NULL, time FROM users CROSS JOIN ratings USING (user)"
+            " WHERE beer = ?",
+            beer,
         )
         users, rated, times = zip(*rows, strict=True) if rows else ((), (), ())
         if self._model is None or (at := self._model.catalogue.position(beer)) == UNKNOWN:
@@ -229,13 +221,8 @@ class LiveRatings:
     def _trained_rows(self, users: Sequence[str], beers: Sequence[str]) -> Ints:
         """Where each pair is among the model's ratings, or UNKNOWN."""
         user_keys, beer_keys, keys = self._index
-        wanted = np.array(
-            [
-                user_keys.get(u, -1) | beer_keys.get(b, -1)
-                for u, b in zip(users, beers, strict=True)
-            ],
-            np.int64,
-        )
+        wanted = np.fromiter(map(user_keys.get, users, repeat(UNKNOWN)), np.int64)
+        wanted |= np.fromiter(map(beer_keys.get, beers, repeat(UNKNOWN)), np.int64)
         rows = keys.searchsorted(wanted)
         return np.where(keys.take(rows, mode="clip") == wanted, rows, UNKNOWN)
 

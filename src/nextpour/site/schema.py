@@ -68,7 +68,6 @@ INSERT INTO ratings SELECT user, beer, rating, scale, ifnull(
     {UNDATED}
 ) FROM old_ratings;
 DROP TABLE old_ratings;
-CREATE INDEX ratings_by_beer ON ratings (beer);
 
 -- A deletion is kept for any id, but only a rating makes the id a user.
 ALTER TABLE users ADD COLUMN has_rated INTEGER NOT NULL DEFAULT 0;
