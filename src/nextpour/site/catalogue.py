@@ -122,7 +122,8 @@ class LiveCatalogue:
 
         self._removed = frozenset(stored.filter(status="removed")["beer"])
         unknown = own.join(stored.filter(status="unknown"), on="beer", how="semi")
-        self.hidden = self._removed.union(unknown.remove(DESCRIBED)["beer"])
+        self.never_added = unknown.remove(DESCRIBED)["beer"].to_list()  # but trained on
+        self.hidden = self._removed.union(self.never_added)
         listed = added.remove(pl.col("beer").is_in(list(self.hidden)))
         self._added = {drink.beer: drink for drink in drinks_of(listed)}
         self._added_matcher = Matcher(listed, self.site)
@@ -137,7 +138,7 @@ class LiveCatalogue:
 
     def unknown(self, beers: Iterable[str]) -> list[str]:
         """The ids that are no beer. Where no beer has more than its id, any id is one."""
-        unknown = sorted(beer for beer in beers if not self.was_listed(beer))
+        unknown = sorted(beer for beer in beers if not self.has(beer) and beer not in self._removed)
         return unknown if unknown and self._has_names else []
 
     def model(self, public: bool = False) -> Model | None:
@@ -151,9 +152,6 @@ class LiveCatalogue:
 
     def has(self, beer: str) -> bool:
         return beer in self._added or (beer not in self.hidden and self.position(beer) != UNKNOWN)
-
-    def was_listed(self, beer: str) -> bool:
-        return self.has(beer) or beer in self._removed
 
     def is_rated(self, beer: str) -> bool:
         """Whether the model was trained on any rating of it."""

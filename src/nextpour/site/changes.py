@@ -1,6 +1,6 @@
 """Ratings that were given, singly or in a file, as the changes that a site stores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import polars as pl
@@ -10,7 +10,13 @@ from nextpour.errors import InputError, Message, Option
 from nextpour.reading.beers import qualified
 from nextpour.reading.tables import Ratings, Scale, as_written
 from nextpour.site.catalogue import DESCRIBED, LiveCatalogue
-from nextpour.site.ratings import Change, DeletedUserError, Written, latest_possible, milliseconds
+from nextpour.site.ratings import (
+    CHANGE_SCHEMA,
+    DeletedUserError,
+    Written,
+    latest_possible,
+    milliseconds,
+)
 from nextpour.site.records import Pair, Rating
 from nextpour.site.schema import UNDATED
 from nextpour.text import counted
@@ -18,10 +24,9 @@ from nextpour.text import counted
 _UNRATED = "Leave out what was not rated."
 
 
-def changes_of(given: Sequence[Pair], scale: Scale) -> list[Change]:
+def changes_of(given: Sequence[Pair], scale: Scale) -> pl.DataFrame:
     """Ratings, or bare pairs to delete. One that cannot be right refuses them all."""
-    changes: list[Change] = []
-    latest = latest_possible()
+    changes, latest = [], latest_possible()
     for one in given:
         rating, top, when = None, None, milliseconds(one.time)
         if when is not None and when > latest:
@@ -34,7 +39,7 @@ def changes_of(given: Sequence[Pair], scale: Scale) -> list[Change]:
             if rating == 0 < scale.low:
                 raise _refusal(one, f"is 0, but this site's start at {scale.low:g}", _UNRATED)
         changes.append((one.user, one.beer, rating, top, when))
-    return changes
+    return pl.DataFrame(changes, CHANGE_SCHEMA, orient="row")
 
 
 def _refusal(one: Pair, fault: str, remedy: str, option: Option | None = None) -> InputError:
@@ -43,7 +48,7 @@ def _refusal(one: Pair, fault: str, remedy: str, option: Option | None = None) -
 
 
 class Import(NamedTuple):
-    changes: Iterator[Change]
+    changes: pl.DataFrame
     new_beers: pl.DataFrame  # those that the file describes
     unknown_beers: list[str]  # those of which it has only an id
     notes: list[Message]
@@ -73,14 +78,11 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
             notes.append(Message(f"Left out {counted(left_out, 'rating')} {fault}.", remedy))
             table = table.remove(wrong)
     new = beers.join(table, on="beer", how="semi").unique("beer", keep="first", maintain_order=True)
-    new = new.filter(
-        pl.Series([not catalogue.was_listed(beer) for beer in new["beer"]], dtype=pl.Boolean)
+    new = new.join(
+        catalogue.beers.remove(pl.col("beer").is_in(catalogue.never_added)), on="beer", how="anti"
     )
     is_beer = DESCRIBED | (pl.col("name").is_not_null() & ("beer" not in read.report.columns))
-    changes = table.iter_rows()
-    return Import(
-        changes, new.filter(is_beer), catalogue.unknown(new.remove(is_beer)["beer"]), notes
-    )
+    return Import(table, new.filter(is_beer), catalogue.unknown(new.remove(is_beer)["beer"]), notes)
 
 
 def _own_ids(beers: pl.DataFrame, catalogue: LiveCatalogue) -> pl.Series:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import islice, repeat
+from itertools import compress, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +28,14 @@ from nextpour.site.erasure import Eraser
 from nextpour.site.schema import UNDATED
 
 COLUMNS = ("user", "beer", "rating", "time")
-_STORED = {
+CHANGE_SCHEMA = {
     "user": pl.String,
     "beer": pl.String,
-    "rating": pl.Float64,
-    "scale": pl.Float64,
-    "time": pl.Int64,
+    "rating": pl.Float64,  # null deletes it
+    "scale": pl.Float64,  # the best possible rating
+    "time": pl.Int64,  # milliseconds, or UNDATED; null is now
 }
-# The rule, for a Change (?1 to ?5), the time of the model's own rating (?6) and the clock (?7).
+# The rule, for a change (?1 to ?5), the time of the model's own rating (?6) and the clock (?7).
 # "Now" comes after whatever stands, whichever clock dated that.
 _WRITE = """
 INSERT INTO ratings SELECT ?1, ?2, ?3, ?4, ifnull(?5, max(?7, ?6 + 1)) WHERE ?5 IS NULL OR ?5 >= ?6
@@ -49,10 +49,6 @@ _USERS_A_PART = 5_000
 
 class DeletedUserError(InputError):
     """Ratings that are all of users who were deleted."""
-
-
-Change = tuple[str, str, float | None, float | None, int | None]
-"""A user, a beer, a rating (None deletes it), the top of its scale, and a time (None is now)."""
 
 
 class Written(NamedTuple):
@@ -106,12 +102,13 @@ class LiveRatings:
             )
         return Revision(revision or 0, beers)
 
-    def write(self, changes: Iterable[Change]) -> Written:
-        given, stored, refused, waiting = 0, 0, 0, iter(changes)
-        while part := list(islice(waiting, _ROWS_A_TRANSACTION)):
-            users, beers, ratings, scales, times = zip(*part, strict=True)
+    def write(self, changes: pl.DataFrame) -> Written:
+        """Store those rows of CHANGE_SCHEMA that are later than what stands."""
+        stored = refused = 0
+        for part in changes.iter_slices(_ROWS_A_TRANSACTION):
+            users, beers, ratings, scales, times = (column.to_list() for column in part)
             trained, distinct = self._trained_times(users, beers).tolist(), set(users)
-            raters = {user for user, one in zip(users, ratings, strict=True) if one is not None}
+            raters = set(compress(users, part["rating"].is_not_null().to_list()))
             with self._database.writing() as connection:
                 rows = list(zip(users, beers, ratings, scales, times, trained, repeat(_now())))
                 if gone := _deleted_among(connection, distinct):
@@ -125,8 +122,8 @@ class LiveRatings:
                     ),
                 )
                 stored += connection.executemany(_WRITE, rows).rowcount
-            given, refused = given + len(part), refused + len(part) - len(rows)
-        return Written(stored, given - stored - refused, refused)
+            refused += part.height - len(rows)
+        return Written(stored, changes.height - stored - refused, refused)
 
     def delete_user(self, user: str) -> None:
         """Refuses an id that was never seen, so that a slip bars nobody from it."""
@@ -200,8 +197,10 @@ class LiveRatings:
 
     def _changes(self, where: str = "", *values: str) -> pl.DataFrame:
         """The stored changes that stand, on the site's scale. A model may have later ratings."""
-        rows = self._database.read(f"SELECT {', '.join(_STORED)} FROM ratings {where}", *values)
-        table = pl.DataFrame(rows, _STORED, orient="row")
+        rows = self._database.read(
+            f"SELECT {', '.join(CHANGE_SCHEMA)} FROM ratings {where}", *values
+        )
+        table = pl.DataFrame(rows, CHANGE_SCHEMA, orient="row")
         trained = self._trained_times([row[0] for row in rows], [row[1] for row in rows])
         return table.filter(table["time"].to_numpy() >= trained).select(
             "user",

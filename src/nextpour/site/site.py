@@ -204,7 +204,7 @@ class Site:
         """Add one `{user, beer, rating}`, perhaps with `time` and `scale`, or several."""
         served = self._served
         changes = changes_of(checked(Rating, ratings), served.ratings.scale)
-        unknown = served.catalogue().unknown({change[1] for change in changes})
+        unknown = served.catalogue().unknown(set(changes["beer"]))
         self._beers.mark_unknown(unknown)
         written = served.ratings.write(changes)
         return Stored(written.stored, notes_on(written, unknown))
