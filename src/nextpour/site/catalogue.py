@@ -43,13 +43,13 @@ class BeerStore:
             " brewery = ifnull(excluded.brewery, brewery),"
             " style = ifnull(excluded.style, style), abv = ifnull(excluded.abv, abv)"
         )
-        insert = "INSERT INTO beers VALUES (?, ?, ?, ?, ?, 'listed') ON CONFLICT DO"
+        insert = "INSERT INTO beers VALUES (?, ?, ?, ?, ?, 'listed') ON CONFLICT (beer) DO"
         self._revise(f"{insert} {'NOTHING' if only_new else amend}", beers)
 
     def remove(self, beer: str) -> None:
         self._revise(
             "INSERT INTO beers (beer, status) VALUES (?, 'removed')"
-            " ON CONFLICT DO UPDATE SET status = 'removed'",
+            " ON CONFLICT (beer) DO UPDATE SET status = 'removed'",
             [(beer,)],
         )
 

@@ -12,25 +12,25 @@ from nextpour.output import replacing
 class ModelFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._loaded: object = None  # the file's signature when it held the model in use
+        self._loaded: tuple[object, Model] | None = None  # the model in use, and its signature
 
     def load(self) -> Model:
-        signature, model = self._signature(), load_model(self.path)
-        self._loaded = signature
-        return model
+        self._loaded = self._signature(), load_model(self.path)
+        return self._loaded[1]
 
     def require_unchanged(self) -> None:
-        self._require(self._loaded)
+        self._require(self._loaded and self._loaded[0])
 
     def save(self, model: Model) -> None:
         """Replace the model in use, but never another that was put in its place."""
-        self._write(model, self._loaded)
+        self._write(model, self._loaded and self._loaded[0])
 
     def clear(self, cleared: Callable[[Model], Model | None]) -> None:
         """Replace whatever model is there with what `cleared` leaves of it."""
         if (signature := self._signature()) is None:
             return
-        held = load_model(self.path)
+        loaded = self._loaded
+        held = loaded[1] if loaded and loaded[0] == signature else load_model(self.path)
         if (rest := cleared(held)) is None:
             self.path.resolve().unlink()
         elif rest is not held:
@@ -40,8 +40,8 @@ class ModelFile:
         with replacing(self.path, private=True) as draft:
             save_model(model, draft)
             self._require(replaced)
-        if replaced == self._loaded:
-            self._loaded = self._signature()
+        if self._loaded and replaced == self._loaded[0]:
+            self._loaded = self._signature(), model
 
     def _require(self, signature: object) -> None:
         if self._signature() not in (signature, None):

@@ -39,7 +39,8 @@ CHANGE_SCHEMA = {
 # "Now" comes after whatever stands, whichever clock dated that.
 _WRITE = """
 INSERT INTO ratings SELECT ?1, ?2, ?3, ?4, ifnull(?5, max(?7, ?6 + 1)) WHERE ?5 IS NULL OR ?5 >= ?6
-ON CONFLICT DO UPDATE SET rating = ?3, scale = ?4, time = ifnull(?5, max(excluded.time, time + 1))
+ON CONFLICT (user, beer) DO UPDATE
+SET rating = ?3, scale = ?4, time = ifnull(?5, max(excluded.time, time + 1))
 WHERE ?5 IS NULL OR ?5 > time OR (?5 = time AND rating NOT NULL)
 """
 _EPOCH, _MILLISECOND, _DAY = datetime(1970, 1, 1), timedelta(milliseconds=1), 86_400_000
@@ -114,7 +115,7 @@ class LiveRatings:
                 if gone := _deleted_among(connection, distinct):
                     rows = [row for row in rows if row[0] not in gone]
                 connection.executemany(
-                    "INSERT INTO users VALUES (?, 1, ?) ON CONFLICT DO UPDATE"
+                    "INSERT INTO users VALUES (?, 1, ?) ON CONFLICT (user) DO UPDATE"
                     " SET revision = revision + 1, has_rated = has_rated OR excluded.has_rated",
                     (
                         (user, int(user in raters or self.in_model(user)))

@@ -63,10 +63,10 @@ CREATE TABLE ratings (
     rating REAL, scale REAL, time INTEGER NOT NULL,
     PRIMARY KEY (user, beer)
 ) WITHOUT ROWID;
-INSERT INTO ratings SELECT user, beer, rating, scale, ifnull(
-    round((julianday(iif(rating IS NULL, 'now', time)) - julianday('1970-01-01')) * 86400000),
-    {UNDATED}
-) FROM old_ratings;
+UPDATE old_ratings SET time = 'now' WHERE rating IS NULL;
+INSERT INTO ratings SELECT user, beer, rating, scale,
+    ifnull(round((julianday(time) - julianday('1970-01-01')) * 86400000), {UNDATED})
+FROM old_ratings;
 DROP TABLE old_ratings;
 
 -- A deletion is kept for any id, but only a rating makes the id a user.

@@ -56,7 +56,7 @@ class ServedModel:
         self, history: Any, user: str | None, hints: Hints, public: bool
     ) -> tuple[Drinker, LiveCatalogue]:
         """A user, a stranger with or without a history, or a user with more ratings."""
-        if user is not None and history is None:
+        if user is not None and (history is None or (_are_rows(history) and not history)):
             return self._user(user)
         catalogue = self.catalogue(None if user is None else self.ratings.revision(user).beers)
         model = catalogue.model(public)

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -16,7 +17,7 @@ from nextpour.models.data import UNKNOWN
 from nextpour.models.export import export_metadata
 from nextpour.models.model import PUBLIC_RATERS, Model
 from nextpour.output import StrPath, write_table
-from nextpour.picks.filters import USUAL_TOP, Filters
+from nextpour.picks.filters import USUAL_TOP, Filters, check_top
 from nextpour.picks.ranking import rank, recommend
 from nextpour.picks.results import Picks
 from nextpour.picks.similar import similar_beers, similar_users
@@ -188,6 +189,7 @@ class Site:
         """The beers in stock most like `beer`, or the users most like `user`, as of training."""
         if (beer is None) == (user is None):
             raise InputError("Give either a beer or a user.")
+        check_top(top)
         served = self._served
         if user is not None:
             return _similar_users(served, one_id(user), top)
@@ -287,6 +289,7 @@ class Site:
 
     def search(self, words: str = "", *, top: int = 10, public: bool = False) -> pl.DataFrame:
         """Beers by the words of their name and brewery. With no words, the most rated."""
+        check_top(top)
         found = self._served.catalogue().search(words, top, public)
         return pl.DataFrame([one[: len(BEER_SCHEMA)] for one in found], BEER_SCHEMA, orient="row")
 
@@ -362,6 +365,7 @@ class Site:
         self.eraser.start()
 
     def _clear_model(self) -> None:
+        @cache  # the file mostly holds the model in use
         def cleared(model: Model) -> Model | None:
             deleted = self._served.ratings.deleted_among(model.users)
             if len(deleted) == len(model.users):  # a model needs a user, but its beers can stay
