@@ -40,15 +40,15 @@ _REVIEW_WORDS, _RARE_WORDS = 110, 30_000  # about 700 characters a review
 
 
 @dataclass(frozen=True)
-class _World:
-    """The invented people and beers, and the truth about them."""
+class _Catalogue:
+    """The invented beers, and the effects planted in each."""
 
     beers: pl.DataFrame
     style: Ints
     popularity: Floats  # cumulative
     beer_level: Floats
     beer_factors: Floats
-    beer_waves: Floats  # per beer: the drift's slope, and the season's two components
+    beer_time_effects: Floats  # per beer: the drift's slope, and the season's two components
 
 
 def synthesize(
@@ -91,18 +91,18 @@ def synthesize_parts(
     if unknown := set(effects) - set(EFFECTS):
         raise InputError(f"There is no effect '{min(unknown)}'. Choose from {listed([*EFFECTS])}.")
     random = np.random.default_rng(seed)
-    world = _invent_beers(random, beers)
-    counts = _share_out(random, ratings, users, beers)
+    catalogue = _invent_beers(random, beers)
+    counts = _ratings_per_user(random, ratings, users, beers)
     part = np.cumsum(counts) // (_PART_ROWS_WITH_TEXT if text else _PART_ROWS)
     for members in np.split(np.arange(users), np.flatnonzero(np.diff(part)) + 1):
-        yield _rate(random, world, members, counts[members], effects, text)
+        yield _rate(random, catalogue, members, counts[members], effects, text)
 
 
 def _labels(prefix: str, numbers: Ints) -> pl.Series:
     return prefix + pl.Series(numbers + 1).cast(pl.String)
 
 
-def _invent_beers(random: np.random.Generator, count: int) -> _World:
+def _invent_beers(random: np.random.Generator, count: int) -> _Catalogue:
     style = random.integers(len(STYLES), size=count)
     brewery = random.integers(count // 11 + 1, size=count)
     strength = np.array([abv for abv, _ in STYLES.values()])[style]
@@ -123,10 +123,12 @@ def _invent_beers(random: np.random.Generator, count: int) -> _World:
     # Beers of one style appeal to the same people, though not exactly alike.
     factors = 0.9 * random.normal(size=(len(STYLES), 3))[style] + random.normal(0, 0.44, (count, 3))
     weight = np.cumsum(random.lognormal(0, 1.8, count))
-    return _World(beers, style, weight / weight[-1], level, factors, random.normal(size=(count, 3)))
+    return _Catalogue(
+        beers, style, weight / weight[-1], level, factors, random.normal(size=(count, 3))
+    )
 
 
-def _share_out(random: np.random.Generator, ratings: int, users: int, beers: int) -> Ints:
+def _ratings_per_user(random: np.random.Generator, ratings: int, users: int, beers: int) -> Ints:
     """How many beers each user rates: most a few, and a few very many."""
     most = max(beers // 4, -(-ratings // users))
     weight, counts = random.lognormal(0, 1.7, users), np.ones(users, dtype=np.int64)
@@ -137,7 +139,9 @@ def _share_out(random: np.random.Generator, ratings: int, users: int, beers: int
     return counts
 
 
-def _choose(random: np.random.Generator, popularity: Floats, counts: Ints) -> tuple[Ints, Ints]:
+def _choose_beers(
+    random: np.random.Generator, popularity: Floats, counts: Ints
+) -> tuple[Ints, Ints]:
     """Distinct beers for each user: popular ones first, and any to fill the gaps."""
     beers = len(popularity)
     pairs, missing, by_popularity = np.empty(0, np.int64), counts, True
@@ -154,19 +158,19 @@ def _choose(random: np.random.Generator, popularity: Floats, counts: Ints) -> tu
 
 def _rate(
     random: np.random.Generator,
-    world: _World,
+    catalogue: _Catalogue,
     members: Ints,
     counts: Ints,
     effects: Collection[str],
     text: bool,
 ) -> pl.DataFrame:
-    user, beer = _choose(random, world.popularity, counts)
+    user, beer = _choose_beers(random, catalogue.popularity, counts)
     joined = random.uniform(0, 0.8, len(members))[user]
     tenure = random.random(len(user))
     era = joined + tenure * (1 - joined)
     second = _FIRST_SECOND + (era * _SPAN_SECONDS).astype(np.int64)
     year_angle = 2 * np.pi * second / (365.25 * 86_400)
-    personal, waves = random.normal(size=(9, len(members))), world.beer_waves[beer].T
+    personal, waves = random.normal(size=(9, len(members))), catalogue.beer_time_effects[beer].T
 
     def wave(parts: Floats, angle: Floats) -> Floats:
         return np.asarray(parts[0] * np.cos(angle) + parts[1] * np.sin(angle))
@@ -178,16 +182,16 @@ def _rate(
         "beer_month": wave(waves[1:], year_angle),
         "hour": wave(personal[7:9, user], 2 * np.pi * second / 86_400),
     }
-    taste = np.einsum("kn,nk->n", personal[1:4, user], world.beer_factors[beer]) / np.sqrt(3)
-    rating = 3.4 + SPREADS["user"] * personal[0, user] + world.beer_level[beer]
+    taste = np.einsum("kn,nk->n", personal[1:4, user], catalogue.beer_factors[beer]) / np.sqrt(3)
+    rating = 3.4 + SPREADS["user"] * personal[0, user] + catalogue.beer_level[beer]
     rating += SPREADS["taste"] * taste + random.normal(0, SPREADS["noise"], len(user))
     rating += sum(EFFECTS[name] * planted[name] for name in EFFECTS if name in effects)
     rows = pl.DataFrame({"user": _labels("synthetic-user-", members).gather(user)})
-    rows = rows.hstack(world.beers[beer]).with_columns(
+    rows = rows.hstack(catalogue.beers[beer]).with_columns(
         rating=pl.Series(np.clip(np.round(rating * 4) / 4, 0.25, 5)),
         time=pl.Series(second * 1_000_000).cast(pl.Datetime("us")),
     )
-    return rows.with_columns(text=_reviews(random, world.style[beer])) if text else rows
+    return rows.with_columns(text=_reviews(random, catalogue.style[beer])) if text else rows
 
 
 def _reviews(random: np.random.Generator, style: Ints) -> pl.Series:

@@ -186,10 +186,12 @@ def test_low_stars_are_not_thumbs():
     assert rated([1, 0, 1, 1, 2]).rows["rating"].max() == 2
     assert rated([1, 0], Hints(scale=5)).rows["rating"].to_list() == [1, 0]
     assert rated([1, -1], Hints(scale=10)).rows["rating"].to_list() == [9, 4]
+    with pytest.raises(InputError, match="top of a scale"):
+        rated([1, -1], Hints(scale=-5))
 
 
 @pytest.mark.parametrize(
-    "ratings", [[4, 0, 3.5, 4.5], [8, 0, 0, 7, 9], [0] * 10 + [4, 3.5] * 20 + [1.5, 2]]
+    "ratings", [[4, 0, 3.5, 4.5], [8, 0, 0, 7, 9], [0] * 10 + [4, 3.5] * 20 + [1, 1.5, 2, 2]]
 )
 def test_zeros_far_below_the_rest_are_not_ratings(ratings):
     history = rated(ratings)
@@ -200,6 +202,7 @@ def test_zeros_far_below_the_rest_are_not_ratings(ratings):
 
 def test_zeros_that_are_ratings():
     assert rated([4, 0, 1.5, 3, 5]).rows["rating"].min() == 0
+    assert rated([0, 0, 0, 0.5, 1, 3, 4]).rows["rating"].min() == 0
     assert rated([4, 0, 3.5, 4.5], heading="Score (0-5)").rows["rating"].min() == 0
 
 

@@ -28,9 +28,8 @@ _SPELLINGS = {
     "teor teoralcoolico graduacion",
     "ibu": "ibu beeribu ibus",
     "rating": "myrating myscore yourrating yourscore rating ratingscore reviewoverall userrating "
-    "authrating "
-    "overallrating overallscore totalscore score stars overall ratings bewertung punkte "
-    "beoordeling cijfer puntuacion voto grade mark points thumbs thumb liked",
+    "authrating overallrating overallscore totalscore score stars overall ratings bewertung "
+    "punkte beoordeling cijfer puntuacion voto grade mark points thumbs thumb liked",
     "crowd_rating": "crowdrating globalratingscore globalrating crowdscore untappdrating "
     "untappdscore ratinguntappd communityrating averagerating avgrating averagescore avgscore "
     "globalweightedratingscore",

@@ -285,6 +285,7 @@ def read_rating_column(
 ) -> Scores:
     """Stars, fractions or thumbs, with null for the zeros that mean "not rated"."""
     top = stated_top(heading) if hints.scale is None else hints.scale
+    _check_top(top)
     default = None if untappd else hints.default_scale
     known = top or default
     if not untappd and (thumbs := _read_thumbs(cells, known, many_people, label)):
@@ -297,11 +298,17 @@ def read_rating_column(
     return _without_placeholder_zeros(scores, label, 20 if many_people else 3)
 
 
+def _check_top(top: float | None) -> None:
+    if top is not None and not (isinstance(top, int | float) and 0 < top < math.inf):
+        raise InputError(f"{top} cannot be the top of a scale.", *_GIVE_THE_SCALE)
+
+
 def _read_thumbs(
     cells: pl.Series, top: float | None, many_people: bool, label: str
 ) -> Scores | None:
     """Likes and dislikes as ratings, if that is what the column holds, but for a few slips."""
-    if cells.dtype.is_numeric() and (cells > 1).sum() > (cells < 0).sum():
+    first = as_strings(cells.head(100)).cast(pl.Float64, strict=False).to_numpy()
+    if 4 * np.count_nonzero(first > 1) > len(first):  # stars, as most are
         return None
     text = as_strings(cells).alias("rating")
     found = text.drop_nulls().value_counts()
@@ -340,13 +347,15 @@ def _without_placeholder_zeros(scores: Scores, label: str, at_least: int) -> Sco
     """Take zeros for "not rated" where they stand far apart from `at_least` other ratings."""
     values = scores.values.to_numpy()
     zeros = np.count_nonzero(values == 0)
-    if not zeros or np.count_nonzero(values > 0) < at_least:
+    if not zeros or len(rest := values[values > 0]) < at_least:
         return scores
-    if zeros <= 3 * np.count_nonzero((values > 0) & (values < scores.top / 2)):
+    # Someone who gives 0 as a rating gives the ratings just above it about as often.
+    alone = rest.min() >= scores.top / 2
+    if not (alone or zeros >= 3 * max(int(np.count_nonzero(rest <= scores.top / 5)), 1)):
         return scores
     note = Message(
         f"{label}: took {counted(int(zeros), 'zero')} for 'not rated', "
-        "since the other ratings are far higher.",
+        "since they stand apart from the other ratings.",
         "If 0 is a rating, give the scale with {option}.",
         Option("scale", int(scores.top)),
     )
@@ -365,8 +374,7 @@ def read_scores(
 
     Where every cell states its scale, as "13/20" does, `fractions_of` is the scale to put them on.
     """
-    if top is not None and not (isinstance(top, int | float) and 0 < top < math.inf):
-        raise InputError(f"{top} cannot be the top of a scale.", *_GIVE_THE_SCALE)
+    _check_top(top)
     values, out_of, faults = _parsed(cells)
     guessed = top is None and default is None and out_of is None
     if out_of is None:

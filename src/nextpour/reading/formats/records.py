@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
@@ -60,8 +60,10 @@ def _check_structure(data: bytes, file: File) -> None:
 def records_grid(records: Sequence[Record], form: str, label: str) -> Grid:
     if not all(isinstance(record, dict | Mapping) for record in records):
         raise InputError(f'{label} must be a list of rows such as {{"name": ..., "rating": ...}}.')
-    rows = _flattened(records)
-    header = [name for name in dict.fromkeys(chain.from_iterable(rows)) if isinstance(name, str)]
+    names = dict.fromkeys(chain.from_iterable(records))
+    if (rows := _flattened(records, names)) is not records:
+        names = dict.fromkeys(chain.from_iterable(rows))
+    header = [name for name in names if isinstance(name, str)]
 
     def batches(wanted: Sequence[str], _: Omissions) -> Iterator[pl.DataFrame]:
         for first, last in spans(len(rows), 2**17):
@@ -74,10 +76,13 @@ def _frame_of(records: Sequence[Record], wanted: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame([column_of(name, [row.get(name) for row in records]) for name in wanted])
 
 
-def _flattened(records: Sequence[Record]) -> Sequence[Record]:
-    """The rows with `{"beer": {"abv": 5}}` as `{"beer.abv": 5}`."""
-    types = set(map(type, chain.from_iterable(row.values() for row in records)))
-    return [dict(_cells(row)) for row in records] if dict in types else records
+def _flattened(records: Sequence[Record], names: Iterable[str] = ()) -> Sequence[Record]:
+    """The rows, whose keys are `names`, with `{"beer": {"abv": 5}}` as `{"beer.abv": 5}`."""
+    names = islice(names or dict.fromkeys(chain.from_iterable(records)), limits.COLUMNS)
+    for name in names:
+        if holds_columns(str(name)) and any(isinstance(row.get(name), dict) for row in records):
+            return [dict(_cells(row)) for row in records]
+    return records
 
 
 def _cells(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
