@@ -107,7 +107,11 @@ def test_effects_integrate_out_as_in_the_dense_formula(random):
     cells = effects.cells_per_owner(keys, 0, 2), effects.sums(residual, weighted), effects.value
     squares = np.add.reduceat(weighted * residual**2, [0, 30])
     (left, logs), product = np.zeros((2, 2, 2), np.float32), np.empty((2, 2))
-    kernels.integrate_cells(*cells, squares, precision, ratios, left, product, logs)
+    size, repeated = np.bincount(effects.cell).astype(np.uint8), np.empty(2, np.float32)
+    kernels.integrate_cells(*cells, size, squares, precision, ratios, left, product, logs, repeated)
+    sums, weights = (np.bincount(effects.cell, v)[1:6] for v in (weight * seen, weight))
+    shared = np.sum(sums**2 / weights * (1 - 1 / size[1:6]))
+    assert repeated == pytest.approx([shared / (weight * seen**2)[:30].sum(), 0], rel=1e-3)
     for k, u in np.ndindex(2, 2):
         own = user == u
         same = (keys[own, None] == keys[own]) & (keys[own] != NO_KEY)

@@ -47,6 +47,12 @@ class _Cells:
         self.effects: Floats = np.zeros(len(self.keys))
         self.degrees_of_freedom, self.ratio = 0.0, table.variance
 
+    def repeated(self, residual: Floats, weight: Floats) -> Floats:
+        """The share of the squares that cells' means account for, less a rating's worth of each."""
+        sums, size = np.bincount(self.cell, self.row_weight * residual), np.bincount(self.cell)
+        shared = sums**2 @ ((size - 1) / (size * self.weight + 1e-9))
+        return np.array([shared / (weight @ residual**2 + 1e-6)])
+
 
 class _Problem:
     """`target = dense @ coefficients + each term's effect + noise`, and the estimates so far."""
@@ -110,9 +116,12 @@ class _Problem:
         others = sum(c.degrees_of_freedom for c in self.terms if c is not cells)
         squares = np.maximum(squares, 0) + others / self.noise_precision
         logs = np.log(growth).sum(axis=1) + np.linalg.slogdet(system)[1]
-        count = np.array([len(target)])
+        count, repeated = (
+            np.array([len(target)]),
+            cells.repeated(target - self.dense @ coefficients[0], self.weight),
+        )
         posterior, precision = priors.ratio_posterior(
-            ratios, logs[:, None], squares[:, None], count, self.expected, usual
+            ratios, logs[:, None], squares[:, None], count, self.expected, usual, repeated
         )
         share = priors.normalised(posterior)[:, 0]
         return _Solution(

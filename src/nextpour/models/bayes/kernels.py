@@ -214,26 +214,30 @@ def draw_cells(
 
 @kernel
 def integrate_cells(
-    cells: Ints, sums: Floats, value: Floats, squares: Floats, precision: Floats, ratios: Floats,
-    left: Floats, determinant: Floats, logs: Floats,
+    cells: Ints, sums: Floats, value: Floats, size: Ints, squares: Floats, precision: Floats,
+    ratios: Floats, left: Floats, determinant: Floats, logs: Floats, repeated: Floats,
 ) -> None:  # fmt: skip
     """Integrate out each user's effects, at each ratio of their variance to the noise's.
 
     `sums` and `squares` are of the residuals, weighted with the user's noise `precision`. `left`
     gets the sum of squares that remains. The log determinant is `logs + log(determinant)`, which
-    leaves nearly all the logarithms to NumPy's quicker ones.
+    leaves nearly all the logarithms to NumPy's quicker ones. `repeated` gets the share of the
+    squares that the cells' means account for, less one rating's worth of each cell's `size`.
     """
     explained, product = np.empty(len(ratios), np.float32), np.empty(len(ratios))
     last = 0
     for user in range(len(cells)):
         first, last = last, last + cells[user]
-        total = squares[user] / precision[user]
+        total, shared = squares[user] / precision[user], np.float32(0)
         for k in range(len(ratios)):
             explained[k], product[k] = 0, 1
         for cell in range(np.uint64(max(first, 1)), np.uint64(last)):
             weight, residual = sums[cell, 0] / precision[user], sums[cell, 1] / precision[user]
             moment = residual + weight * value[cell]
             total += (residual + moment) * value[cell]
+            shared += (
+                moment * moment * np.float32(size[cell] - 1) / (weight * np.float32(size[cell]))
+            )
             for k in range(len(ratios)):
                 growth = np.float32(1) + weight * ratios[k]
                 explained[k] += moment * moment * ratios[k] / growth
@@ -242,6 +246,7 @@ def integrate_cells(
                 for k in range(len(ratios)):
                     logs[k, user] += np.log(product[k])
                     product[k] = 1
+        repeated[user] = shared / (total + 1e-6)
         for k in range(len(ratios)):
             left[k, user], determinant[k, user] = max(total - explained[k], 0), product[k]
 

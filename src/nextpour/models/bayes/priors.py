@@ -15,6 +15,10 @@ PLAIN_USER_FEATURES = 4  # before those of the beers that they chose
 NOISE_SHAPE = 8.0  # of the gamma prior on the noise precision
 _TASTE_SD = 0.35  # of the log of a user's variance
 _TAIL = 1e-5  # the prior density of any other variance, beside that of the usual one
+# Real noise has heavier tails than the model's, so one odd rating must not pass for a taste. The
+# tail is thicker past this ratio only as far as ratings of one style, or brewery, bear each other
+# out: as the share of the squared residuals that is repeated within cells crosses this range.
+_STRONG_TAIL, _STRONG_RATIO, _REPEATED = 1e-2, 3, (0.2, 0.5)
 _RATIOS = 16
 _HIGHEST_RATIO = 100.0
 
@@ -53,6 +57,7 @@ def ratio_posterior(
     count: Floats,
     expected: Floats,
     usual: Floats,
+    repeated: Floats,
 ) -> tuple[Floats, Floats]:
     """Each ratio's log posterior, and the mean noise precision given it. Users are columns.
 
@@ -62,7 +67,10 @@ def ratio_posterior(
     """
     shape, rate = NOISE_SHAPE + count / 2, NOISE_SHAPE / expected + squares / 2
     away = (np.log(ratios)[:, None] - np.log(usual)) / _TASTE_SD
-    prior = np.maximum(away**2 / -2, math.log(_TAIL))
+    support = np.clip((repeated - _REPEATED[0]) / (_REPEATED[1] - _REPEATED[0]), 0, 1)
+    boost = np.outer(ratios > _STRONG_RATIO, math.log(_STRONG_TAIL / _TAIL) * support)
+    tail = math.log(_TAIL) + boost
+    prior = np.maximum(away**2 / -2, tail)
     return prior - log_determinant / 2 - shape * np.log(rate), shape / rate
 
 

@@ -101,6 +101,10 @@ class Block:
         self.noise_precision: Floats = np.ones(users, np.float32)
         # For each term of taste, each user's factor on its variance.
         self.taste = {t: np.ones(users, np.float32) for t in plan.user_terms if not t.timed}
+        self.cell_sizes = {
+            term: np.bincount(self.effects[term].cell).clip(max=255).astype(np.uint8)
+            for term in self.taste
+        }
         # Posterior means, in the making.
         self.mean_precision = np.zeros(users, np.float32)
         self.mean_taste = {term: np.zeros(users, np.float32) for term in self.taste}
@@ -183,14 +187,14 @@ class Block:
         """Set each user's variance of this term to its posterior's geometric mean."""
         ratios, usual = priors.variance_ratios(variance), variance * self.prior_precision / expected
         left, logs = np.zeros((2, len(ratios), len(squares)), np.float32)
-        determinant = np.empty(left.shape)
-        cells = self.cells_per_user[term], sums, self.effects[term].value
+        determinant, repeated = np.empty(left.shape), np.empty_like(squares)
+        cells = self.cells_per_user[term], sums, self.effects[term].value, self.cell_sizes[term]
         kernels.integrate_cells(
-            *cells, squares, self.noise_precision, ratios, left, determinant, logs
+            *cells, squares, self.noise_precision, ratios, left, determinant, logs, repeated
         )
         logs += np.log(determinant)
         posterior, precision = priors.ratio_posterior(
-            ratios, logs, left, self.count, expected, usual
+            ratios, logs, left, self.count, expected, usual, repeated
         )
         logged = priors.normalised(posterior) * np.log(ratios[:, None] / precision)
         self.taste[term] = np.exp(logged.sum(axis=0)) * self.prior_precision / variance
