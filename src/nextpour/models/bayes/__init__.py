@@ -21,7 +21,7 @@ from nextpour.storage import Stored
 
 _CHUNK = 16_384  # rows predicted at once
 _USER_ROWS = "users", "user_noise", "user_doubt", "user_style.scales", "user_brewery.scales"
-_STRONG_TASTE = 3.0  # times the usual variance
+_STRONG_TASTE = 4.0  # times the usual variance
 
 
 @dataclass(frozen=True, eq=False)

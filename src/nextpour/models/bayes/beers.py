@@ -52,13 +52,11 @@ class EntryPrior:
             )
         self.mean = seen - residual
         shrinkage = weight * own
-        self.own.learn(
-            (float(shrinkage @ (weight * residual**2 - 1)) / 2, float(shrinkage @ shrinkage) / 2)
-        )
+        score = float(shrinkage @ (weight * residual**2 - 1)) / 2
+        self.own.learn((score, float(shrinkage @ shrinkage) / 2))
         noise = self.random.standard_normal(len(seen), np.float32)
-        return (
-            self.mean + shrinkage * residual + np.sqrt(np.maximum(1 - shrinkage, 0) * own) * noise
-        )
+        noise *= np.sqrt(np.maximum(1 - shrinkage, 0) * own)
+        return self.mean + shrinkage * residual + noise
 
 
 class Beers:
@@ -77,10 +75,8 @@ class Beers:
             EntryPrior(traits, features, _QUALITY_GUESS, random_stream(plan.seed, "quality"))
         ]
         if plan.choice_factors.size:  # it says who will like a beer, but misleads about its quality
-            features = [
-                *features,
-                Residualiser(plan.choice_factors, traits).of(plan.choice_factors, traits),
-            ]
+            choices = plan.choice_factors
+            features = [*features, Residualiser(choices, traits).of(choices, traits)]
         for factor in range(QUALITY + 1, plan.size):
             self.entries.append(
                 EntryPrior(traits, features, _FACTOR_GUESS, random_stream(plan.seed, factor))
@@ -90,10 +86,8 @@ class Beers:
         self.vectors = self._start(quality, plan)
         self.expected = self.vectors.copy()  # the posterior mean round which `vectors` was drawn
         self.noise_precision = np.ones(len(traits), np.float32)
-        self.noise = np.ones(len(traits), np.float32)  # one over the noise_precision to be expected
-        self.variance = np.zeros(
-            len(traits), np.float32
-        )  # what the draw's error adds to a rating's
+        self.noise = np.ones(len(traits), np.float32)  # one over its posterior mean
+        self.variance = np.zeros(len(traits), np.float32)  # that its error adds to a rating's
 
     def _start(self, quality: Floats, plan: Plan) -> Floats:
         """Who chooses a beer is a good first guess at who likes it."""
@@ -139,10 +133,8 @@ class Beers:
         sums, current = np.ascontiguousarray(sums[:, beers]), self.vectors[beers, GIVEN:]
         shape = _NOISE_SHAPE + self.count[beers] / 2
         rate = _NOISE_SHAPE + sums[-1] / self.noise_precision[beers] / 2
-        self.noise_precision[beers], self.noise[beers] = (
-            random.standard_gamma(shape) / rate,
-            rate / shape,
-        )
+        self.noise_precision[beers] = random.standard_gamma(shape) / rate
+        self.noise[beers] = rate / shape
         step = np.array([entry.mean[beers] for entry in self.entries])
         step -= current.T
         step *= precision[:, None]

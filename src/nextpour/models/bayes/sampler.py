@@ -17,6 +17,8 @@ from nextpour.models.bayes.users import ERROR_EDGES, BeerDraw, Population, UserS
 from nextpour.models.data import Dataset, Traits
 from nextpour.progress import task
 
+_TASTE_SWEEPS = 8  # between updates of the variances of each user's tastes
+_SHORT_RUN = 5  # fewer sweeps leave those variances alone
 _TRUNCATION_SWEEPS = 4  # so few that factors barely rotate
 
 
@@ -40,13 +42,11 @@ class Sampler:
         self.burn_in = max(options.sweeps // 5, min(options.sweeps // 2, 5))
         traits = traits if options.flavour else replace(traits, flavour=None)
         stats = ShardStats.combined(shards.each(Shard.stats))
-        self.plan = plan = make_plan(
-            stats,
-            lambda vectors: add_up(shards.each(Shard.cooccurrence_product, vectors)),
-            traits,
-            options,
-            seed,
-        )
+
+        def cooccurrence_product(vectors: Floats) -> Floats:
+            return add_up(shards.each(Shard.cooccurrence_product, vectors))
+
+        self.plan = plan = make_plan(stats, cooccurrence_product, traits, options, seed)
         count, total, squares = stats.ratings
         scatter = np.maximum(squares - total**2 / np.maximum(count, 1), 0) / plan.spread**2
         self.beer_scatter = np.array([np.maximum(count - 1, 0), scatter], np.float32)
@@ -88,7 +88,8 @@ class Sampler:
             precision=np.linalg.inv(self.population.covariance).astype(np.float32),
             noise_slopes=slopes[:, -1],
             variances=tuple(variance.value for variance in self.population.variances),
-            sweep=self.done,
+            # Soon, or a spare factor would bend itself to a strong taste.
+            taste_due=self.done % _TASTE_SWEEPS - 2 if self.sweeps >= _SHORT_RUN else -1,
             share=share,
         )
 
@@ -116,7 +117,7 @@ class Sampler:
             self.means[name] += share * values
 
     def finish(self, shards: ShardGroup) -> dict[str, Array]:
-        """The arrays of `Posterior`."""
+        """The arrays of `Posterior`. Their names are fixed by the model file."""
         plan, beer_count = self.plan, len(self.beers.count)
         beers, priors = np.split(self.average.kept, [beer_count])
         found = {name: np.asarray(values, np.float32) for name, values in self.means.items()}

@@ -130,7 +130,8 @@ class EffectTable:
         if not len(self.keys):
             return np.zeros(len(rows)), self.variance
         keys = self.term.keys(rows)
-        after = np.searchsorted(self.keys, keys, side="right")
+        order, after = np.argsort(keys), np.empty(len(keys), np.intp)
+        after[order] = np.searchsorted(self.keys, keys[order], "right")  # in order, for the cache
         before = after - 1
         if not self.term.timescale:  # few ratings bear on any one cell, so its variance stays
             return self.values[before] * (self.keys[before] == keys), self.variance

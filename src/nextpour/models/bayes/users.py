@@ -18,7 +18,6 @@ from nextpour.models.data import Dataset, Query, Traits
 ERROR_EDGES = np.linspace(-4, 4, 161)
 _NEWCOMER_TENURE = 0.2  # of all the time that ratings span
 _NEGLIGIBLE = 0.001  # of the ratings' spread; a smaller effect is left out of the model file
-_TASTE_SWEEPS = 4  # between updates of the variances of a user's tastes
 _USUAL_PRECISION = 2.0  # of a rating, where all ratings have unit variance
 _RIDGES = 30, 1000  # precision of a slope on a plain feature, and on one of the many of choice
 _PRIOR_USERS = 20  # how many users the guessed covariance is worth
@@ -36,7 +35,7 @@ class BeerDraw:
     precision: Floats  # of that prior
     noise_slopes: Floats  # from their features to the log of their expected precision
     variances: tuple[float, ...]  # of Plan.user_terms
-    sweep: int
+    taste_due: int  # the term whose variances for each user are to be learned anew, if any
     share: float  # of this sweep in the posterior means; zero during burn-in
 
 
@@ -171,7 +170,7 @@ class Block:
             sums = effects.sums(residual, weight)
             variance = given.variances[number] / self.prior_precision
             if term in self.taste:
-                if given.sweep % _TASTE_SWEEPS == 2 + number:  # once the vectors have settled
+                if number == given.taste_due:
                     squares = np.add.reduceat(weight * residual**2, self.start[:-1])
                     self._learn_taste(term, given.variances[number], expected, sums, squares)
                 variance *= self.taste[term]
