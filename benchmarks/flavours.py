@@ -23,7 +23,7 @@ FULL_SIZE = (1_600_000, 33_000, 66_000)  # reviews, users, beers
 
 def agreement(style: np.ndarray, family: np.ndarray, neighbours: np.ndarray) -> list[object]:
     return [
-        len(np.unique(family)),
+        len(np.unique(family[family >= 0])),
         f"{adjusted_mutual_info_score(style, family):.3f}",
         f"{(style[neighbours] == style[:, None]).mean():.1%}",
     ]
@@ -50,7 +50,7 @@ def beside_peer(name: str, folder: Path, repeats: int) -> Iterator[list[object]]
 
     ours = run_process([*NEXTPOUR, "flavours", reviews, "-o", found], repeats)
     vectors = learn_space(read_reviews(reviews)).vectors
-    family = pl.read_csv(found)["family"].fill_null(0).to_numpy()
+    family = pl.read_csv(found)["family"].fill_null(-1).to_numpy()
     scores = agreement(style, family, nearest(vectors, 10)[0])
     cost = [f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", f"{peer.seconds / ours.seconds:.1f}×"]
     yield [name, "nextpour", *scores, *cost]
