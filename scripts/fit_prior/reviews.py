@@ -118,7 +118,7 @@ def _flavours(folder: Path) -> Floats:
 def _likings(tables: list[pl.DataFrame], levels: Floats) -> Floats:
     """The main ways in which people's likings for styles go together.
 
-    Level, strength and standing are taken out, since the model has a term for each.
+    Level, strength and the prior score are taken out, since the model has a term for each.
     """
     sums, weights = np.sum([_liking_products(table) for table in tables], axis=0)
     seen = np.flatnonzero(np.diag(weights) >= _LEAST_PEOPLE)

@@ -16,7 +16,9 @@ from nextpour.drinker.posterior import Problem
 from nextpour.drinker.regression import Regression
 
 _STRETCH = 600
-_DOUBT = 4.0  # prior variance of the change in a log variance, which steadies the unclear ones
+_STEP_VARIANCE = (
+    4.0  # prior variance of the change in a log variance, which steadies the unclear ones
+)
 _LEAST = 0.003
 
 
@@ -42,7 +44,7 @@ def fit_spreads(
             np.sum(part, axis=0)
             for part in zip(*(_slopes(history, np.exp(logs)) for history in histories), strict=True)
         )
-        step = np.linalg.solve(information + np.eye(len(names)) / _DOUBT, gradient)
+        step = np.linalg.solve(information + np.eye(len(names)) / _STEP_VARIANCE, gradient)
         logs = np.maximum(
             logs + step.clip(-1.5, 1.5) + log_scale / len(histories), 2 * np.log(_LEAST)
         )

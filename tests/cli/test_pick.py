@@ -5,8 +5,12 @@ import os
 
 import pytest
 
+import nextpour
+from nextpour.beer.drink import Drink
 from nextpour.cli.options import as_flag
+from nextpour.cli.pick import _print_picks
 from nextpour.errors import Option
+from nextpour.reading.tables import ReadReport
 
 
 @pytest.fixture
@@ -59,6 +63,15 @@ def test_a_message_names_the_flag(cli, examples):
 def test_a_card_shows_what_counts_against_a_drink(cli, write):
     shown = cli("pick", write("menu.csv", "name,style\nZorbo,Light Lager\n")).stdout
     assert "Against: Most people rate light lagers on the low side" in shown
+
+
+def test_a_card_shows_the_price_the_marks_and_an_unsure_reading(capsys):
+    drink = Drink(name="Night Stout", price=5.5, currency="£", diet=("vegan",), confidence=0.6)
+    menu = nextpour.Menu([drink], [], None, ReadReport("The menu"), unsure=True)
+    _print_picks(nextpour.rank(nextpour.learn(), menu), cards=3)
+    shown = capsys.readouterr().out
+    for words in ("Unsure reading", "check this line", "probably Stout", "£5.50 · vegan"):
+        assert words in shown
 
 
 def test_stars_survive_a_redirect_under_an_old_code_page(cli_process, examples):

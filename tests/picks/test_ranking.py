@@ -82,6 +82,7 @@ def test_filtering_out_everything_gives_no_rows_and_says_why(options, caplog):
         ({"style": "zzyzx"}, "style="),
         ({"max_abv": float("nan")}, "max_abv="),
         ({"top": 0}, "top is 0"),
+        ({"top": 2.5}, "top is 2.5"),
         ({"at": "teatime"}, "teatime"),
         ({"user": "7"}, "Give model too"),
     ],

@@ -29,7 +29,7 @@ def path(model, tmp_path_factory):
     return saved
 
 
-@pytest.mark.parametrize("form", ["list", "lines", "column", "table", "typed"])
+@pytest.mark.parametrize("form", ["list", "series", "lines", "column", "table", "typed"])
 def test_among_takes_ids_or_names_in_any_form(model, form, tmp_path):
     stock, among = UNRATED.head(4), tmp_path / "stock.txt"
     among.write_text(
@@ -41,6 +41,7 @@ def test_among_takes_ids_or_names_in_any_form(model, form, tmp_path):
         }.get(form, "")
     )
     among = [int(beer) for beer in stock["beer"]] if form == "list" else among
+    among = stock["beer"].to_pandas() if form == "series" else among
     assert set(model.recommend(USER, among=among)["beer"]) == set(stock["beer"])
     assert set(model.recommend(everyone=True, among=among)["beer"]) == set(stock["beer"])
 

@@ -120,5 +120,6 @@ def test_a_model_and_a_drinker_pickle_after_any_call(model):
     drinker = nextpour.learn(PLANTED, model, likes="stout")
     before = drinker.pick(BEERS, at=AT)
     model.recommend(likes="sour", style="gueuze")
-    model.public().similar(BEERS["beer"][0])
+    model.similar(BEERS["beer"][0])
+    assert pickle.loads(pickle.dumps(model.public())).least_raters == 5
     assert pickle.loads(pickle.dumps(drinker)).pick(BEERS, at=AT).equals(before)

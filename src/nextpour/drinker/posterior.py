@@ -265,7 +265,7 @@ def fit_robustly(
         for slots, usual in zip(groups, _INFLATED.values(), strict=True):
             proof = usual / np.sqrt(inflation[slots][0])  # less, once the term is known to matter
             inflation[slots] = np.minimum(
-                inflation[slots] * solution.boost(slots, scale, proof), most
+                inflation[slots] * solution.inflation(slots, scale, proof), most
             )
         if done >= _LEAST_ROUNDS and (inflation < _SETTLED * before).all():
             break

@@ -70,7 +70,7 @@ class Solution:
     # the prior, of the shares by which the rows shrink their variances, and of those squared.
     evidence: Floats
 
-    def boost(self, slots: Flags, scale: float, bar: float) -> float:
+    def inflation(self, slots: Flags, scale: float, bar: float) -> float:
         """By how much the prior variance of `slots` is too small, beyond `bar` standard errors.
 
         This is one step of Fisher scoring on the marginal likelihood.

@@ -72,9 +72,10 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as in its file, so that no index or cache goes along."""
-        from nextpour.models.file import assemble_model, model_parts
+        from nextpour.models.file import model_parts
 
-        return assemble_model, (*model_parts(self), "The pickled model")
+        details = None if self.catalogue.uncorrected is None else self.catalogue.beers
+        return _unpickled, (model_parts(self), details, self.least_raters)
 
     def __repr__(self) -> str:
         return f"<{self}>"
@@ -386,6 +387,14 @@ class Model:
         rows = self.ratings(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
         rows = rows.select(*DRINK_SCHEMA, "rating", "time").sort("time", maintain_order=True)
         return History(rows, self.scale, self.catalogue.site, ReadReport(f"user '{user}'"))
+
+
+def _unpickled(parts: Any, details: pl.DataFrame | None, least_raters: int) -> Model:
+    from nextpour.models.file import assemble_model
+
+    model = assemble_model(parts[0], parts[1], "The pickled model")
+    model = model if details is None else model.corrected(details)
+    return replace(model, least_raters=least_raters)
 
 
 def interval_share(own_weight: Floats) -> Floats:

@@ -73,7 +73,7 @@ NO_FILTERS = Filters()
 
 
 def check_top(top: int | None) -> None:
-    if top is not None and top < 1:
+    if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
         raise InputError(f"top is {top}.", "Ask for 1 or more, as in {option}.", Option("top", 3))
 
 

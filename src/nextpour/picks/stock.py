@@ -82,8 +82,8 @@ def _bare_ids(model: Model | None, among: Among, hints: Hints) -> list[str] | No
         if ids and name_columns(ids[:1], None, file.label):
             ids = ids[1:]  # a heading
         return ids if 2 * len(model.catalogue.known_positions(ids)) > len(ids) else None
-    if isinstance(among, pl.Series | np.ndarray):
-        among = list(among)
+    if isinstance(among, pl.Series) or getattr(among, "ndim", None) == 1:  # or NumPy's or pandas'
+        among = list(cast(Collection[str], among))
     if isinstance(among, list | tuple | set) and not any(isinstance(i, Mapping) for i in among):
         return list(filter(None, map(as_id, map(str, among))))
     return None

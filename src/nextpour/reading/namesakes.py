@@ -1,2 +1,0 @@
-# FORWARD
-from nextpour.reading.beers import qualified as qualified
