@@ -24,7 +24,7 @@ BYSTANDER = [("other", beer, 3.0, 0) for beer in BEERS]  # so that there is alwa
 NOW, UNDATED = math.inf, -math.inf
 users, beers = st.sampled_from(USERS), st.sampled_from(BEERS)
 stars = st.sampled_from([1.0, 2.5, 4.1, 5.0])
-days = st.sampled_from([0, 2, 4])  # few, so that ties are common
+days = st.sampled_from([0, 2])  # few, so that ties are common
 files = st.lists(st.tuples(users, beers, stars, days | st.just(UNDATED)), min_size=1, max_size=5)
 
 

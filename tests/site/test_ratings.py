@@ -60,6 +60,15 @@ def test_a_change_made_now_replaces_a_rating_dated_by_a_clock_that_is_ahead(site
     assert rated(site, "new") == {"1": 5}
 
 
+def test_at_equal_times_a_deletion_stands_and_otherwise_the_last(site):
+    pair = {"user": "new", "beer": 1, "time": "2024-01-01"}
+    site.add_ratings([pair | {"rating": 2}, pair | {"rating": 3}])
+    assert rated(site, "new") == {"1": 3}
+    site.delete_ratings(pair)
+    site.add_ratings(pair | {"rating": 3})
+    assert rated(site, "new") == {}
+
+
 def test_an_earlier_rating_is_left_out_and_said_to_be(site):
     before = rated(site, "u0")
     late = site.add_ratings({"user": "u0", "beer": min(before), "rating": 1, "time": "2001-01-01"})
@@ -88,7 +97,7 @@ def test_a_rating_that_cannot_be_right_refuses_the_list(site, fault, cause):
 
 def test_a_files_rows_that_cannot_be_right_are_left_out_and_counted(site):
     answer = site.import_ratings(file("user,beer,rating\nnew,1,0\nnew,2,4\n"))
-    assert "1 rating of 0" in notes(answer) or "no rating" in notes(answer)
+    assert "Left out 1 rating of 0" in notes(answer)
     answer = site.import_ratings(file("user,beer,rating,time\nnew,3,4,2099-01-01\n"))
     assert "1 rating dated in the future" in notes(answer)
     assert rated(site, "new") == {"2": 4}

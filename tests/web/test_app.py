@@ -96,6 +96,12 @@ def test_a_page_drawn_from_an_older_list_rates_nothing(drinker, history):
     assert len(drinker.export()["checkins"]) == history.height
 
 
+def test_the_picks_say_when_nothing_on_the_list_suits(drinker):
+    assert "Nothing here suits" not in drinker.get("/picks").text
+    sours = "Oak Brewing - Pucker Up - Gose - 4.2%\nElm Brewing - Salt Marsh - Gose - 4%"
+    assert "Nothing here suits" in drinker.post("/menu", data={"text": sours}).text
+
+
 def test_filters(drinker):
     drinker.rate(1, 5)
     assert set(drinker.picks(style="stout", max_abv="")) == {"Night Shift", "Black Lane"}

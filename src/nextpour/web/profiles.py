@@ -164,7 +164,7 @@ def menu_as_json(menu: Menu) -> dict[str, object]:
         "drinks": [drink._asdict() for drink in menu.records],
         "skipped": [asdict(line) for line in menu.skipped],
         "unsure": menu.unsure,
-        "notes": [note.cause for note in menu.notes],
+        "notes": [note.cause if note.option else str(note) for note in menu.notes],
     }
 
 

@@ -40,12 +40,11 @@ def _along(value: float, scale: Scale) -> str:
     return f"{value / scale.high:.1%}"
 
 
-def for_page(message: Message, controls: Mapping[str, str] | None = None) -> str:
-    """An option is worded as its control on the page. Advice that the page cannot take is cut."""
+def for_page(message: Message, remedies: Mapping[str, str] | None = None) -> str:
+    """Advice to give an option becomes the page's own remedy for it, or is cut if it has none."""
     if message.option is None:
         return str(message)
-    control = (controls or {}).get(message.option.name)
-    return message.worded(lambda _: f"“{control}”") if control else message.cause
+    return f"{message.cause} {(remedies or {}).get(message.option.name, '')}".rstrip()
 
 
 _TEMPLATES = Environment(
@@ -67,7 +66,7 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "longest": LONGEST_TEXT,
     "problem": None,
-    "controls": None,
+    "remedies": None,
     "upload_megabytes": MAX_UPLOAD // MEGABYTE,
 }
 

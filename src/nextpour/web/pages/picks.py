@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field
 
 from nextpour.beer.styles import place
 from nextpour.errors import InputError
+from nextpour.picks.ranking import NOT_PERSONAL, UNSURE
 from nextpour.reading.tables import DRINK_SCHEMA
 from nextpour.reading.times import parse_moment
 from nextpour.site.records import Strength, TopOfScale, Words
@@ -52,6 +53,8 @@ def picks(request: Request, service: Served, profile: Visitor, view: Viewed) -> 
         menu=menu,
         edition=edition_of(menu),
         picks=ranked.rows,
+        # The page says these two itself, with links, and the menu's own are beside its lines.
+        notes=[note for note in ranked.notes if note not in (NOT_PERSONAL, UNSURE, *menu.notes)],
         scale=drinker.scale,
         personal=drinker.personal,
         steps=[f"{stars * drinker.scale.high / 5:g}" for stars in _STARS],

@@ -21,12 +21,12 @@ from nextpour.web.service import Served, Service
 
 router = APIRouter()
 
-_CONTROLS = {
-    "column": "Name column or Rating column",
-    "dates": "Dates",
-    "encoding": "Encoding",
-    "likes": "Choose styles",
-    "scale": "Scale",
+_REMEDIES = {
+    "column": "Fill in “Name column” or “Rating column” below, and upload it again.",
+    "dates": "Choose under “Dates” below, and upload it again.",
+    "encoding": "Save it as UTF-8, or fill in “Encoding” below, and upload it again.",
+    "likes": "If you have no ratings, tap “Choose styles” below.",
+    "scale": "Put the best possible rating under “Scale” below, and upload it again.",
 }
 _STYLES = {
     "IPA": "Hoppy and bitter",
@@ -96,7 +96,7 @@ def _import(request: Request, service: Service, upload: Upload, hints: Hints) ->
     try:
         tastes = read_tastes(upload, hints)
     except NextpourError as error:
-        context = {"problem": error.message, "controls": _CONTROLS, "offer_example": False}
+        context = {"problem": error.message, "remedies": _REMEDIES, "offer_example": False}
         return page(request, "start", status_of(error), **context)
     profile, token = ensure_profile(request, own_taste=True)
     new = service.profiles.import_checkins(profile.id, tastes.checkins)
