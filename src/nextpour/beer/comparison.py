@@ -19,7 +19,6 @@ from nextpour.beer.names import COMPANY_WORDS, UNSAID, Naming, Words, is_common,
 from nextpour.beer.styles import NO_ALCOHOL, place, style_words
 from nextpour.beer.words import (
     BROAD,
-    CACHED,
     COLOUR,
     FILLER,
     FLAVOUR,
@@ -139,7 +138,6 @@ def marked_words(text: str) -> Words:
     return tuple(words)
 
 
-@lru_cache(CACHED)
 def parse_name(words: Words, brewery: Words = ()) -> Name:
     """`brewery` has the words of its maker's name, which count for nothing in the beer's."""
     tokens, marks, own = [], " ", _brewery_within(words, brewery)

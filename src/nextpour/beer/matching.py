@@ -76,8 +76,6 @@ class Matcher:
         # A server keeps many histories and one catalogue, so small matchers remember less.
         self._remembered = max(1024, min(8 * known.height, CACHED))
         self._by_name = lru_cache(self._remembered)(self._find_by_name)
-        self._makers = lru_cache(self._remembered)(self._find_makers)
-        self._starting_with = lru_cache(self._remembered)(self._find_starting_with)
         self._rows: dict[int, Drink] = {}
         self._names: dict[int, Name] = {}
 
@@ -197,7 +195,7 @@ class Matcher:
         if leading and not makers:
             yield _Reading(words[count:], {leading: Naming.HINT})
 
-    def _find_makers(self, brewery: str) -> dict[str, Naming]:
+    def _makers(self, brewery: str) -> dict[str, Naming]:
         """The breweries that a menu's own field for them could mean."""
         said = tuple(fold(brewery[:_LONGEST]).split())
         makers = dict.fromkeys(self.breweries.held_in(said), Naming.KIN)
@@ -321,7 +319,7 @@ class Matcher:
         is_known = Naming.WHOLE in classics().breweries.named_by(brand).values()
         return owners.pop() if is_brand or is_known else None
 
-    def _find_starting_with(self, brand: Words) -> list[int]:
+    def _starting_with(self, brand: Words) -> list[int]:
         start, holding = "".join(brand), min(map(self._rows_with, brand), key=len)
         return [row for row in holding if self._letters[row].startswith(start)]
 

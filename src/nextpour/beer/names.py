@@ -68,7 +68,6 @@ def telling_words(folded: str) -> list[str]:
     return [word for word in words if word not in COMPANY_WORDS] or words
 
 
-@lru_cache(CACHED)
 def name_key(text: str | None) -> str:
     """A beer's name without case, accents, punctuation, 'the' and 'and'."""
     words = fold(text or "").split()
@@ -90,7 +89,6 @@ def is_common(words: Words) -> bool:
     return all(meaning for _, _, meaning in terms(kept, TYPOS_IN_NAMES))
 
 
-@lru_cache(CACHED)
 def stem(word: str) -> str:
     """One form for Fuller and Fuller's, or Weihenstephan and Weihenstephaner."""
     word = word.removesuffix("s") if len(word) > 3 else word

@@ -157,7 +157,6 @@ def _best(words: Sequence[str]) -> Style | None:
     return max(below, key=lambda fit: fit[:3], default=(best,))[-1]
 
 
-@lru_cache(CACHED)
 def guess_style(name: str | None, abv: float | None = None) -> Style | None:
     """The style that a beer's name gives away, if any: 'Old Leghumper' is no old ale."""
     name = name or ""
@@ -197,7 +196,6 @@ def _style_phrases(words: list[str]) -> Iterator[tuple[str, ...]]:
             yield meanings
 
 
-@lru_cache(CACHED)
 def style_words(text: str | None) -> frozenset[str]:
     """What a style's name says, in standard words: 'DDH NEIPA' is dry-hopped, hazy and ipa.
 

@@ -58,7 +58,6 @@ def _plain(text: str) -> bytes:
     return data.replace(b"&", b" and ").translate(_PLAIN, b"'`")
 
 
-@lru_cache(4096)
 def _plain_run(run: bytes) -> bytes:
     kept = (
         sign if sign in _SPELLED or unicodedata.category(sign)[0] in "LMN" else " "
