@@ -1,5 +1,0 @@
-"""FORWARD"""
-
-from nextpour.models.temporal.terms import PAPER  # FORWARD
-
-__all__ = ["PAPER"]
