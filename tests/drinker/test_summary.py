@@ -78,3 +78,10 @@ def test_a_style_had_under_a_broader_or_narrower_name_is_not_new(invent):
     offered = [style.name for style in nextpour.taste(history).worth_trying]
     assert offered
     assert not [name for name in offered if "Imperial Stout" in name or name == "Coffee Porter"]
+
+
+def test_a_large_groups_estimate_sits_on_its_average(real_data):
+    styles = nextpour.taste(real_data / "drinkers" / "c.csv").styles
+    large = [style for style in styles if style.beers >= 40]
+    assert large
+    assert all(style.low <= style.average <= style.high for style in large)

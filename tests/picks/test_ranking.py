@@ -175,6 +175,8 @@ def test_a_guess_and_a_guessed_style_are_labelled(invent):
     assert table["guess"].to_list() == [True, False, False]
     assert table["guessed_style"].to_list() == [None, "Stout", None]
     assert table["reasons"][0][0].startswith("A guess")
+    known = read_as(Drink(name="Zorbo", brewery="Maker 3"))
+    assert not nextpour.pick(known, invent({"Stout": 3.6}, 40, noise=0))["guess"].item()
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,7 @@ from nextpour.text import counted, listed
 Label = TypeVar("Label", bound=Hashable)
 _Z80 = 1.2816
 _GROUP_BEERS = 3
+_LUCK_BEERS = 4  # at which a group's plain average and the model's figure count alike
 _DRIFT_BEERS, _DRIFT_STEPS, _DRIFT_DAYS = 8, 12, 180
 _WORTH_TRYING = 5
 _BACKTEST_BEERS, _MOST_HELD, _SHARE_HELD = 20, 100, 0.25
@@ -91,10 +92,12 @@ class Likings:
         large = {name: rows for name, rows in groups.items() if len(rows) >= _GROUP_BEERS}
         found = []
         for name, rows in (large if len(large) > 1 else groups).items():
-            # Luck is taken out by drawing the plain average towards the drinker's, never past it.
-            ends = sorted([self.beers.mean, float(self.beers.average[rows].mean())])
-            stars = float(self.drinker.posterior.fitted[rows].mean())
-            stars = min(max(stars, ends[0]), ends[1])
+            # The plain average is drawn towards what the model expects of such beers, the less
+            # the more they are, but never outwards and never past the drinker's own average.
+            plain = float(self.beers.average[rows].mean())
+            expected = float(self.drinker.posterior.fitted[rows].mean())
+            stars = plain + (expected - plain) * _LUCK_BEERS / (len(rows) + _LUCK_BEERS)
+            stars = sorted([self.beers.mean, stars, plain])[1]
             rating, low, high = self._bounded(stars, (self.noise / (len(rows) + 2)) ** 0.5)
             found.append(Liking(name, len(rows), rating, low, high, self._average(rows)))
         return sorted(found, key=lambda liking: (-liking.rating, -(liking.average or 0)))

@@ -95,7 +95,11 @@ def is_guess(prediction: Prediction, row: int) -> bool:
         return False
     if model and model.rater_counts[features.beer[row]]:
         return False
-    evidence = ("style", "brewery", "preferences")
+    if prediction.forecast and features.design.values[row, BREWERY_SLOT]:
+        brewery = features.design.keys[row, BREWERY_SLOT : BREWERY_SLOT + 1]
+        if prediction.drinker.posterior.ratings.find(brewery)[0] >= 0:
+            return False
+    evidence = ("style", "preferences")
     sizes = (abs(prediction.effects[name][row]) for name in evidence if name in prediction.effects)
     traits = features.traits
     placed = traits is not None and max(traits.style[row], traits.brewery[row]) != UNKNOWN
