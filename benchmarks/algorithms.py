@@ -1,7 +1,4 @@
-"""The papers' algorithms: accuracy, speed beside the peers, threads and growth.
-
-python -m benchmarks.algorithms [accuracy] [knn] [temporal] [threads] [growth] [--share 0.1]
-"""
+"""The papers' algorithms: accuracy, speed beside the peers, threads and growth."""
 
 import os
 import sys
@@ -12,7 +9,7 @@ import numpy as np
 import polars as pl
 
 import nextpour
-from benchmarks.harness import best_of, print_table, real_data, run_parts
+from benchmarks.harness import best_of, print_table, real_data
 from benchmarks.peers.handoff import real_split, run_peer
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.data import Query
@@ -36,8 +33,9 @@ def accuracy(share):
         table = nextpour.evaluate(rows, ALGORITHMS, split=f"column:test_{kind}", preset=preset)
         return f"`{name}`, {kind}", *(f"{rmse:.4f}" for rmse in table["rmse"])
 
-    for preset in None, "paper":
-        print_table([preset or "defaults", *ALGORITHMS], (row(*split, preset) for split in SPLITS))
+    for preset, label in (None, "default options"), ("paper", "`--preset paper`"):
+        header = [f"Ratings and split, with {label}", *(f"`{name}`" for name in ALGORITHMS)]
+        print_table(header, (row(*split, preset) for split in SPLITS))
 
 
 def _race(name, share, runners):
@@ -181,5 +179,4 @@ def _with_ratio(pair, spec):
     return *(format(value, spec) for value in pair), f"{pair[1] / pair[0]:.1f}"
 
 
-if __name__ == "__main__":
-    run_parts(__doc__, accuracy, knn, temporal, threads, growth)
+PARTS = accuracy, knn, temporal, threads, growth

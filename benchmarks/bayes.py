@@ -1,7 +1,4 @@
-"""The default algorithm: accuracy, speed beside the peers, threads, compilation and flavour.
-
-python -m benchmarks.bayes [accuracy] [peers] [threads] [first_run] [flavour] [--share 0.1]
-"""
+"""The default algorithm: accuracy, speed beside the peers, threads, compilation and flavour."""
 
 import os
 import sys
@@ -13,7 +10,7 @@ import numpy as np
 import polars as pl
 
 import nextpour
-from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_parts, run_process
+from benchmarks.harness import NEXTPOUR, best_of, print_table, real_data, run_process
 from benchmarks.peers.handoff import real_split, run_peer
 from nextpour.models.bayes import Bayes
 from nextpour.models.bayes.terms import BayesOptions
@@ -77,7 +74,7 @@ def peers(share):
     def rows():
         for sweeps in SWEEPS:
             ours[sweeps] = run_peer("run_nextpour", train, test, sys.executable, sweeps=sweeps)
-            yield f"bayes, {sweeps} sweeps", *figures(ours[sweeps]), ""
+            yield f"`bayes`, {sweeps} sweeps", *figures(ours[sweeps]), ""
         for label, run in PEERS.items():
             theirs[label] = result = run(train, test)
             matches = (
@@ -119,7 +116,7 @@ def _plot(ours, theirs, path):
     axes.margins(0.2, 0.08)
     axes.spines[["top", "right"]].set_visible(False)
     figure.savefig(path, dpi=130)
-    print(f"\nWrote {path}")
+    print(f"\n![RMSE against time, for bayes and its peers](images/{path.name})")
 
 
 def threads(share):
@@ -175,5 +172,4 @@ def flavour(share):
     )
 
 
-if __name__ == "__main__":
-    run_parts(__doc__, accuracy, peers, threads, first_run, flavour)
+PARTS = accuracy, peers, threads, first_run, flavour

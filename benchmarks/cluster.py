@@ -1,9 +1,5 @@
-"""Training on several Ray nodes of this machine: accuracy, memory, and the cost of a sweep.
+"""Training on several Ray nodes of this machine: accuracy, memory, and the cost of a sweep."""
 
-python -m benchmarks.cluster [accuracy] [shares] [--ratings N]
-"""
-
-import argparse
 import pickle
 import tempfile
 import time
@@ -43,9 +39,17 @@ def loopback_cluster(nodes):
             cluster.shutdown()
 
 
-def accuracy(address, folder, _):
+@contextmanager
+def _two_nodes():
+    """The cluster's address, and a folder for its input."""
+    with loopback_cluster(2) as nodes, tempfile.TemporaryDirectory() as folder:
+        yield nodes.address, Path(folder)
+
+
+def accuracy(share):
     def row(name):
         train, test = real_split(name)
+        train = train if share == 1 else train.sample(fraction=share, seed=0)
         train.write_parquet(path := folder / f"{name}.parquet")
         figures = []
         for cluster in None, address:
@@ -61,7 +65,8 @@ def accuracy(address, folder, _):
         "Two nodes, seconds",
         "Two nodes, RMSE",
     ]
-    print_table(header, map(row, ["snap-1m", "ratebeer-timed"]))
+    with _two_nodes() as (address, folder):
+        print_table(header, map(row, ["snap-1m", "ratebeer-timed"]))
 
 
 class _Metered:
@@ -94,9 +99,8 @@ def _memory(shard):
     return len(pickle.dumps(shard)), psutil.Process().memory_full_info().uss
 
 
-def shares(address, folder, ratings):
-    path = folder / "synthetic.parquet"
-    write_table(synthesize_parts(ratings, beers=ratings // 200), path)
+def shards(share):
+    ratings = round(4_000_000 * share)
 
     def row(count):
         run, workers = (
@@ -114,20 +118,14 @@ def shares(address, folder, ratings):
         "Workers",
         "Shard size, MB",
         "Process memory, MB",
-        "Seconds per sweep",
-        "Driver seconds per sweep",
-        "Traffic per sweep, MB",
+        "Seconds for a sweep",
+        "Of those, seconds of the driver's work",
+        "Sent and received in a sweep, MB",
     ]
-    with connected(address):
+    with _two_nodes() as (address, folder), connected(address):
+        path = folder / "synthetic.parquet"
+        write_table(synthesize_parts(ratings, beers=ratings // 200), path)
         print_table(header, map(row, (1, 2, 4)))
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, shares)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(parts)}. Default: all.")
-    parser.add_argument("--ratings", type=int, default=4_000_000, help="How many, for `shares`.")
-    arguments = parser.parse_args()
-    with loopback_cluster(2) as nodes, tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.parts or parts:
-            parts[name](nodes.address, Path(scratch), arguments.ratings)
+PARTS = accuracy, shards

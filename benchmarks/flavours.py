@@ -1,9 +1,5 @@
-"""Text to families, beside scikit-learn and igraph; or, with --size, on synthetic reviews.
+"""From reviews to families: beside scikit-learn and igraph, and on synthetic reviews at size."""
 
-python -m benchmarks.flavours [--size 1.0]
-"""
-
-import argparse
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,9 +25,10 @@ def agreement(style: np.ndarray, family: np.ndarray, neighbours: np.ndarray) -> 
     ]
 
 
-def beside_peer(name: str, folder: Path, repeats: int) -> Iterator[list[object]]:
+def beside_peer(name: str, folder: Path, share: float) -> Iterator[list[object]]:
     """Both sides are whole processes, and neither is given the styles."""
     rows = pl.read_parquet(real_data() / "reviews" / f"{name}.parquet")
+    rows = rows.head(round(share * rows.height))
     style = rows.unique("beer").sort("beer")["style"].rank("dense").to_numpy()
     reviews, found, peer_found = (folder / file for file in ("in.parquet", "out.csv", "peer.npz"))
     rows.select("beer", "name", "brewery", "text").write_parquet(reviews)
@@ -40,7 +37,7 @@ def beside_peer(name: str, folder: Path, repeats: int) -> Iterator[list[object]]
     with np.load(peer_found) as result:
         scores = agreement(style, result["family"], result["nearest"])
     yield [
-        name,
+        f"`{name}`",
         "scikit-learn, igraph",
         *scores,
         f"{peer.seconds:.1f}",
@@ -48,12 +45,14 @@ def beside_peer(name: str, folder: Path, repeats: int) -> Iterator[list[object]]
         "",
     ]
 
-    ours = run_process([*NEXTPOUR, "flavours", reviews, "-o", found], repeats)
+    ours = run_process(
+        [*NEXTPOUR, "flavours", reviews, "-o", found], repeats=2
+    )  # the first may compile
     vectors = learn_space(read_reviews(reviews)).vectors
     family = pl.read_csv(found)["family"].fill_null(-1).to_numpy()
     scores = agreement(style, family, nearest(vectors, 10)[0])
-    cost = [f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", f"{peer.seconds / ours.seconds:.1f}×"]
-    yield [name, "nextpour", *scores, *cost]
+    cost = [f"{ours.seconds:.1f}", f"{ours.megabytes:.0f}", f"{peer.seconds / ours.seconds:.1f}"]
+    yield [f"`{name}`", "nextpour", *scores, *cost]
 
 
 def at_size(share: float, folder: Path) -> Iterator[list[object]]:
@@ -66,25 +65,19 @@ def at_size(share: float, folder: Path) -> Iterator[list[object]]:
         yield [f"{count:,}", graph, headline, f"{run.seconds:.1f}", f"{run.megabytes:.0f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--size", type=float, help="a share of the papers' 1.6M reviews")
-    parser.add_argument("--repeats", type=int, default=2, help="ours; the first may compile")
-    given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        if given.size:
-            print_table(
-                ["Reviews", "Graph", "Found", "Seconds", "Peak memory, MB"],
-                at_size(given.size, folder),
-            )
-            return
-        header = ["Reviews", "Pipeline", "Families", "Agreement with styles"]
-        header += ["Nearest beers that have the same style", "Seconds", "Peak memory, MB"]
+def peers(share: float) -> None:
+    header = ["Reviews", "Pipeline", "Families", "Agreement with styles"]
+    header += ["Nearest beers that have the same style", "Seconds", "Peak memory, MB"]
+    with tempfile.TemporaryDirectory() as folder:
         sets = ("beeradvocate-text", "ratebeer-text")
-        rows = (row for name in sets for row in beside_peer(name, folder, given.repeats))
+        rows = (row for name in sets for row in beside_peer(name, Path(folder), share))
         print_table([*header, "Times faster"], rows)
 
 
-if __name__ == "__main__":
-    main()
+def growth(share: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        rows = (row for size in (0.1, 1) for row in at_size(size * share, Path(folder)))
+        print_table(["Reviews", "Graph", "What it found", "Seconds", "Peak memory, MB"], rows)
+
+
+PARTS = peers, growth

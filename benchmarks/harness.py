@@ -1,6 +1,5 @@
 """What the benchmarks share: the real data, timing, and printing."""
 
-import argparse
 import os
 import subprocess
 import sys
@@ -80,14 +79,3 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
-
-
-def run_parts(description: str | None, *parts: Callable[[float], None]) -> None:
-    """Run the parts that the command line names, on a share of their input."""
-    named = {part.__name__: part for part in parts}
-    parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(named)}. Default: all.")
-    parser.add_argument("--share", type=float, default=1.0, help="Use this share of each input.")
-    arguments = parser.parse_args()
-    for name in arguments.parts or named:
-        named[name](arguments.share)

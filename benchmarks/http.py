@@ -1,18 +1,14 @@
-"""The server on loopback: `python -m benchmarks.http [load|memory|drinker|upload|routes]...`
-
-The load comes from wrk, which shares the machine with the server.
-"""
+"""The server on loopback. The load comes from wrk, which shares the machine with the server."""
 
 import json
 import random
-import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache, wraps
 from pathlib import Path
 
 import httpx2
@@ -40,6 +36,22 @@ function done(summary, latency)
         e.connect + e.read + e.write + e.status + e.timeout)
 end
 """
+
+
+@cache
+def snap_model() -> nextpour.Model:
+    return nextpour.train(real_data() / "reviews" / "snap-1m.parquet")
+
+
+def on_a_new_server(measure: Callable[[Server, nextpour.Model], None]) -> Callable[[float], None]:
+    @wraps(measure)
+    def part(_: float) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            snap_model().save(path := Path(folder, "snap.model"))
+            with serving(Path(folder), path) as server:
+                measure(server, snap_model())
+
+    return part
 
 
 def menus(model: nextpour.Model, count: int, seed: int = 0) -> list[str]:
@@ -70,6 +82,7 @@ class Load:
         return f"{1e6 * requests / microseconds:,.0f}", f"{p99 / 1000:.0f}", int(errors)
 
 
+@on_a_new_server
 def load(server: Server, model: nextpour.Model) -> None:
     everyone, beers = model.users.to_list(), model.catalogue.beers["beer"]
     changed = random.Random(2).sample(everyone, 300)
@@ -87,9 +100,13 @@ def load(server: Server, model: nextpour.Model) -> None:
             )
             yield who, f"{lists:,}" if lists < 1_000 else "each new", *picks.run(SECONDS)
 
-    print_table(["Users", "Menus", "Requests a second", "p99, ms", "Errors"], measured())
+    print_table(
+        ["Users", "Menus", "Requests a second", "99 in 100 are answered within, ms", "Errors"],
+        measured(),
+    )
 
 
+@on_a_new_server
 def memory(server: Server, model: nextpour.Model) -> None:
     """One request in five brings a new menu, which keeps every cache turning over."""
     usual = menus(model, 4, seed=1)
@@ -104,7 +121,7 @@ def memory(server: Server, model: nextpour.Model) -> None:
             if picks.sent >= 100_000:
                 return
 
-    print_table(["Requests", "Resident MB", "Errors"], measured())
+    print_table(["Requests", "Memory, MB", "Errors"], measured())
 
 
 def milliseconds(request: Callable[[], httpx2.Response]) -> float:
@@ -127,6 +144,7 @@ def start_profile(client: httpx2.Client, menu: str) -> bytes:
     return history
 
 
+@on_a_new_server
 def drinker(server: Server, model: nextpour.Model) -> None:
     client = server.client()
     start_profile(client, menus(model, 1)[0])
@@ -142,6 +160,7 @@ def drinker(server: Server, model: nextpour.Model) -> None:
     print_table(["A drinker with 3,000 check-ins", "Median, ms"], rows)
 
 
+@on_a_new_server
 def upload(server: Server, model: nextpour.Model) -> None:
     """How other requests fare while a file near the size limit is taken in."""
     ratings = nextpour.synthesize(200_000, seed=1)
@@ -168,7 +187,15 @@ def upload(server: Server, model: nextpour.Model) -> None:
             spans = (f"{statistics.median(w):.0f}, {max(w):.0f}" for w in waits.values())
             yield path, f"{sending.result() / 1000:.1f}", *spans
 
-    print_table(["Upload", "Seconds", "Picks: median, worst ms", "Ratings: the same"], measured())
+    print_table(
+        [
+            "Upload",
+            "Seconds",
+            "A pick meanwhile: median and worst, ms",
+            "A rating meanwhile: median and worst, ms",
+        ],
+        measured(),
+    )
 
 
 def erased(client: httpx2.Client) -> httpx2.Response:
@@ -217,39 +244,22 @@ def time_routes(server: Server, model: nextpour.Model) -> dict[str, str]:
     }
     times |= {name: median(request, 1) for name, request in once.items()}
     resident = psutil.Process(server.process.pid).memory_info().rss
-    return times | {"Resident MB at the end": f"{resident / 1e6:.0f}"}
+    return times | {"Memory at the end, MB": f"{resident / 1e6:.0f}"}
 
 
-def routes(folder: Path) -> None:
+def routes(_: float) -> None:
     columns = []
     for ratings, users, beers in ((20_000, 500, 800), (1_600_000, 33_000, 66_000)):
         model = nextpour.train(
             nextpour.synthesize(ratings, users=users, beers=beers), preset="quick"
         )
-        home = Path(tempfile.mkdtemp(dir=folder))
-        model.save(home / "site.model")
-        with serving(home, home / "site.model") as server:
-            columns.append(time_routes(server, model))
+        with tempfile.TemporaryDirectory() as folder:
+            model.save(path := Path(folder, "site.model"))
+            with serving(Path(folder), path) as server:
+                columns.append(time_routes(server, model))
     rows = ((name, *(column[name] for column in columns)) for name in columns[0])
-    print_table(["Milliseconds", "20,000 ratings", "1.6M ratings"], rows)
+    header = ["Request", "Milliseconds with 20,000 ratings", "Milliseconds with 1,600,000 ratings"]
+    print_table(header, rows)
 
 
-def main(asked: list[str]) -> None:
-    on_snap = {part.__name__: part for part in (load, memory, drinker, upload)}
-    asked = asked or [*on_snap, "routes"]
-    if {"load", "memory"} & {*asked} and not shutil.which("wrk"):
-        raise SystemExit("The load and memory benchmarks need wrk on the PATH.")
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "snap.model")
-        if parts := [on_snap[name] for name in asked if name != "routes"]:
-            model = nextpour.train(real_data() / "reviews" / "snap-1m.parquet")
-            model.save(path)
-        for part in parts:
-            with serving(Path(tempfile.mkdtemp(dir=scratch)), path) as server:
-                part(server, model)
-        if "routes" in asked:
-            routes(Path(scratch))
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+PARTS = load, memory, drinker, upload, routes

@@ -1,15 +1,22 @@
-"""100 million synthetic ratings on one machine: python -m benchmarks.largest [train's options]"""
+"""Training on 100 million synthetic ratings, on one machine."""
 
-import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.harness import NEXTPOUR, run_process
+from benchmarks.harness import NEXTPOUR, print_table, run_process
 
-if __name__ == "__main__":
+
+def quick(share: float) -> None:
+    count = round(100_000_000 * share)
     with tempfile.TemporaryDirectory() as folder:
         ratings, model = Path(folder, "ratings.parquet"), Path(folder, "model")
-        run_process([*NEXTPOUR, "synthesize", 100_000_000, "--seed", 77, "-o", ratings])
-        run = run_process([*NEXTPOUR, "train", ratings, "-o", model, *sys.argv[1:]])
+        run_process([*NEXTPOUR, "synthesize", count, "--seed", 77, "-o", ratings])
+        run = run_process([*NEXTPOUR, "train", ratings, "-o", model, "--preset", "quick"])
         size = model.stat().st_size / 1e9
-    print(f"{run.seconds:.0f} s, a peak of {run.megabytes:,.0f} MB, and a file of {size:.1f} GB")
+    print_table(
+        ["Ratings", "Seconds", "Peak memory, GB", "Model file, GB"],
+        [(f"{count:,}", f"{run.seconds:.0f}", f"{run.megabytes / 1000:.1f}", f"{size:.1f}")],
+    )
+
+
+PARTS = (quick,)

@@ -1,11 +1,10 @@
 """How well beers are matched by name, and styles guessed from names. See docs/styles.md.
 
 The beers are the real drinkers', and Untappd's ids are the truth. The shortened names are
-generated, by rules that share nothing with the matcher. `--development` measures the eight drinkers
-whose beers were looked at in writing the matcher, in place of the three who were kept apart.
+generated, by rules that share nothing with the matcher. While changing the matcher, run
+`python -m benchmarks.matching`: it measures eight other drinkers than the three who are kept apart.
 """
 
-import argparse
 import random
 import re
 import time
@@ -339,7 +338,8 @@ def guessing(drinkers: list[pl.DataFrame]) -> None:
     )
 
 
-def speed(beers: pl.DataFrame) -> None:
+def speed(_: float) -> None:
+    beers = max(map(beers_of, KEPT_APART), key=len)
     reviews = pl.scan_parquet(real_data() / "reviews" / "snap-no-users.parquet")
     catalogue = reviews.select(Drink._fields[:5]).unique("beer").sort("beer").collect()
     listed = [run_in(listing) for *_, listing, group in trials(beers) if group == "had"]
@@ -355,21 +355,23 @@ def speed(beers: pl.DataFrame) -> None:
     print_table(["Known beers", "Indexing", "Looking up 100 drinks"], rows)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--development", action="store_true")
-    drinkers = list(map(beers_of, DEVELOPMENT if parser.parse_args().development else KEPT_APART))
-    speed(max(drinkers, key=len))
-    matching(drinkers)
+def names(_: float) -> None:
+    matching(list(map(beers_of, KEPT_APART)))
     real_wording()
-    guessing(drinkers)
+
+
+def styles(_: float) -> None:
+    guessing(list(map(beers_of, KEPT_APART)))
     lists = sorted((real_data() / "styles").iterdir())
-    names = {path.stem: path.read_text(encoding="utf-8").splitlines() for path in lists}
+    listed = {path.stem: path.read_text(encoding="utf-8").splitlines() for path in lists}
     print_table(
         ["List of styles", "Placed in the tree"],
-        ([site, f"{sum(map(bool, map(place, s)))} of {len(s)}"] for site, s in names.items()),
+        ([site, f"{sum(map(bool, map(place, s)))} of {len(s)}"] for site, s in listed.items()),
     )
 
 
+PARTS = names, styles, speed
+
 if __name__ == "__main__":
-    main()
+    matching(list(map(beers_of, DEVELOPMENT)))
+    guessing(list(map(beers_of, DEVELOPMENT)))

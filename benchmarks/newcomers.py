@@ -1,7 +1,4 @@
-"""Whether the same ratings give the same answer, however they reach a `bayes` model.
-
-python -m benchmarks.newcomers [agreement] [accuracy] [--share 0.1]
-"""
+"""Whether the same ratings give the same answer, however they reach a `bayes` model."""
 
 from datetime import datetime
 
@@ -9,7 +6,7 @@ import numpy as np
 import polars as pl
 
 import nextpour
-from benchmarks.harness import print_table, run_parts
+from benchmarks.harness import print_table
 from benchmarks.peers.handoff import real_split
 from nextpour.beer.matching import drinks_of
 from nextpour.picks.predict import predict_drinks
@@ -17,7 +14,7 @@ from nextpour.picks.predict import predict_drinks
 SETS = "snap-1m", "beeradvocate-text", "ratebeer-timed"
 USERS, PLANTED, BEERS = 200, 12, 150
 AT = datetime(2027, 1, 1)
-WAYS = "History", "Added ratings", "`predict`", "`--everyone`"
+WAYS = "As a history", "As added ratings", "`predict`", "`--everyone`"
 
 
 def _split(name, share):
@@ -107,8 +104,7 @@ def agreement(share):
             gap = f"{smallest_gap(found, planted):.2f}" if label == "planted" else ""
             yield f"`{name}`, {own.height} {label} users", *figures, gap
 
-    print("\nRoot mean square difference from `--user`, with the worst user's in brackets:")
-    header = ["Ratings", *WAYS, "Smallest gap between loved and hated styles"]
+    header = ["Ratings and users", *WAYS, "Smallest gap between loved and hated styles"]
     print_table(header, (row for name in SETS for row in rows(name)))
 
 
@@ -142,5 +138,4 @@ def _predicted(drinker, model, rows):
     return predict_drinks(drinker, drinks, times).mean
 
 
-if __name__ == "__main__":
-    run_parts(__doc__, agreement, accuracy)
+PARTS = agreement, accuracy

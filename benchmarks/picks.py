@@ -1,4 +1,4 @@
-"""The time and memory of `pick`: the whole process, its growth, and the server's two paths."""
+"""The taste model's accuracy, and the time and memory of `pick`."""
 
 import sys
 import tempfile
@@ -44,11 +44,11 @@ def write_menu(path: Path) -> Path:
     return path
 
 
-def whole_process(folder: Path) -> None:
+def whole_process(folder: Path, share: float) -> None:
     menu, rows = write_menu(folder / "menu.txt"), []
     imports = run_process(IMPORTS, repeats=5)
     rows.append(("Importing NumPy, scipy.linalg and Polars", imports))
-    for size in SIZES:
+    for size in (round(share * size) for size in SIZES):
         checkins(size).write_csv(folder / "history.csv")
         command = [*NEXTPOUR, "pick", menu, "--history", folder / "history.csv"]
         rows.append((f"pick, {size:,} check-ins", run_process(command, 5 if size < 10_000 else 1)))
@@ -58,7 +58,7 @@ def whole_process(folder: Path) -> None:
             (
                 name,
                 f"{run.seconds:.2f}",
-                f"{run.seconds / imports.seconds:.1f}×",
+                f"{run.seconds / imports.seconds:.1f}",
                 f"{run.megabytes:.0f}",
             )
             for name, run in rows
@@ -82,7 +82,15 @@ def in_process(folder: Path) -> None:
     )
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        whole_process(Path(scratch))
-        in_process(Path(scratch))
+def accuracy(_: float) -> None:
+    real_data()
+    print(run_process([sys.executable, "-m", "scripts.fit_prior", "--check"]).output)
+
+
+def speed(share: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        whole_process(Path(folder), share)
+        in_process(Path(folder))
+
+
+PARTS = accuracy, speed

@@ -1,9 +1,5 @@
-"""Reading ratings beside bare Polars and a plain Python loop, and histories on their own.
+"""Reading ratings beside bare Polars and a plain Python loop, and histories on their own."""
 
-python -m benchmarks.reading [--rows N] [--growth] [--only csv,parquet,...]
-"""
-
-import argparse
 import gzip
 import sys
 import tempfile
@@ -18,7 +14,9 @@ from nextpour.reading.history import read_history
 from nextpour.reading.ratings import read_ratings
 from nextpour.synthetic import synthesize, synthesize_parts
 
-FORMS = ("parquet", "csv", "jsonl", "snap", "snap.gz", "literals")
+HEADER = ["Format", "Ratings", "File size, MB", "Seconds for a first read", "Peak memory, MB"]
+HEADER += ["Seconds for a later read", "Plain read", "Seconds for the plain read"]
+HEADER += ["Our time as a multiple of the plain read's"]
 REVIEW = "Pours a hazy amber with a finger of head; it's citrus, pine and caramel.\t" * 10
 ASPECTS = ("appearance", "aroma", "palate", "taste", "overall")
 FIRST_READ = """
@@ -94,22 +92,22 @@ def write(form: str, parts: Iterator[pl.DataFrame], folder: Path) -> Path:
     return path
 
 
-def measure(form: str, rows: int, folder: Path, compare: bool) -> list[object]:
+def measure(form: str, rows: int, folder: Path) -> list[object]:
     path = write(form, synthesize_parts(rows), folder)
     repeats = 3 if path.stat().st_size < 300e6 and rows < 5e6 else 1
     fresh = run_process([sys.executable, "-c", FIRST_READ, path], repeats)
     row = [form, f"{rows:,}", f"{path.stat().st_size / 1e6:,.0f}"]
     row += [f"{float(fresh.output):.2f}", f"{fresh.megabytes:,.0f}"]
-    if compare and form in BASELINES:
+    if form in BASELINES:
         name, baseline = BASELINES[form]
         seconds = best_of(repeats, lambda: read_ratings(path))
         theirs = best_of(repeats, lambda: baseline(path))
         row += [f"{seconds:.2f}", name, f"{theirs:.2f}", f"{seconds / theirs:.2f}"]
     path.unlink()
-    return row
+    return row + [""] * (len(HEADER) - len(row))
 
 
-def histories(folder: Path) -> Iterator[list[object]]:
+def history_rows(folder: Path) -> Iterator[list[object]]:
     for rows in (20, 3_000, 30_000):
         history = synthesize(rows).drop("user")
         for suffix in ("csv", "json"):
@@ -117,39 +115,26 @@ def histories(folder: Path) -> Iterator[list[object]]:
             yield [suffix, f"{rows:,}", f"{best_of(5, lambda p=path: read_history(p)) * 1e3:.1f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_600_000)
-    parser.add_argument("--only", default=",".join([*FORMS, "history"]))
-    parser.add_argument("--growth", action="store_true", help="also read ten times the rows")
-    parser.add_argument("--no-baseline", action="store_true", help="skip the slow comparisons")
-    options = parser.parse_args()
-    forms = options.only.split(",")
-    sizes = [options.rows, 10 * options.rows][: 1 + options.growth]
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        print_table(
-            [
-                "Format",
-                "Rows",
-                "File size (MB)",
-                "First read (seconds)",
-                "Peak memory (MB)",
-                "Later read (seconds)",
-                "Compared with",
-                "Seconds that it takes",
-                "Our time over its time",
-            ],
-            (
-                measure(form, rows, folder, not options.no_baseline)
-                for form in FORMS
-                for rows in sizes
-                if form in forms
-            ),
-        )
-        if "history" in forms:
-            print_table(["Format of the history", "Rows", "Milliseconds"], histories(folder))
+def print_reads(forms: list[str], rows: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(HEADER, (measure(form, round(rows), Path(folder)) for form in forms))
 
 
-if __name__ == "__main__":
-    main()
+def tables(share: float) -> None:
+    print_reads(["parquet", "csv", "jsonl"], 1_600_000 * share)
+
+
+def tenfold(share: float) -> None:
+    print_reads(["parquet", "csv"], 16_000_000 * share)
+
+
+def dumps(share: float) -> None:
+    print_reads(["snap", "snap.gz", "literals"], 400_000 * share)
+
+
+def histories(_: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(["Format of the history", "Rows", "Milliseconds"], history_rows(Path(folder)))
+
+
+PARTS = tables, tenfold, dumps, histories

@@ -1,31 +1,23 @@
-"""The time and memory of a whole report.
+"""The time and memory of a whole report."""
 
-python -m benchmarks.report [SET ...] [--thorough]
-"""
-
-import argparse
 import tempfile
 from pathlib import Path
 
 from benchmarks.harness import NEXTPOUR, print_table, real_data, run_process
 
-
-def measured(name: str, page: Path, options: list[str]) -> list[str]:
-    ratings = real_data() / "reviews" / f"{name}.parquet"
-    run = run_process([*NEXTPOUR, "report", ratings, "-o", page, *options])
-    return [name, f"{run.seconds:.1f}", f"{run.megabytes:.0f}", f"{page.stat().st_size / 1e3:.0f}"]
+RATINGS = "beeradvocate-text"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["beeradvocate-text"])
-    parser.add_argument("--thorough", action="store_true")
-    given = parser.parse_args()
+def speed(_: float) -> None:
+    ratings = real_data() / "reviews" / f"{RATINGS}.parquet"
     with tempfile.TemporaryDirectory() as folder:
-        page, options = Path(folder) / "report.html", ["--thorough"] * given.thorough
-        rows = (measured(name, page, options) for name in given.sets)
-        print_table(["Ratings", "Seconds", "Peak memory, MB", "Size of the page, kB"], rows)
+        page = Path(folder, "report.html")
+        run = run_process([*NEXTPOUR, "report", ratings, "-o", page])
+        size = page.stat().st_size / 1e3
+    print_table(
+        ["Ratings", "Seconds", "Peak memory, MB", "Size of the page, kB"],
+        [(f"`{RATINGS}`", f"{run.seconds:.1f}", f"{run.megabytes:.0f}", f"{size:.0f}")],
+    )
 
 
-if __name__ == "__main__":
-    main()
+PARTS = (speed,)

@@ -1,4 +1,4 @@
-"""The top ten for every user, beside LensKit and implicit: python -m benchmarks.top_ten"""
+"""The top ten for every user, beside LensKit and implicit."""
 
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ FACTORS = 13  # the default
 PEER_SCRIPT = Path(__file__).parent / "peers" / "run_top_ten.py"
 
 
-def compare(name: str, ratings: pl.DataFrame, peers: list[str]) -> Iterator[list[object]]:
+def compare(name: str, ratings: pl.DataFrame, libraries: list[str]) -> Iterator[list[object]]:
     # We rank thinly rated beers only if need be, so they are kept from the peers too.
     ratings = ratings.filter(pl.len().over("beer") >= ENOUGH_RATINGS)
     model = nextpour.train(ratings, factors=FACTORS, sweeps=10)
@@ -27,7 +27,7 @@ def compare(name: str, ratings: pl.DataFrame, peers: list[str]) -> Iterator[list
         ratings.select(pl.col("user", "beer").rank("dense").cast(int) - 1, "rating").write_parquet(
             path
         )
-        for peer in peers:
+        for peer in libraries:
             command = [peer_python(), PEER_SCRIPT, peer, path, FACTORS, thread_count()]
             # implicit asks for one BLAS thread, as it runs threads of its own.
             theirs = min(
@@ -37,14 +37,19 @@ def compare(name: str, ratings: pl.DataFrame, peers: list[str]) -> Iterator[list
             yield [size, peer, f"{theirs:.2f}", f"{ours:.2f}", f"{theirs / ours:.1f}"]
 
 
-def rows() -> Iterator[list[object]]:
+def rows(share: float) -> Iterator[list[object]]:
     snap = pl.read_parquet(real_data() / "reviews" / "snap-1m.parquet")
-    yield from compare("snap-1m", snap, ["implicit", "lenskit"])
-    yield from compare("synthetic", nextpour.synthesize(1_600_000, seed=77), ["implicit"])
+    yield from compare("`snap-1m`", snap.head(round(share * snap.height)), ["implicit", "lenskit"])
+    yield from compare(
+        "Synthetic", nextpour.synthesize(round(1_600_000 * share), seed=77), ["implicit"]
+    )
 
 
-if __name__ == "__main__":
+def peers(share: float) -> None:
     print_table(
         ["Ratings", "Library", "Seconds for the library", "Seconds for nextpour", "Times faster"],
-        rows(),
+        rows(share),
     )
+
+
+PARTS = (peers,)

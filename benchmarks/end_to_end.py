@@ -1,15 +1,11 @@
 """Every feature, through the command line and through Python, at three sizes.
 
-    python -m benchmarks.doors [small] [full] [tenfold] [--only WORD ...]
-
-The command line's figures are for the whole process. Python's are for the call alone, with the
-model loaded, in a process that has done the same on a small input before. It is not
-measured where the command takes over a minute.
+To time only some features, and write nothing: python -m benchmarks.end_to_end full --only pick
 """
 
 import argparse
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
@@ -78,11 +74,12 @@ def model_features(folder: Path, algorithm: str, user: str, beer: str) -> Iterat
         )
 
 
-def features(folder: Path, size: str) -> Iterator[Feature]:
+def features(folder: Path, size: str, share: float) -> Iterator[Feature]:
     ratings, reviews = folder / "ratings.parquet", folder / "reviews.parquet"
     menu, history, page = folder / "menu.txt", folder / "history.csv", folder / "report.html"
-    write_table(synthesize_parts(SIZES[size], seed=SEED), ratings)
-    sample = pl.scan_parquet(ratings).gather_every(max(SIZES[size] // PAIRS, 1)).collect()
+    count = round(SIZES[size] * share)
+    write_table(synthesize_parts(count, seed=SEED), ratings)
+    sample = pl.scan_parquet(ratings).gather_every(max(count // PAIRS, 1)).collect()
     sample.select("user", "beer", "time").write_parquet(folder / "pairs.parquet")
     drinks = sample.select("name", "brewery", "style", "abv", "rating", "time")
     drinks.head(CHECK_INS[size]).write_csv(history)
@@ -112,16 +109,19 @@ def features(folder: Path, size: str) -> Iterator[Feature]:
         "flavours",
         ["flavours", reviews],
         partial(nextpour.flavours, reviews),
-        lambda: write_table(synthesize_parts(REVIEWS[size], seed=SEED, text=True), reviews),
+        lambda: write_table(
+            synthesize_parts(round(REVIEWS[size] * share), seed=SEED, text=True), reviews
+        ),
     )
-    yield Feature(
-        "report", ["report", ratings, "-o", page], partial(nextpour.report, ratings, page)
-    )
+    if size == "small":
+        yield Feature(
+            "report", ["report", ratings, "-o", page], partial(nextpour.report, ratings, page)
+        )
 
 
-def chosen(size: str, only: list[str]) -> Iterator[Feature]:
+def chosen(size: str, share: float, only: Sequence[str]) -> Iterator[Feature]:
     with tempfile.TemporaryDirectory() as folder:
-        for feature in features(Path(folder), size):
+        for feature in features(Path(folder), size, share):
             if not only or any(word in feature.name for word in only):
                 feature.needs()
                 yield feature
@@ -138,18 +138,31 @@ def measure(feature: Feature) -> list[str]:
     return [feature.name, *command, f"{seconds:.3f}"]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", nargs="*", default=list(SIZES), help=", ".join(SIZES))
-    parser.add_argument("--only", nargs="+", default=[], help="features whose names hold these")
-    asked = parser.parse_args()
-    for feature in chosen("small", asked.only):  # compiles the kernels
-        feature.call()
-    print(f"--help: {run_process([*NEXTPOUR, '--help'], repeats=5).seconds:.2f} s")
-    for size in asked.sizes:
-        header = [f"{size}: {SIZES[size]:,} ratings", "Command, s", "Peak, MB", "Python, s"]
-        print_table(header, map(measure, chosen(size, asked.only)))
+def print_times(size: str, share: float = 1, only: Sequence[str] = ()) -> None:
+    for feature in chosen("small", 0.1, only):  # compiles the kernels
+        if feature.name != "report":
+            feature.call()
+    header = ["Feature", "Seconds for the command", "Its peak memory, MB", "Seconds in Python"]
+    print_table(header, map(measure, chosen(size, share, only)))
 
+
+def small(share: float) -> None:
+    print(f"`--help` takes {run_process([*NEXTPOUR, '--help'], repeats=5).seconds:.2f} s.")
+    print_times("small", share)
+
+
+def full(share: float) -> None:
+    print_times("full", share)
+
+
+def tenfold(share: float) -> None:
+    print_times("tenfold", share)
+
+
+PARTS = small, full, tenfold
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("size", choices=SIZES)
+    parser.add_argument("--only", nargs="+", default=[], help="features whose names hold these")
+    print_times(**vars(parser.parse_args()))
