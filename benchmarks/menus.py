@@ -1,133 +1,111 @@
-"""How well and how quickly menus are read, styles placed and beers matched. See docs/menus.md.
+"""How long a menu takes to read, in each form and as it grows, and how soon a refusal comes."""
 
-The real drinkers' beers are written out as menus of several shapes and read back.
-"""
-
+import random
+import sys
+import tempfile
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import best_of, print_table, real_data
-from nextpour.beer.drink import Drink
-from nextpour.beer.matching import NO_MATCH, Matcher, drinks_of
-from nextpour.beer.names import brewery_key, name_key
-from nextpour.beer.styles import place
-from nextpour.reading.history import read_history
+from benchmarks.harness import best_of, print_table, real_data, run_parts, run_process
+from nextpour.errors import LimitError
 from nextpour.reading.menus.read import read_menu
 from nextpour.reading.tables import Upload
 
-MENU_LENGTH = 30
-MENUS_EACH = 6
-SHAPES = {
-    "Brewery Name Style 5%": "{brewery} {name} {style} {abv}",
-    "1. Brewery - Name - Style - 5% - $7": "{tap}. {brewery} - {name} - {style} - {abv} - $7",
-    "Name, Brewery, Style, 5% in tab-separated cells": "{name}\t{brewery}\t{style}\t{abv}",
-    "Name by Brewery (Style, 5%)": "{name} by {brewery} ({style}, {abv})",
-    "Name, then Brewery · Style · 5%": "{name}\n{brewery} · {style} · {abv}\n$7\n",
-    "A line each for name, style, 5%, brewery": "{name}\n{style}\n{abv}\n{brewery}\n16oz $7",
+Beer = tuple[str, str, str, float]
+FORMS: dict[str, Callable[[Beer], str]] = {
+    "Text, a line a drink": "{0[1]} - {0[0]} - {0[2]} - {0[3]}% - $7\n".format,
+    "Text, four lines a drink": "{0[0]}\n{0[2]}\n{0[3]}% ABV · {0[1]}\n16oz $7\n\n".format,
+    "Web page": "<div><h3>{0[0]}</h3><p>{0[2]} · {0[3]}%</p><p>{0[1]}</p><b>$7</b></div>".format,
+    "Table": "{0[0]}\t{0[1]}\t{0[2]}\t{0[3]}\n".format,
 }
+_HEADERS = {"Table": "Name\tBrewery\tStyle\tABV\n"}
+_BARE_OCR = """
+import sys, time
+from nextpour.reading.menus import photo
+from nextpour.reading.menus.read import read_menu
+from rapidocr import RapidOCR
+engine = RapidOCR(params={"Global.log_level": "critical"})
+engine(sys.argv[1]), read_menu(sys.argv[1])
+for path in sys.argv[2:]:
+    for read in (engine, read_menu):
+        started = time.perf_counter()
+        try:
+            read(path)
+        except ValueError:
+            pass
+        print(time.perf_counter() - started)
+"""
 
 
-def histories() -> list[pl.DataFrame]:
-    """Each drinker's distinct beers, in the order first tasted."""
-    rows = (read_history(path).rows for path in sorted((real_data() / "drinkers").glob("*.csv")))
-    beers = (frame.unique("beer", keep="first", maintain_order=True) for frame in rows)
-    return [frame.filter(~pl.col("style").str.starts_with("RTD")) for frame in beers]
+def unseen_beers() -> Iterator[Beer]:
+    """Real beers, each once, so that no cache has met a menu's lines."""
+    columns = ["name", "brewery", "style", "abv"]
+    reviews = pl.read_parquet(real_data() / "reviews/snap-no-users.parquet", columns=columns)
+    beers = reviews.drop_nulls().unique(maintain_order=True).rows()
+    random.Random(0).shuffle(beers)
+    return iter(beers)
 
 
-def written(shape: str, drinks: list[Drink]) -> Upload:
-    lines = (
-        shape.format(
-            **drink._asdict() | {"tap": tap, "abv": f"{drink.abv:g}%" if drink.abv else ""}
-        )
-        for tap, drink in enumerate(drinks, 1)
+def growth(share: float) -> None:
+    beers = unseen_beers()
+
+    def milliseconds(form: str, count: int) -> float:
+        text = "".join(FORMS[form](next(beers)) for _ in range(max(int(count * share), 3)))
+        menu = Upload("menu", (_HEADERS.get(form, "") + text).encode())
+        return 1000 * best_of(1, lambda: read_menu(menu))
+
+    def row(form: str) -> list[str]:
+        small, large = (min(milliseconds(form, count) for _ in range(5)) for count in (100, 1000))
+        return [form, f"{small:.0f}", f"{large:.0f}", f"{large / small:.1f}"]
+
+    header = ["Form", "100 drinks, ms", "1,000 drinks, ms", "Ratio of the two times"]
+    print_table(header, map(row, FORMS))
+
+
+def photos(share: float) -> None:
+    paths = sorted((real_data() / "real-menus").glob("*.jpg"))
+    paths = paths[: max(int(len(paths) * share), 1)]
+    command = [sys.executable, "-c", _BARE_OCR, paths[0], *paths]
+    seconds = list(map(float, run_process(command).output.split()))
+    bare, ours = seconds[::2], seconds[1::2]
+    worst = max(mine / theirs for mine, theirs in zip(ours, bare, strict=True))
+    print_table(
+        ["Photos", "RapidOCR alone, s each", "nextpour, s each", "Ratio", "Worst ratio"],
+        [
+            [
+                len(paths),
+                *(f"{sum(times) / len(paths):.2f}" for times in (bare, ours)),
+                f"{sum(ours) / sum(bare):.2f}",
+                f"{worst:.2f}",
+            ]
+        ],
     )
-    return Upload("menu.txt", "\n".join(lines).encode())
 
 
-def recovered(shape: str, drinkers: list[pl.DataFrame]) -> list[str]:
-    """Menus of a drinker's next beers, read with the earlier ones known."""
-    right: Counter[str] = Counter()
-    for beers in drinkers:
-        for part in range(1, MENUS_EACH + 1):
-            cut = part * (beers.height - MENU_LENGTH) // MENUS_EACH
-            known, truth = Matcher(beers[:cut]), drinks_of(beers[cut : cut + MENU_LENGTH])
-            read = read_menu(written(shape, truth), known=[known]).records
-            right.update(menus=1, counted=len(read) == len(truth))
-            if len(read) == len(truth):
-                for ours, true in zip(read, truth, strict=True):
-                    right.update(agreement(ours, true, known))
-    shares = [("counted", "menus"), ("abv", "drinks"), ("style", "drinks")]
-    shares += [("known brewery", "known"), ("known name", "known"), ("new brewery", "new")]
-    return [f"{right[part] / right[whole]:.1%}" for part, whole in shares]
-
-
-def agreement(ours: Drink, true: Drink, known: Matcher) -> dict[str, bool]:
-    group = "known" if known.known_brewery(true.brewery) else "new"
-    return {
-        "drinks": True,
-        group: True,
-        "abv": true.abv is None or ours.abv == true.abv,
-        "style": place(ours.style) is place(true.style),
-        f"{group} brewery": brewery_key(ours.brewery) == brewery_key(true.brewery),
-        f"{group} name": name_key(ours.name) == name_key(true.name),
+def refusals(_: float) -> None:
+    inputs = {
+        "A million lines": b"Sun Dog IPA 5%\n" * 10**6,
+        "A page of a million elements": b"<html>" + b"<p>IPA</p>" * 10**6,
+        "A page 100,000 elements deep": b"<html>" + b"<div>" * 10**5,
+        "JSON 100,000 levels deep": b"[" * 10**5 + b"]" * 10**5,
     }
 
+    def row(name: str) -> list[str]:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "menu")
+            path.write_bytes(inputs[name])
+            started = time.perf_counter()
+            with suppress(LimitError):
+                read_menu(path)
+                raise SystemExit(f"{name} was not refused.")
+        return [name, f"{1000 * (time.perf_counter() - started):.0f}"]
 
-def matched(drinkers: list[pl.DataFrame], given: Callable[[Drink], Drink]) -> list[object]:
-    """Half of the drinkers' beers, looked up by name among the other half's. Ids are the truth."""
-    known, asked = (
-        pl.concat(drinkers[half::2]).unique("beer", maintain_order=True) for half in (0, 1)
-    )
-    matcher, drinks = Matcher(known), drinks_of(asked)
-    rows = matcher.match([given(drink)._replace(beer=None) for drink in drinks]).tolist()
-    found = [matcher[r].beer == d.beer for r, d in zip(rows, drinks, strict=True) if r != NO_MATCH]
-    shared = len(set(known["beer"]) & set(asked["beer"]))
-    return [f"{sum(found)} of {shared}", f"{found.count(False)} of {len(drinks):,}"]
-
-
-def speeds(beers: pl.DataFrame) -> list[tuple[str, str]]:
-    known = [Matcher(beers[:-330])]
-    menus = [drinks_of(beers[-330:][at : at + 30]) for at in range(0, 330, 30)]
-    first, *others = (written(SHAPES["Brewery Name Style 5%"], drinks) for drinks in menus)
-    read_menu(first, known=known)
-    started = time.perf_counter()
-    for menu in others:
-        read_menu(menu, known=known)
-    fresh = (time.perf_counter() - started) / len(others)
-    again = best_of(200, lambda: read_menu(first, known=known))
-    return [("new", f"{fresh * 1e3:.1f} ms"), ("seen before", f"{again * 1e3:.2f} ms")]
-
-
-def main() -> None:
-    drinkers = histories()
-    print_table(["30 lines that are", "Time"], speeds(max(drinkers, key=len)))
-    lists = {
-        path.stem: path.read_text().splitlines() for path in (real_data() / "styles").iterdir()
-    }
-    print_table(
-        ["Style list", "Placed"],
-        (
-            [name, f"{sum(map(bool, map(place, s)))} of {len(s)}"]
-            for name, s in sorted(lists.items())
-        ),
-    )
-    print_table(
-        ["Shape", "Right count", "ABV", "Style", "Known brewery", "Its beer's name", "New brewery"],
-        ([name, *recovered(shape, drinkers)] for name, shape in SHAPES.items()),
-    )
-    givens: dict[str, Callable[[Drink], Drink]] = {
-        "Brewery, name, style, ABV": lambda drink: drink,
-        "Brewery and name in one": lambda drink: Drink(name=f"{drink.brewery} {drink.name}"),
-        "Name, style, ABV": lambda drink: drink._replace(brewery=None),
-    }
-    print_table(
-        ["Given", "Found", "Matched to another id"],
-        ([name, *matched(drinkers, given)] for name, given in givens.items()),
-    )
+    print_table(["Past a limit", "Time to refuse, ms"], map(row, inputs))
 
 
 if __name__ == "__main__":
-    main()
+    run_parts(__doc__, growth, photos, refusals)

@@ -10,9 +10,7 @@ from itertools import combinations
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
-from nextpour.beer.words import CACHED, TYPOS_IN_NAMES, fold_each, lexicon, terms
-from nextpour.beer.words import fold as fold  # FORWARD
-from nextpour.beer.words import word_set as word_set  # FORWARD
+from nextpour.beer.words import CACHED, TYPOS_IN_NAMES, fold, fold_each, lexicon, terms, word_set
 
 Words = tuple[str, ...]
 

@@ -1,113 +1,255 @@
-"""The part that a line seems to play, before its neighbours are considered."""
+"""The labeller: the part that each segment plays in its menu.
 
+A segment is judged by its words, figures and look, by its neighbours, and by its *slots*: the
+segments that stand in the same place in other records. That is how the record that a menu repeats
+settles what one line leaves in doubt.
+"""
+
+import math
 import re
-from collections.abc import Sequence
-from enum import Enum, auto
+from collections import Counter
+from collections.abc import Callable, Sequence
+from enum import IntEnum
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
 
-from nextpour.beer.words import COLOUR, STYLE, lexicon
-from nextpour.reading.columns import candidates, find_header
-from nextpour.reading.menus.cells import FUSED, Cell, Kind
-from nextpour.reading.menus.facts import Facts
-from nextpour.reading.menus.style_spans import style_at_end
-from nextpour.reading.menus.wording import GOODS, Phrase, phrase
+import numpy as np
 
-_MONTH = (
-    "(?:jan|feb)(?:r?uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    "|(?:sept?|oct|nov|dec)(?:[eo]m?ber)?"
+from nextpour.beer.words import CACHED, STYLE
+from nextpour.reading.menus.fields import exact_field
+from nextpour.reading.menus.figures import RARELY_BEER, Figure
+from nextpour.reading.menus.lines import Line
+from nextpour.reading.menus.names import is_marked_brewery, is_style, marked_brewery
+from nextpour.reading.menus.network import (
+    Matrix,
+    Positions,
+    Weights,
+    brewery_likeness,
+    classify,
+    graph_of,
+    numbered,
 )
-_WHEN_OR_WHERE = re.compile(
-    r"https?:|www\.|\w\.(?:com|net|org|beer|co\.uk)\b|@\w|©|\d{3}\)?[ .-]\d{3}[ .-]\d{4}|^\+\d"
-    r"|^\d+ .*\b(?:st|street|ave|avenue|rd|road|blvd|lane|drive)\b|\d ?[ap]m\b|\d:\d\d"
-    rf"|\b\d{{1,4}}([./-])\d\d?\1\d{{2,4}}\b"
-    rf"|\b\d\d?(?:[a-z]{{2}})? (?:{_MONTH})\b|\b(?:{_MONTH})\.? \d",
-    re.IGNORECASE,
+from nextpour.reading.menus.segments import JOINTS, Segment, split_line
+from nextpour.reading.menus.words import HEADINGS, phrase
+
+
+class Role(IntEnum):
+    NAME = 0  # of anything on sale; each starts a record
+    NAME_MORE = 1
+    BREWERY = 2  # these four belong to the name before them
+    STYLE = 3
+    DETAIL = 4
+    DESCRIPTION = 5
+    BREWERY_AHEAD = 6  # these three to the name after them
+    STYLE_AHEAD = 7
+    DETAIL_AHEAD = 8
+    HEADING = 9
+    BREWERY_HEADING = 10
+    OTHER = 11
+
+
+GOODS = ("wine", "spirit", "cocktail", "soft", "food")
+LISTS = (
+    *(*HEADINGS, "page heading", "beer", "brand", *GOODS, "page", "time", "serving", "badge"),
+    *("sold out", "prose", "tasting", "recipe", "place", "region"),
 )
-_TELLING = ("heading", "coming", *GOODS)
+_HINTS = ("name", "brewery", "style", "description", "section", "price", "abv", "other")
+_FORMS = ("html", "page")
+_FIGURES = ("abv", "price", "size", "ibu", "crowd", "number", "tap", "diet", "serving", "other")
+_CONTACT = re.compile(r"(?i)@\w|www\.|https?:|\.(?:com|org|net|co\.uk)\b|©|\d[\d ()-]{6,}\d|\d{5}")
+_CLOCK = re.compile(r"(?i)\d ?[ap]\.?m\b|\d[:h]\d\d|\d/\d\d?/\d|\b(?:19|20)\d\d\b")
+_GLUED = re.compile(r"[^a-z]?.{0,25}[a-z]{3}[A-Z]")
+_READ = 140  # characters of a segment
+
+IsBrewery = Callable[[str], bool]
 
 
-class Role(Enum):
-    BLANK = auto()
-    NOISE = auto()
-    HEADING = auto()
-    END = auto()  # of a heading that holds for one line only
-    COLUMNS = auto()  # "Brewery - Beer - ABV"
-    FIGURES = auto()  # or a place: nothing that needs a field
-    PROSE = auto()
-    STYLE = auto()
-    BREWERY = auto()  # perhaps with a style
-    NAMED = auto()
+class TextFeatures(NamedTuple):
+    summary: list[float]  # the classifier of kinds sees these too
+    detail: list[float]
 
 
-STARTS = (Role.NAMED, Role.STYLE, Role.BREWERY)
-"""The roles of lines that a drink can begin with."""
+@lru_cache(CACHED)
+def text_features(text: str) -> TextFeatures:
+    found = phrase(text[:_READ])
+    written, terms = [word[0] for word in found.found], found.terms
+    count = max(len(written), 1)
+    share = {name: len(positions) / count for name, positions in found.listed.items()}
+    styled = sum(bool(term.meaning) for term in terms) / max(len(terms), 1)
+    last = found.words[-1] if written else ""
+    plural = (
+        bool(terms)
+        and terms[-1].is_noun
+        and last[-1] == "s"
+        and not last.endswith(("ls", "ss", "les"))
+    )
+    summary = [
+        not text,
+        min(math.log1p(len(text)) / 4, 1.4),
+        len(written) > 7,
+        text.isupper(),
+        sum(word.islower() for word in written) / count,
+        text.endswith((".", "!", "。")),
+        styled,
+        found.has_noun,
+        len(text) < 60 and is_style(found),
+        is_marked_brewery(found),
+        "brand" in share,
+        max(share.get(name, 0) for name in (*HEADINGS, "page heading")) == 1
+        or (plural and styled == 1),
+        max(share.get(name, 0) for name in GOODS),
+        max(share.get(name, 0) for name in ("page", "page heading", "time")),
+        found.only("place", "region"),
+        brewery_likeness(found.words),
+        bool(_CONTACT.search(text) or _CLOCK.search(text)),
+    ]
+    detail = [
+        *(share.get(name, 0) for name in LISTS),
+        *(name in share for name in ("beer heading", "beer", *GOODS, "page", "sold out", "place")),
+        *(len(written) == words for words in (1, 2, 3)),
+        len(written) > 14,
+        text[:1].islower(),
+        text[:1].isdigit(),
+        text[-1:].isdigit(),
+        text.endswith("?"),
+        ". " in text,
+        "&" in text,
+        text[:1] in ("'", '"', "“", "‘"),
+        max(text, default="") > "\u036f",
+        len(text) < 4,
+        plural,
+        bool(terms) and terms[-1].is_noun,
+        bool(terms) and bool(terms[0].meaning),
+        any(term.weight >= STYLE for term in terms),
+        marked_brewery(found.words) > 0,
+        0 in found.listed.get("brand", ()),
+        count - 1 in found.listed.get("prose", ()),
+        bool(_CONTACT.search(text)),
+        0 < len(text) < 20 and bool(exact_field(text)),
+    ]
+    return TextFeatures([float(value) for value in summary], [float(value) for value in detail])
 
 
-def role_of(raw: str, text: str, cells: Sequence[Cell], facts: Facts) -> Role:
-    """`text` and `cells` are `raw` without its figures."""
-    found = phrase(text)
-    if not cells:
-        return Role.FIGURES if facts else Role.BLANK
-    kinds = [cell.kind for cell in cells]
-    fused = any(cell.joint == FUSED for cell in cells)
-    if not (Kind.STYLE in kinds and (fused or facts.abv is not None or Kind.BREWERY in kinds)):
-        if role := _stock_role(found, cells, facts):
-            return role
-        if facts.abv is None and _is_notice(raw, found, cells, facts):
-            return Role.NOISE
-        if kinds[0] is Kind.PROSE:
-            return Role.PROSE
-    breweries = kinds.count(Kind.BREWERY) + kinds.count(Kind.KNOWN)
-    if fused or breweries > 1 or Kind.NAME in kinds or kinds[0] is Kind.PROSE:
-        return Role.NAMED
-    return Role.BREWERY if breweries else Role.STYLE if Kind.STYLE in kinds else Role.FIGURES
+@lru_cache(CACHED)
+def figure_features(figures: tuple[Figure, ...]) -> TextFeatures:
+    kinds = Counter(figure.kind for figure in figures)
+    abv = next((figure.value for figure in figures if figure.kind == "abv"), -1)
+    sizes = [figure.value for figure in figures if figure.kind == "size"]
+    summary = ["abv" in kinds, "price" in kinds, "number" in kinds, "size" in kinds, "tap" in kinds]
+    detail = [
+        *(min(kinds[kind], 3) / 2 for kind in _FIGURES),
+        *(low <= abv < high for low, high in ((0, 1), (1, 9), (9, 11.5), (11.5, 15.1))),
+        abv >= RARELY_BEER,
+        any(size < 80 for size in sizes),
+        any(100 <= size <= 200 for size in sizes),
+        any(280 <= size <= 660 for size in sizes),
+        750 in sizes,
+    ]
+    return TextFeatures([float(value) for value in summary], [float(value) for value in detail])
 
 
-def _stock_role(found: Phrase, cells: Sequence[Cell], facts: Facts) -> Role | None:
-    """The role of a line that is made of a menu's stock words."""
-    if not facts and (found.words == ("beer",) or _is_heading(found)):
-        return Role.HEADING
-    if found.only("badge"):
-        is_name = len(found.words) == 1 and len(found.words[0]) > 2 and found.words[0].isdigit()
-        return None if is_name else Role.FIGURES if facts else Role.NOISE  # "1664"
-    if facts:
-        is_offer = found.only("heading", "joining", "badge") and found.among("heading")
-        return Role.NOISE if is_offer and facts.abv is None else None  # "Flights $12"
-    if found.is_in("place") and len(found.text) > 3:
-        return Role.FIGURES
-    headings = [cell.text for cell in cells]
-    if len(cells) == 1:
-        return Role.COLUMNS if candidates("name", headings) else None
-    return Role.COLUMNS if find_header([headings], None)[0][0] > 1 else None
+def _one_hot(value: object, choices: Sequence[object]) -> list[bool]:
+    return [value == choice for choice in choices]
 
 
-def _is_heading(found: Phrase) -> bool:
-    """'On Tap', 'Red Wine', 'Stouts & Porters' and 'Dark and Malty', but not 'House Lager'."""
-    if not found.only(*_TELLING, "joining", "tasting", styles=True) or found.words[0].isdigit():
-        return False
-    last, pieces = found.words[-1], found.pieces
-    if last.endswith("s") and pieces[-1].meaning and last not in lexicon().meanings:
-        return pieces[-1].weight >= COLOUR or pieces[-1].meaning == ("belgian",)
-    telling = found.among(*_TELLING)
-    if len(found.words) - 1 in telling:
-        return len(telling) == len(found.words) or all(p.weight != STYLE for p in pieces)
-    if 2 < len(pieces) < 5 and pieces[-2].meaning == ("and",):
-        return found.has_noun or bool(found.among("joining", "tasting"))
-    return bool(telling) and all(p.weight < 1 for p in pieces) and found.has_noun  # "Cask Ale"
+@lru_cache(CACHED)
+def _line_features(line: Line, glued: bool) -> tuple[list[Segment], Matrix]:
+    """The line's segments, and a row of features for each."""
+    segments = split_line(line, glued)
+    size = math.log(line.size) * 2 if line.size else 0.0
+    rows = []
+    for at, segment in enumerate(segments):
+        piece = line.pieces[segment.piece]
+        words, figures = text_features(segment.text), figure_features(segment.figures)
+        following = segments[at + 1].joint if at + 1 < len(segments) else "line"
+        said = segment.label or piece.field
+        rows.append(
+            [
+                *(0, 0, *words.summary, *figures.summary),  # the first two depend on the menu
+                *(at == 0, min(line.gap, 2) / 2, max(min(size, 1.5), -1), line.level > 0),
+                *(piece.bold, line.listed, line.indent, line.aside),
+                *(segment.joint in ("comma", "slash", "and"), segment.joint in ("cell", "bar")),
+                *(*words.detail, *figures.detail),
+                *(*_one_hot(segment.joint, JOINTS), *_one_hot(following, JOINTS)),
+                *_one_hot(said or piece.hint, _HINTS),
+                *(bool(said), piece.link, segment.is_serving, line.is_header),
+                *(*_one_hot(line.form, _FORMS), *_one_hot(min(line.level, 4), (1, 2, 3, 4))),
+                *(min(at, 6) / 4, min(len(segments), 8) / 4, line.text.endswith(":")),
+            ]
+        )
+    return segments, np.array(rows, np.float32)
 
 
-def _is_notice(raw: str, found: Phrase, cells: Sequence[Cell], facts: Facts) -> bool:
-    if not facts and found.among("title") and not _ends_in_style(cells):
-        return True
-    notices = sum("notice" in use.sections for use in found.uses)
-    notices += "% discount" in raw.lower()  # the word alone may be in a name
-    timed = _WHEN_OR_WHERE.search(raw)
-    if not notices:
-        return bool(timed) and cells[0].kind is not Kind.PROSE and not _ends_in_style(cells)
-    if notices > 1 or timed:
-        return True
-    priced_beer = facts and (found.has_noun or len(cells) > 1) and not found.among("heading")
-    return not (priced_beer or _ends_in_style(cells))
+_REPEATED, _KNOWN_BREWERY, _EMPTY, _LONG, _ABV, _PRICE, _NUMBER = 0, 1, 2, 4, 19, 20, 21  # columns
 
 
-def _ends_in_style(cells: Sequence[Cell]) -> bool:
-    return cells[-1].kind is not Kind.PROSE and style_at_end(cells[-1].text) is not None
+class Layout:
+    """A menu's segments, and what the labeller sees of each."""
+
+    def __init__(self, lines: Sequence[Line], is_brewery: IsBrewery) -> None:
+        texts = [line.pieces[0].text for line in lines if line.pieces and line.form == "text"]
+        glued = 2 * sum(bool(_GLUED.match(text)) for text in texts) > len(texts) > 3
+        parts = [(line, *_line_features(line, glued)) for line in lines]
+        parts = [part for part in parts if part[1]]
+        self.lines = [line for line, _, _ in parts]
+        self.segments = [segment for _, segments, _ in parts for segment in segments]
+        if not parts:
+            return
+        counts = np.array([len(segments) for _, segments, _ in parts])
+        self.line_of = np.repeat(np.arange(len(parts)), counts)
+        self.starts = np.cumsum(counts) - counts
+        own = np.concatenate([rows for _, _, rows in parts])
+        own[:, _REPEATED] = _company(
+            numbered(s.text.lower() or at for at, s in enumerate(self.segments))
+        )
+        own[:, _KNOWN_BREWERY] = [
+            2 < len(s.text) < 50 and is_brewery(s.text) for s in self.segments
+        ]
+        self.has_strength = own[:, _ABV] > 0
+        slots = self._slots(own, counts.tolist())
+        self.graph = graph_of(self.line_of, 3, slots)
+        sizes = [*map(_company, slots), np.full(len(own), len(parts) / (len(parts) + 15))]
+        self.rows = np.column_stack([own, *sizes]).astype(np.float32)
+
+    def _slots(self, own: Matrix, counts: list[int]) -> list[Positions]:
+        """Three notions of 'the same place': by look, by the line's shape, and by the figures."""
+        marks = np.maximum.reduceat(own[:, [_ABV, _PRICE, _NUMBER, _LONG]], self.starts) > 0
+        worded = np.minimum.reduceat(own[:, _EMPTY], self.starts) == 0
+        gaps = [line.gap > 0.4 for line in self.lines]
+        shapes = [-1, *(marks @ [2, 4, 4, 16] + 32 * worded + gaps).tolist(), -1]
+        anchored = marks[:, 0] if marks[:, 0].sum() > 1 else marks[:, 1] | marks[:, 2]
+        anchors = np.concatenate([[-9], np.flatnonzero(anchored), [len(anchored) + 9]])
+        numbers = np.arange(len(anchored))
+        following = np.searchsorted(anchors, numbers)
+        until = np.minimum(anchors[following] - numbers, 6).tolist()
+        since = np.minimum(numbers - anchors[following - 1], 6).tolist()
+        keys, segments = [], iter(self.segments)
+        for at, line in enumerate(self.lines):
+            set_as = (
+                line.level,
+                line.indent,
+                line.listed,
+                round(line.size * 4),
+                gaps[at],
+                worded[at],
+            )
+            shape = (min(counts[at], 5), *shapes[at : at + 3])
+            distance = (until[at], since[at] if until[at] > 3 else 0)
+            for index, segment in enumerate(islice(segments, counts[at])):
+                piece, place = line.pieces[segment.piece], (index, segment.joint)
+                look = (set_as, piece.element, piece.bold, segment.text.isupper())
+                keys.append(((place, look), (place, shape), (place, distance)))
+        return [numbered(column) for column in zip(*keys, strict=True)]
+
+    def chances(self, weights: Weights) -> Matrix:
+        """Each segment's chance of each role."""
+        if not self.segments:
+            return np.zeros((0, len(Role)), np.float32)
+        return classify(weights, "role", self.rows, self.graph)
+
+
+def _company(groups: Positions) -> Matrix:
+    """From 0 towards 1: how many others are in each row's group."""
+    others = np.bincount(groups)[groups].astype(np.float32) - 1
+    return others / (others + 2.5)

@@ -1,93 +1,108 @@
-"""A menu in plain text, as bars type it or as it pastes from a web page."""
+"""Typed or pasted text as lines: plain, Markdown, or with tables of delimited cells in it."""
 
+import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
 
-from nextpour.beer.drink import Drink
-from nextpour.beer.folding import CACHED
+from nextpour.beer.words import CACHED
 from nextpour.reading import limits
-from nextpour.reading.cells import tidy
-from nextpour.reading.menus.blocks import joined
-from nextpour.reading.menus.cells import Kind
-from nextpour.reading.menus.entries import gather
-from nextpour.reading.menus.fields import breweries_come_first, drink_of
-from nextpour.reading.menus.headings import headings_among, section_of
-from nextpour.reading.menus.known import Known
-from nextpour.reading.menus.lines import Line
-from nextpour.reading.menus.lists import read_lines
-from nextpour.reading.menus.menu import Skipped
-from nextpour.reading.menus.offers import HEADING, NOT_ON_OFFER, offer
-from nextpour.reading.menus.roles import Role
-from nextpour.reading.menus.run_on import reread
-from nextpour.reading.menus.sections import Section
+from nextpour.reading.menus.lines import Line, Piece, check_length
+from nextpour.reading.menus.tables import is_header
 
-PRICE = "a price"
-_OPENING, _ENDING = 400, 100  # characters of a line that are read
-_NO_SECTION = Section()
-_NUMBERED = re.compile(r"\s*(\d{1,3}) +(?=[^\s%])")
+_DELIMITERS = "\t|;,"
+_RULE = re.compile(r"[\s|:+]*(?:[-=~_*—–─═━.][\s|:+]*){3,}")
+_HASHES = re.compile(r"(#{1,6}) +")
+_FRAMED = re.compile(
+    r"[-=~*<>—–─═━]+ .*\w.* [-=~*<>—–─═━]+:?|[-=—–─═━]{2}.*[-=—–─═━]{2}|\[[^\]]*\]"
+)
+_BULLET = re.compile(r"(?:[-*+–—>] +|[•·▪●◦‣] *)")
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
+_STRUCK = re.compile("~~.+~~|\u0336")
+_BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
 
 
-def read_text(
-    text: str, label: str, known: Known, section: Section = _NO_SECTION
-) -> Iterator[Drink | Skipped]:
-    """Each drink, and each line that is none, in order. `section` holds at the top."""
-    raws = _with_taps_marked(_within_limits(text, label))
-    entries = joined(gather(reread(read_lines(raws, known), known)))
-    brewery_first = breweries_come_first(entries)
-    headings = headings_among(entries, known)
-    outer = section
-    for at, entry in enumerate(entries):
-        if at in headings:
-            outer, section = section, section_of(entry, section)
-            yield _skipped(entry.title, HEADING)
-        elif entry.title.role is Role.END:
-            section = outer
-        elif not entry.could_be_drink:
-            yield _skipped(entry.title)
-        elif any(map(_is_gone, entry.lines)):
-            yield _skipped(entry.title, NOT_ON_OFFER)
-        else:
-            yield offer(drink_of(tuple(entry.lines), entry.facts, brewery_first), section, known)
-        yield from map(_skipped, entry.passed)
-
-
-def _within_limits(text: str, label: str) -> list[str]:
-    remedy = "Keep only the drinks on offer, one to a line."
-    raws = text.rstrip().split("\n", limits.MENU_LINES)
-    limits.check(len(raws), limits.MENU_LINES, label, "lines", remedy)
+def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
+    """`named` has the headings that the user has given a field."""
+    rows = text.splitlines()
+    check_length(sum(map(bool, rows)), label)
+    limits.check(len(rows), 10 * limits.MENU_LINES, label, "lines", "Take out the empty ones.")
+    remedy = "Put each drink on a line of its own."
     limits.check(
-        max(map(len, raws)), limits.MENU_LINE_LENGTH, label, "characters in a line", remedy
+        max(map(len, rows), default=0),
+        limits.MENU_LINE_LENGTH,
+        label,
+        "characters in a line",
+        remedy,
     )
-    return [raw.rstrip() if len(raw) <= _OPENING + _ENDING else _shortened(raw) for raw in raws]
+    return list(_lines(rows, named))
 
 
-def _shortened(raw: str) -> str:
-    """The middle of a long line is description, and reading all of it would be slow."""
-    line = re.sub(r"([ .])\1{5,}", r"\1\1\1\1", raw.rstrip())
-    return line[:_OPENING] + line[max(_OPENING, len(line) - _ENDING) :]
+def _lines(rows: list[str], named: Mapping[str, str]) -> Iterator[Line]:
+    delimiter, width, gap, at = "", 0, 0, 0
+    while at < len(rows):
+        row, at = rows[at], at + 1
+        if not row.strip(" \t\xa0,;|") or _RULE.fullmatch(row) or row.startswith("sep="):
+            gap += not delimiter or not row.strip()
+            continue
+        if header := _header(row, named):
+            delimiter, cells = header
+            width = len(cells)
+            yield Line(tuple(map(Piece, cells)), "table", gap, is_header=True)
+        elif delimiter and delimiter in row and (not gap or len(_cells(row, delimiter)) == width):
+            # A quoted cell may run over several lines.
+            reader = csv.reader(_continued(rows, at - 1, delimiter), delimiter=delimiter)
+            cells = _cells(row, delimiter) if delimiter in "|" else next(reader)
+            at += max(reader.line_num - 1, 0)
+            yield Line(tuple(map(Piece, [*cells, *[""] * width][:width])), "table")
+        else:
+            yield _line(row)._replace(gap=gap)
+        gap = 0
 
 
-def _with_taps_marked(raws: list[str]) -> list[str]:
-    """'3 Floyds' starts with a name, unless the lines' numbers count up the taps."""
-    found = [(at, tap) for at, tap in enumerate(map(_NUMBERED.match, raws)) if tap]
-    steps = sum(int(other[1]) - int(one[1]) == 1 for (_, one), (_, other) in pairwise(found))
-    enough = steps > 1 or (steps and 2 * len(found) > sum(map(bool, raws)))
-    if enough and 3 * steps >= 2 * (len(found) - 1):
-        for at, tap in found:
-            raws[at] = f"{tap[1]}. {raws[at][tap.end() :]}"
-    return raws
+def _continued(rows: list[str], first: int, delimiter: str) -> Iterator[str]:
+    """The row at `first`, and a few more if it opens a quoted cell that one of those closes."""
+    yield rows[first] + " "
+    following = rows[first + 1 : first + 20]
+    if any(row.rstrip().endswith('"') or f'"{delimiter}' in row for row in following):
+        yield from (row + " " for row in following)
+
+
+def _cells(row: str, delimiter: str) -> list[str]:
+    if delimiter == "|":
+        return row.strip().removeprefix("|").removesuffix("|").split("|")
+    return next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))
+
+
+def _header(row: str, named: Mapping[str, str]) -> tuple[str, list[str]] | None:
+    for delimiter in filter(row.__contains__, _DELIMITERS):
+        cells = [cell.strip(" *_") for cell in _cells(row, delimiter)]
+        if is_header(cells, named):
+            return delimiter, cells
+    return None
 
 
 @lru_cache(CACHED)
-def _is_gone(line: Line) -> bool:
-    return line.has(Kind.GONE)
+def _line(row: str) -> Line:
+    text = _LINK.sub(r"\1", row).strip()
+    level = 0
+    if hashes := _HASHES.match(text):
+        level, text = len(hashes[1]), text[hashes.end() :]
+    elif _FRAMED.fullmatch(text) and "~~" not in text:
+        level = 2
+    if bullet := (None if level else _BULLET.match(text)):
+        text = text[bullet.end() :]
+    struck = bool(_STRUCK.search(text))
+    if '",' in text.replace('", ', "") or ',"' in text:  # a row of CSV with no header
+        pieces = [Piece(cell) for cell in _cells(text, ",")]
+    else:
+        cells = text.replace("\u0336", "").split("\t")
+        pieces = [piece for cell in cells for piece in _emphasised(cell)]
+    kept = tuple(piece._replace(struck=struck) for piece in pieces if piece.text.strip())
+    return Line(kept, level=level, indent=row[:2].isspace(), listed=bool(bullet))
 
 
-@lru_cache(CACHED)
-def _skipped(line: Line, reason: str | None = None) -> Skipped:
-    if reason is None:
-        priced = line.role is Role.FIGURES and line.facts.served
-        reason = PRICE if priced else HEADING if line.role is Role.COLUMNS else "not a drink"
-    return Skipped(tidy(line.raw) or "", reason)
+def _emphasised(cell: str) -> list[Piece]:
+    """The cell, cut where Markdown's bold starts and stops."""
+    parts = [(at % 3 > 0, part) for at, part in enumerate(_BOLD.split(cell)) if part]
+    return [Piece(part, bold=bold, inline=at > 0) for at, (bold, part) in enumerate(parts)]

@@ -1,0 +1,1 @@
+"""Fits the weights of the menu reader: python -m scripts.fit_menus."""

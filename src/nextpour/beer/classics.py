@@ -1,2 +1,0 @@
-# FORWARD
-from nextpour.beer.matching import classics as classics

@@ -1,0 +1,215 @@
+"""From a menu's lines to its drinks, with how far that reading can be trusted."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from nextpour.beer.drink import Drink
+from nextpour.beer.names import name_key
+from nextpour.beer.styles import place
+from nextpour.reading.menus.drinks import Known, as_drink, is_on_offer, part_styles, swap_makers
+from nextpour.reading.menus.kinds import KINDS, kind_chances
+from nextpour.reading.menus.lines import ILLEGIBLE, Line
+from nextpour.reading.menus.menu import Skipped
+from nextpour.reading.menus.network import Matrix, Weights
+from nextpour.reading.menus.prices import explain_numbers, usual_currency
+from nextpour.reading.menus.records import Record, best_roles, gather, is_row
+from nextpour.reading.menus.roles import GOODS, Layout, Role
+from nextpour.reading.menus.words import HEADINGS, phrase
+from nextpour.reading.values import tidy
+from nextpour.text import shortened
+
+HEADING, NO_DRINK, NOT_ON_OFFER = "a heading", "not a drink", "not on offer"
+_REASONS = {
+    "wine": "wine",
+    "spirit": "a spirit",
+    "cocktail": "a cocktail",
+    "soft": "a soft drink",
+    "food": "food",
+    "none": NO_DRINK,
+}
+_KNOWN_ODDS = 50  # how much likelier a drink is, for being a beer that the caller knows
+_LONGEST_QUOTE = 300  # characters of a record's lines
+
+
+class Reading:
+    def __init__(self, lines: Sequence[Line], known: Known, weights: Weights) -> None:
+        self.lines, self.known, self.weights = lines, known, weights
+        self.layout = Layout([line for line in lines if not is_row(line)], known.is_brewery)
+        self.role_chances = self.layout.chances(weights)
+        self.roles = best_roles(self.layout, self.role_chances)
+        gathered = gather(lines, self.layout, self.roles, self.role_chances)
+        self.records, self.headings = gathered.records, gathered.headings
+        part_styles(self.records, known)
+
+    @cached_property
+    def kind_chances(self) -> Matrix:
+        chances = kind_chances(self.records, self.weights)
+        for at in np.flatnonzero(chances[:, 0] < 0.9):
+            if self._is_surely_a_drink(self.records[at]):
+                chances[at, 0] = max(chances[at, 0], 0.1) * _KNOWN_ODDS
+        chances /= chances.sum(axis=1, keepdims=True)
+        return chances
+
+    def _is_surely_a_drink(self, record: Record) -> bool:
+        """Whether a table gives it a beer's style or an id, or the caller knows it as a beer."""
+        if record.in_table and (record.beer or _is_ranked_style(record.style)):
+            return True
+        asked = Drink(None, record.name, record.brewery or None)
+        return any(matcher.find(asked) >= 0 for matcher in self.known.own)
+
+    def drink_count(self) -> int:
+        return int((self.kind_chances[:, 0] >= 0.5).sum())
+
+    def offers(self, site: str | None) -> tuple[list[Drink], list[Skipped]]:
+        """The drinks on offer, and every other line with the reason why it is none."""
+        chances = self.kind_chances
+        reasons = {
+            at: _REASONS[KINDS[1 + chances[at, 1:].argmax()]]
+            for at in np.flatnonzero(chances[:, 0] < 0.5).tolist()
+        }
+        drinks = {at: record for at, record in enumerate(self.records) if at not in reasons}
+        explain_numbers(
+            list(drinks.values()),
+            [self.records[at] for at, why in reasons.items() if why != NO_DRINK],
+        )
+        reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
+        reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
+        swap_makers(list(drinks.values()))
+        offered = _with_pours_joined({at: r for at, r in drinks.items() if at not in reasons})
+        found = []
+        for at, record in offered.items():
+            legibility = min(self.lines[number].legibility for number in record.lines[:1])
+            confidence = round(float(chances[at, 0]) * min(1.0, 0.5 + 0.55 * legibility), 2)
+            drink = as_drink(record, self._quoted(record), self.known, site)
+            found.append(drink._replace(confidence=confidence))
+        currency = usual_currency(found)
+        found = [d._replace(currency=currency) if d.price and not d.currency else d for d in found]
+        return [drink for drink in found if drink.name], self._skipped(reasons)
+
+    def _quoted(self, record: Record) -> str:
+        if record.in_table:
+            return f"{record.brewery} {record.name or record.beer}"
+        return shortened(" | ".join(self.lines[at].text for at in record.lines), _LONGEST_QUOTE)
+
+    def _skipped(self, reasons: dict[int, str]) -> list[Skipped]:
+        used = {number for record in self.records for number in record.lines}
+        headings = {heading.line for heading in self.headings}
+        skipped = [
+            (number, line.text, HEADING if number in headings else NO_DRINK)
+            for number, line in enumerate(self.lines)
+            if number not in used and not line.is_header and line.text.strip(f" {ILLEGIBLE}")
+        ]
+        skipped += [
+            (self.records[at].lines[0], self._quoted(self.records[at]), why)
+            for at, why in reasons.items()
+        ]
+        return [
+            Skipped(tidy(shortened(text, _LONGEST_QUOTE)) or "", why)
+            for _, text, why in sorted(skipped)
+        ]
+
+    def doubts(self) -> Matrix:
+        """Signs that the reading is wrong, each as a share of the drinks found."""
+        drink = self.kind_chances[:, 0]
+        taken = [
+            record for record, chance in zip(self.records, drink, strict=True) if chance >= 0.5
+        ]
+        count = max(len(taken), 1)
+        strengths = [
+            len({f.value for f in r.figures if f.kind == "abv" and f.text != "in prose"})
+            for r in taken
+        ]
+        with_strength = np.mean(np.array(strengths or [0]) > 0)
+        legibility = np.array([line.legibility for line in self.lines])
+        signs = [
+            float(np.minimum(drink, 1 - drink).sum()) / count,
+            sum(1 - record.name_chance for record in taken) / count,
+            sum(1 - record.brewery_chance for record in taken) / count,
+            *(sign / count for sign in self._left_over(taken)),
+            sum(strength > 1 for strength in strengths) / count,
+            float(min(with_strength, 1 - with_strength)),
+            sum(len(record.name.split()) > 7 for record in taken) / count,
+            float(np.mean(np.maximum(0.97 - legibility, 0))),
+            0.3 / count,
+        ]
+        return np.sqrt(np.clip(np.array(signs, np.float32), 0, 1))
+
+    def _left_over(self, taken: list[Record]) -> tuple[float, float]:
+        """Names that were nearly found among the drinks, and beers' words that are in no drink."""
+        if not self.roles:
+            return 0.0, 0.0
+        layout, roles = self.layout, np.array(self.roles)
+        near = {
+            id(self.lines[min(at + step, len(self.lines) - 1)])
+            for r in taken
+            for at in r.lines
+            for step in (-1, 0, 1)
+        }
+        among = np.array([id(line) in near for line in layout.lines])[layout.line_of]
+        missed = float(self.role_chances[among & (roles != Role.NAME), Role.NAME].sum())
+        unused = (layout.segments[at] for at in np.flatnonzero(roles == Role.OTHER))
+        return missed, sum(
+            any(f.kind == "abv" for f in s.figures) or "brand" in phrase(s.text[:140]).listed
+            for s in unused
+        )
+
+    def is_unsure(self) -> bool:
+        """Whether a tenth or more of the drinks may well be missed, extra or misread."""
+        return bool(self.doubts() @ self.weights["doubt.weight"] > self.weights["doubt.limit"])
+
+
+def bare_names(lines: Sequence[Line], known: Known) -> list[Drink]:
+    """A typed list in which nothing speaks for drinks, and nothing against: each is a guess."""
+    names = [phrase(line.text) for line in lines if not phrase(line.text).only(*HEADINGS)]
+    against = {*GOODS, "page", "page heading", "time"}
+    if any(line.form != "text" for line in lines) or not all(
+        0 < len(name.words) < 7 and against.isdisjoint(name.listed) and name.text[-1] not in ".!?"
+        for name in names
+    ):
+        return []
+    drinks = (as_drink(Record(name.text), name.text, known, None) for name in names)
+    return [drink._replace(confidence=0.5) for drink in drinks]
+
+
+def _is_ranked_style(text: str) -> bool:
+    style = place(text)
+    is_other = not {"wine", "spirit", "cocktail", "food"}.isdisjoint(phrase(text[:80]).listed)
+    return (
+        style is not None
+        and style.kind not in ("wine", "cocktail")
+        and style.key != "soft-drink"
+        and not is_other
+    )
+
+
+def _mere_mentions(records: dict[int, Record]) -> list[int]:
+    """Bare names, as in an index, of drinks that the menu lists in full elsewhere."""
+    full = {name_key(r.name) for r in records.values() if r.figures}
+    bare = {
+        at: name_key(r.name)
+        for at, r in records.items()
+        if not (r.figures or r.in_table or r.description)
+    }
+    mentions = [at for at, name in bare.items() if name in full]
+    return mentions if 2 * len(mentions) > len(bare) else []
+
+
+def _with_pours_joined(records: dict[int, Record]) -> dict[int, Record]:
+    """One drink where a menu gives each of its sizes a line."""
+    joined = dict(records)
+    for (_, record), (at, following) in reversed(list(pairwise(records.items()))):
+        sizes = [{f.value for f in r.figures if f.kind == "size"} for r in (record, following)]
+        same = all(sizes) and sizes[0].isdisjoint(sizes[1]) and record.heading is following.heading
+        if same and _identity(record) == _identity(following):
+            record.figures += joined.pop(at).figures
+    return joined
+
+
+def _identity(record: Record) -> tuple[str, ...]:
+    words = phrase(record.name[:140])
+    served = words.listed.get("served", ())
+    name = " ".join(word for at, word in enumerate(words.words) if at not in served)
+    return name_key(name), record.brewery, record.style

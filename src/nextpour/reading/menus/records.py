@@ -1,0 +1,361 @@
+"""Labelled segments and the cells of tables, gathered into one record for each thing on sale."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from nextpour.beer.words import CACHED, fold, word_set
+from nextpour.reading.menus.figures import Figure, diet_marks, find_figures, pour_size
+from nextpour.reading.menus.lines import Line, Piece
+from nextpour.reading.menus.names import is_marked_brewery, is_style
+from nextpour.reading.menus.network import Matrix, Positions
+from nextpour.reading.menus.roles import Layout, Role
+from nextpour.reading.menus.segments import Segment, plain, split_line
+from nextpour.reading.menus.words import HEADINGS, phrase
+
+_AHEAD = Role.BREWERY_AHEAD - Role.BREWERY
+_SECOND_NAME = 0.7  # the chance that a line's second name needs
+_MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
+_LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
+_YES = word_set("y yes true 1 x ja j oui si sim ano")
+_NO = word_set("n no false 0 nein nee non nao ne")
+_GONE = word_set("out gone off empty finished done")
+_BADGE_FIRST = re.compile(r"([^!:]{3,20})[!:][ –—-]+(?=\w)")  # "Guest tap! – "
+_BARE_STRENGTH = re.compile(r"^(\d\d?[.,]\d+) (?![%\d])|[ ,](\d\d?[.,]\d+)$")
+
+
+@dataclass
+class Heading:
+    text: str
+    line: int
+    rank: float  # lower is more prominent; 0 if the form does not show it
+    figures: tuple[Figure, ...] = ()
+    is_brewery: bool = False
+    above: "Heading | None" = None  # the heading before it
+
+
+@dataclass
+class Record:
+    name: str = ""
+    brewery: str = ""
+    style: str = ""
+    run_on: str = ""  # the name and style as they stand, where they are side by side
+    description: str = ""
+    details: list[str] = field(default_factory=list)
+    figures: list[Figure] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    heading: Heading | None = None
+    beer: str = ""  # its id
+    url: str = ""
+    is_gone: bool = False
+    in_table: bool = False
+    name_chance: float = 1.0
+    brewery_chance: float = 1.0
+
+
+def is_row(line: Line) -> bool:
+    """Whether the line's cells already know their fields."""
+    return any(piece.field in ("name", "id") for piece in line.pieces)
+
+
+def says_gone(text: str) -> bool:
+    return "sold out" in phrase(text[:80]).listed
+
+
+def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
+    """The likeliest roles, such that a line that surely holds a name has one, and rarely two."""
+    if not layout.segments:
+        return []
+    best = chances.argmax(axis=1)
+    names = chances[:, Role.NAME]
+    stops = [*layout.starts[1:], len(best)]
+    sums, counts = (np.add.reduceat(x, layout.starts) for x in (names, 1 * (best == Role.NAME)))
+    for line in np.flatnonzero((counts > 1) | ((counts == 0) & (sums > 0.5))):
+        span = slice(layout.starts[line], stops[line])
+        weak = (best[span] == Role.NAME) & (names[span] < _SECOND_NAME)
+        best[span][weak] = chances[span, 1:].argmax(axis=1)[weak] + 1
+        best[span][names[span].argmax()] = Role.NAME
+    _part_at_strengths(layout, best, names)
+    roles = [Role(role) for role in best.tolist()]
+    for at, segment in enumerate(layout.segments):
+        said = segment.label or layout.lines[layout.line_of[at]].pieces[segment.piece].field
+        if segment.label in ("description", "other") and roles[at] <= Role.STYLE:
+            roles[at] = Role.DESCRIPTION if segment.label == "description" else Role.DETAIL
+        elif said in _LABELLED and (said != "name" or segment.label) and roles[at] < Role.HEADING:
+            ahead = said != "name" and Role.BREWERY_AHEAD <= roles[at] <= Role.DETAIL_AHEAD
+            roles[at] = Role(_LABELLED[said] + _AHEAD * ahead)
+    return roles
+
+
+def _part_at_strengths(layout: Layout, roles: Positions, names: Matrix) -> None:
+    """A drink has one strength, so between two of them on separate lines a name was missed."""
+    stated = np.flatnonzero(layout.has_strength & (roles <= Role.DETAIL))
+    for before, at in pairwise([-1, *stated.tolist()]):
+        first = before + 1
+        if before >= 0 and layout.line_of[before] == layout.line_of[at]:
+            continue
+        if first > at or (roles[first : at + 1] == Role.NAME).any():
+            continue
+        likeliest = first + names[first : at + 1].argmax()
+        opens_line = layout.line_of[likeliest] == layout.line_of[at] and layout.segments[at].text
+        if names[likeliest] > _MISSED_NAME or (before < 0 and opens_line):
+            roles[likeliest] = Role.NAME
+
+
+class Gatherer:
+    """Takes a menu's lines in order."""
+
+    def __init__(self) -> None:
+        self.records: list[Record] = []
+        self.headings: list[Heading] = []
+        self._open: Record | None = None
+        self._ahead = Record()
+
+    def add_row(self, number: int, line: Line) -> None:
+        self._open = None
+        cells = [piece for piece in line.pieces if piece.text.strip()]
+        if len(cells) == 1 and _is_lone_heading(cells[0]):
+            self._add_heading(Heading(cells[0].text.strip(), number, 0))
+            return
+        record = Record(lines=[number], in_table=True, heading=self._heading())
+        is_whole = {"brewery", "abv"} <= {piece.field for piece in line.pieces}
+        for piece in cells:
+            _fill(record, piece, is_whole, number)
+        if record.name or record.beer:
+            self.records.append(record)
+
+    def add_line(
+        self,
+        number: int,
+        line: Line,
+        segments: Sequence[Segment],
+        roles: Sequence[Role],
+        chances: Matrix,
+    ) -> None:
+        if Role.NAME not in roles and roles[0] in (Role.HEADING, Role.BREWERY_HEADING):
+            figures = tuple(figure for segment in segments for figure in segment.figures)
+            named = segments[0].text and (not segments[0].is_serving or len(figures) < 3)
+            text = _text(line, segments[0], segments[-1]) if named else ""
+            is_brewery = roles[0] == Role.BREWERY_HEADING
+            self._add_heading(Heading(text, number, _rank(line), figures, is_brewery))
+            return
+        first = len(self.records)
+        for start, stop, role in _runs(roles):
+            text = _text(line, segments[start], segments[stop - 1])
+            if role == Role.NAME:
+                self._open, self._ahead = self._ahead, Record()
+                self._open.heading = self._heading()
+                self.records.append(self._open)
+            record = self._open if role < Role.BREWERY_AHEAD else self._ahead
+            if record is self._open and record and self._ahead.figures:  # they were not ahead
+                record.figures += self._ahead.figures
+                self._ahead.figures = []
+            if record is None or role == Role.OTHER:
+                continue
+            _add(
+                record, role, text, segments[start:stop], float(chances[start, _alike(role)].sum())
+            )
+            if role == Role.STYLE and start and roles[start - 1] <= Role.NAME_MORE:
+                name_start = max((at for at in range(start) if roles[at] == Role.NAME), default=0)
+                record.run_on = _text(line, segments[name_start], segments[stop - 1])
+            record.is_gone |= line.pieces[segments[start].piece].struck and role == Role.NAME
+            if number not in record.lines[-1:]:
+                record.lines.append(number)
+        # What opens a line of several drinks, as in "Oak: Sun Dog, Low Tide", is said of them all.
+        for record in self.records[first + 1 :] if roles[0] != Role.NAME else ():
+            if segments[roles.index(Role.NAME)].joint == "colon":
+                record.brewery = record.brewery or self.records[first].brewery
+                record.is_gone |= self.records[first].is_gone
+
+    def _heading(self) -> Heading | None:
+        return self.headings[-1] if self.headings else None
+
+    def _add_heading(self, heading: Heading) -> None:
+        self._open, self._ahead = None, Record()
+        heading.above = self._heading()
+        if heading.above and not any(map(str.isalpha, heading.text)):  # the sizes of its columns
+            heading.text, heading.rank = heading.above.text, heading.above.rank
+            heading.is_brewery, heading.above = heading.above.is_brewery, heading.above.above
+        self.headings.append(heading)
+
+
+def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Matrix) -> Gatherer:
+    gatherer, free = Gatherer(), 0
+    edges = [*layout.starts.tolist(), len(roles)] if roles else []
+    for number, line in enumerate(lines):
+        if is_row(line):
+            gatherer.add_row(number, line)
+        elif free < len(layout.lines) and line is layout.lines[free]:
+            span, free = slice(edges[free], edges[free + 1]), free + 1
+            if not line.is_header:
+                gatherer.add_line(number, line, layout.segments[span], roles[span], chances[span])
+    breweries = [heading for heading in gatherer.headings if heading.is_brewery]
+    if len(breweries) == 1:  # alone, it may as well be the bar's name
+        breweries[0].is_brewery = is_marked_brewery(phrase(breweries[0].text))
+    return gatherer
+
+
+def _alike(role: Role) -> list[int]:
+    return (
+        [Role.BREWERY, Role.BREWERY_AHEAD] if role in (Role.BREWERY, Role.BREWERY_AHEAD) else [role]
+    )
+
+
+def _runs(roles: Sequence[Role]) -> Iterator[tuple[int, int, Role]]:
+    """Neighbours of one role as one. On a line with a name, all else belongs to that line's."""
+    names = [at for at, role in enumerate(roles) if role == Role.NAME]
+    mended = list(roles)
+    for at, role in enumerate(roles if names else ()):
+        if at < names[0] and not Role.BREWERY_AHEAD <= role <= Role.DETAIL_AHEAD:
+            mended[at] = (
+                Role(role + _AHEAD) if role in (Role.BREWERY, Role.STYLE) else Role.DETAIL_AHEAD
+            )
+        elif at > names[-1] and role >= Role.BREWERY_AHEAD:
+            mended[at] = Role(min(role - _AHEAD, Role.DETAIL))
+    start = 0
+    for stop in range(1, len(mended) + 1):
+        role = mended[start]
+        joins = Role.NAME_MORE if role == Role.NAME else role
+        if stop == len(mended) or mended[stop] != joins or role in (Role.DETAIL, Role.DETAIL_AHEAD):
+            yield start, stop, role
+            start = stop
+
+
+def _text(line: Line, first: Segment, last: Segment) -> str:
+    """The line from one segment to another, with a bracket closed that they leave open."""
+    texts = [plain(piece.text) for piece in line.pieces[first.piece : last.piece + 1]]
+    texts[-1] = texts[-1][: last.stop]
+    texts[0] = texts[0][first.start :]
+    text = " ".join(texts)
+    return text + ")" * (text.count("(") > text.count(")"))
+
+
+def _rank(line: Line) -> float:
+    return line.level or (round(4 / line.size) if line.size else 0)
+
+
+def _add(record: Record, role: Role, text: str, segments: Sequence[Segment], chance: float) -> None:
+    figures = [figure for segment in segments for figure in segment.figures]
+    if role == Role.DESCRIPTION:
+        # A sentence's numbers are no prices, and its percentages are a last resort.
+        kept = (f for f in figures if f.kind not in ("number", "size") or f in segments[-1].figures)
+        figures = [f._replace(text="in prose") if f.kind == "abv" else f for f in kept]
+    if role == Role.NAME and not segments[0].text:
+        figures = [figure for figure in figures if figure.kind != "number"]
+    record.figures += figures
+    if role == Role.NAME:
+        record.name, record.name_chance = text, chance
+    elif role == Role.NAME_MORE and not record.style and not record.description:
+        record.name = f"{record.name} {text}"
+    elif role in (Role.BREWERY, Role.BREWERY_AHEAD) and not record.brewery and segments[0].text:
+        record.brewery, record.brewery_chance = text, chance
+    elif (
+        role in (Role.STYLE, Role.STYLE_AHEAD)
+        and segments[0].text
+        and not phrase(record.style).has_noun
+    ):
+        record.style = text
+    elif role == Role.DESCRIPTION:
+        record.description = f"{record.description} {text}".strip()
+    elif segments[0].text:
+        record.details.append(text)
+    if role != Role.DESCRIPTION:
+        others = [
+            segment.text for segment in segments[role == Role.NAME :] if segment.joint != "comma"
+        ]
+        record.is_gone |= any(phrase(t).only("sold out") or fold(t) in _GONE for t in others)
+
+
+def _is_lone_heading(cell: Piece) -> bool:
+    words = phrase(cell.text[:80])
+    if cell.field not in ("name", "id") or words.only(*HEADINGS, "sold out"):
+        return not cell.text.strip().isdecimal()
+    return (
+        is_style(words)
+        and words.words[-1].endswith("s")
+        and not words.words[-1].endswith(("pils", "helles", "ss"))
+    )
+
+
+def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
+    """Put a table's cell in its place."""
+    text, _, rest = cell.text.strip().partition("\t")
+    field, answer = cell.field, fold(text[:12]) or "y"  # a tick has no letters
+    if field == "name":
+        _fill_name(record, text, rest, is_whole)
+        record.is_gone |= cell.struck
+    elif field in ("style", "abv"):
+        style, figures = _style_and_strength(text, field)
+        record.style = style if field == "style" and style else record.style or style
+        record.figures += figures
+    elif field in ("price", "size", "ibu", "crowd"):
+        record.figures += _cell_figures(cell.text, field, cell.heading)
+    elif field in ("brewery", "description", "url", "id"):
+        setattr(record, "beer" if field == "id" else field, text)
+    elif field == "section":
+        record.heading = Heading(text, number, 0, above=record.heading)
+    elif field == "marks":
+        record.figures += [mark.figure for mark in diet_marks(text)]
+    elif field in ("vegan", "gluten-free", "contains-lactose"):
+        stated = answer in _YES or bool(diet_marks(text)) or answer == "v"
+        record.figures += [Figure("diet", 0, field)] * stated
+    elif field in ("available", "sold out", "status"):
+        flag = {"available": _NO, "sold out": _YES, "status": _GONE}[field]
+        record.is_gone |= answer in flag or says_gone(text)
+    if field in ("price", "other", "abv"):
+        record.is_gone |= phrase(text[:30]).only("sold out")
+
+
+def _fill_name(record: Record, text: str, rest: str, is_whole: bool) -> None:
+    """Beside a brewery and a strength, a name is taken as it stands. Else it may hold figures."""
+    if (badge := _BADGE_FIRST.match(text)) and phrase(badge[1]).only("badge", "serving"):
+        text = text[badge.end() :]
+    segments = [] if is_whole and not rest else split_line(Line((Piece(text), Piece(rest))))
+    figured = [at for at, segment in enumerate(segments) if segment.figures or segment.piece]
+    if not figured or not segments[0].text:
+        record.name = text
+        return
+    last = max(figured[0] - segments[figured[0]].piece, 0)
+    record.name = _text(Line((Piece(text), Piece(rest))), segments[0], segments[last])
+    for segment in segments:
+        record.figures += segment.figures
+    for segment in segments[last + 1 :]:
+        if is_style(phrase(segment.text)) and not record.style:
+            record.style = segment.text
+        else:
+            record.description = f"{record.description} {segment.text}".strip()
+
+
+@lru_cache(CACHED)
+def _style_and_strength(text: str, field: str) -> tuple[str, list[Figure]]:
+    """The two may share a cell, under either heading."""
+    if field == "abv" and (bare := _cell_figures(text, field, "")) and len(text) < 7:
+        return "", bare
+    marked = text if "%" in text else _BARE_STRENGTH.sub(r" \1\2% ", text)
+    found = [match for match in find_figures(marked) if match.figure.kind == "abv"]
+    if not found:
+        is_one = field == "style" or is_style(phrase(text[:60]))
+        return text if is_one else "", _cell_figures(text, field, "") if field == "abv" else []
+    rest = f"{marked[: found[0].start]} {marked[found[0].stop :]}".strip(" -–/|,;()")
+    return rest if field == "style" or phrase(rest).has_noun else "", [found[0].figure]
+
+
+@lru_cache(CACHED)
+def _cell_figures(text: str, field: str, heading: str) -> list[Figure]:
+    segments = split_line(Line((Piece(text[:200]),)))
+    figures = [figure for segment in segments for figure in segment.figures]
+    if field == "crowd" and (score := re.match(r"\W*([0-5](?:[.,]\d+)?)(?!\d)", text)):
+        return [Figure("crowd", float(score[1].replace(",", ".")))]
+    if field == "abv" and (strength := re.fullmatch(r"\s*\d\d?[.,]\d{3,}\s*", text)):
+        return [Figure("abv", round(float(strength[0].replace(",", ".")), 3), "bare")]
+    unit = "bare" if field == "abv" else next(iter(re.findall("[$£€¥]", heading)), "")
+    named = [
+        figure._replace(kind=field, text=unit) if figure.kind in ("number", "tap") else figure
+        for figure in figures
+    ]
+    size = pour_size(heading) if field == "price" else None
+    return [*([size] if size else []), *(f for f in named if f.kind in (field, "size"))]
