@@ -174,6 +174,12 @@ class LiveCatalogue:
                 return matcher[row].beer
         return None
 
+    def namesakes(self, names: pl.Series) -> dict[str, list[Any]]:
+        """For each name in lower case, the id and brewery of every beer called just that."""
+        beers = self.beers.select(pl.col("name").str.to_lowercase(), "beer", "brewery")
+        wanted = pl.col("name").is_in(names.str.to_lowercase().implode())
+        return beers.filter(wanted).rows_by_key("name")
+
     def described(self, row: Mapping[str, Any]) -> Mapping[str, Any]:
         """A row of a menu, with what it lacks filled in if its `beer` is one of ours."""
         known = self.find(as_id(str(row.get("beer", ""))) or "")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.errors import InputError, Message, Option
 from nextpour.reading.beers import qualified
@@ -56,7 +57,7 @@ class Import(NamedTuple):
 
 def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
     """A file's rows under the site's ids. One that cannot be right is left out, with a note."""
-    beers = read.beers.with_columns(beer=_own_ids(read.beers, catalogue))
+    beers = read.beers.with_columns(beer=_own_ids(read, catalogue))
     rows = read.rows.sort("user", "beer", maintain_order=True)  # the order of the database's key
     table = rows.select(
         read.users.gather(rows["user"]).alias("user"),
@@ -85,26 +86,31 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
     return Import(table, new.filter(is_beer), catalogue.unknown(new.remove(is_beer)["beer"]), notes)
 
 
-def _own_ids(beers: pl.DataFrame, catalogue: LiveCatalogue) -> pl.Series:
+def _own_ids(read: Ratings, catalogue: LiveCatalogue) -> pl.Series:
     """Where a file's ids are only names, the ids of the beers so named. Null if several are."""
     name, with_brewery = pl.col("name"), qualified(pl.col("name"), pl.col("brewery"))
     by_name = (pl.col("beer") == name) | pl.col("beer").str.starts_with(name + " (")
-    table = beers.with_columns(by_name=by_name.fill_null(False), with_brewery=with_brewery)
+    table = read.beers.with_columns(by_name=by_name.fill_null(False), with_brewery=with_brewery)
     if not table["by_name"].any():
-        return beers["beer"]
-    names = catalogue.beers["name"].str.to_lowercase()
-    shared = set(names.filter(names.is_duplicated()))
-    ids = []
-    for drink, is_name, longer in zip(drinks_of(table), *table[:, -2:], strict=True):
-        own, taken = drink.beer, catalogue.find(drink.beer or "")
-        if is_name and (taken is None or (drink.brewery and taken.name == drink.name)):
-            if found := catalogue.named(drink):
-                own = found
-            elif taken and taken.brewery:  # another brewery's beer of the same name
-                own = longer
-            elif not drink.brewery and (drink.name or "").lower() in shared:
-                own = None
-        ids.append(own)
+        return table["beer"]
+    namesakes, has_ids = catalogue.namesakes(table["name"]), "beer" in read.report.columns
+
+    def own_id(drink: Drink, with_brewery: str) -> str | None:
+        name, taken = drink.name or "", catalogue.find(drink.beer or "")
+        if taken and name.isdigit() and not has_ids and taken.name != name:
+            fresh = with_brewery if drink.brewery else None  # a beer called 312 is not id 312
+        elif taken and not (drink.brewery and taken.name == name):
+            return taken.beer
+        else:  # another brewery may have a beer of this name
+            fresh = with_brewery if taken and taken.brewery else drink.beer
+        same = namesakes.get(name.lower(), [])
+        same = [beer for beer, brewery in same if drink.brewery in (None, brewery)]
+        if len(same) == 1:
+            return same[0]
+        return catalogue.named(drink) or (None if same else fresh)
+
+    rows = zip(drinks_of(table), *table[:, -2:], strict=True)
+    ids = [own_id(drink, longer) if is_name else drink.beer for drink, is_name, longer in rows]
     return pl.Series("beer", ids, pl.String)
 
 
