@@ -143,6 +143,26 @@ def test_a_file_of_names_finds_the_catalogues_beers(site):
     assert (unclear.stored, "fits several" in notes(unclear)) == (0, True)
 
 
+@pytest.mark.parametrize("name", ["Pale Ale", "Hop House 13", "Smoked Porter (20%)", "12"])
+def test_a_bare_name_finds_its_beer_however_little_it_says(open_site, ratings, name):
+    renamed = pl.when(beer="4").then(pl.lit(name)).otherwise("name")
+    site = open_site(nextpour.train(ratings.with_columns(name=renamed), "mean"))
+    site.import_ratings(file(f"user,name,rating\nnew,{name.upper()},4\nnew,Brand Aax,3\n"))
+    assert rated(site, "new") == {"4": 4, "0": 3}
+    assert site.search(top=99).height == 48
+
+
+@pytest.mark.parametrize("hours_ahead", [0, 9])
+def test_a_history_with_no_times_replaces_a_rating_that_was_just_posted(site, hours_ahead):
+    pair, menu = {"user": "u0", "beer": "4"}, [{"beer": "4"}]
+    time = datetime.now(UTC) + timedelta(hours=hours_ahead)
+    site.add_ratings(pair | {"rating": 5, "time": time})
+    [as_history] = site.pick(menu, [{"beer": "4", "rating": 1}], "u0").rows
+    site.add_ratings(pair | {"rating": 1})
+    [posted] = site.pick(menu, user="u0").rows
+    assert as_history.predicted == pytest.approx(posted.predicted, abs=0.01)
+
+
 @pytest.fixture(scope="module")
 def out_of_ten(ratings):
     return nextpour.train(ratings.with_columns(pl.col("rating") * 2), preset="quick")

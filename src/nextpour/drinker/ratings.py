@@ -146,18 +146,20 @@ def rated_beers(history: History | None, model: "Model | None" = None) -> RatedB
 def merge_ratings(held: History, new: History, catalogue: "Catalogue | None" = None) -> History:
     """A user's ratings with new ones added, on the scale of those and with the site's ids.
 
-    Each beer keeps one rating, the latest. A new one with no time counts as given now, and wins
-    a tie. Having a beer again without rating it changes nothing.
+    Each beer keeps one rating, the latest. A new one with no time counts as given now, after all
+    the others. Having a beer again without rating it changes nothing.
     """
     added = _drinks_in(new)
     if catalogue:
         added = [_in_catalogue(catalogue, drink, new.site) for drink in added]
     beer, distinct = _identify([*_drinks_in(held), *added])
     stars = np.concatenate([_stars_in(held), _stars_in(new)])
+    times = pl.concat([held.rows["time"], new.rows["time"]])
+    now = max([parse_moment(None), *times.drop_nulls()])  # a site's clock may be ahead of ours
     checkins = {
         "row": beer,
         "rating": pl.Series(from_stars(stars, new.scale).round(5), nan_to_null=True),
-        "time": pl.concat([held.rows["time"], new.rows["time"].fill_null(parse_moment(None))]),
+        "time": pl.concat([held.rows["time"], new.rows["time"].fill_null(now)]),
     }
     drinks = pl.DataFrame([d[: len(DRINK_SCHEMA)] for d in distinct], DRINK_SCHEMA, orient="row")
     rows = (
