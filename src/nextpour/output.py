@@ -41,15 +41,16 @@ def check_destination(
 
 
 @contextmanager
-def replacing(path: StrPath, private: bool = False) -> Iterator[Path]:
+def replacing(path: StrPath, private: bool = False, prefix: str = ".nextpour-") -> Iterator[Path]:
     """Yield a draft's path, which takes the place of `path` only if the block succeeds.
 
     A `private` file is for its owner alone, unless it replaces one that was opened to a group.
+    The draft lies in a folder beside `path`, whose name starts with `prefix`.
     """
     target = check_destination(path).resolve()
     try:
         # Some writers make their file anew, so only a closed folder hides it meanwhile.
-        with TemporaryDirectory(prefix=".nextpour-", dir=target.parent) as folder:
+        with TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
             draft = Path(folder, f"draft{target.suffix}")
             draft.touch(0o600 if private else 0o666)
             mode = (target if target.exists() else draft).stat().st_mode

@@ -1,6 +1,8 @@
 """Retraining, reloading, and a deleted user's traces."""
 
 import sqlite3
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -104,6 +106,21 @@ def test_a_model_that_brings_a_deleted_user_back_is_cleared_too(site, model, mod
         site.recommend("u0")
     erased(site)
     assert "u0" not in nextpour.load(model_file).users
+
+
+def test_a_model_left_half_saved_by_a_kill_goes_with_the_next_deletion(open_site, model_file):
+    code = """
+import os, nextpour
+os.fsync = lambda _: os._exit(9)
+nextpour.Site("site.model", "nextpour.db").retrain("mean")
+"""
+    folder = model_file.parent
+    assert subprocess.run([sys.executable, "-c", code], cwd=folder).returncode == 9
+    assert len(list(folder.glob("**/*.model"))) > 1
+    site = open_site(model_file)
+    site.delete_user("u0")
+    erased(site)
+    assert list(folder.glob("**/*.model")) == [model_file]
 
 
 def test_deleting_a_models_last_user_leaves_its_beers(open_site, ratings, model_file):
