@@ -292,6 +292,26 @@ def test_several_histories_are_one_drinkers(saved):
         read_history([old, new], Hints({"rating": "Verdict"}))
 
 
+@pytest.mark.parametrize(
+    ("local", "count"),
+    [
+        (["01 14:07:31"], 1),
+        (["02 01:52"], 1),
+        (["01 14:07:31", "01 15:07:31"], 2),
+        (["01 20:07:31", "01 21:07:31"], 2),
+        (["01 14:07:55"], 2),
+        (["01 14:09:31"], 2),
+        (["02 20:07:31"], 2),
+    ],
+)
+def test_a_check_in_in_utc_and_in_local_time_is_one(saved, local, count):
+    in_utc = item(1, 4) | {"created_at": "Mon, 01 Jun 2020 20:07:31 +0000"}
+    api = saved(json.dumps(answer([in_utc])), "api")
+    export = saved(EXPORT + "".join(f"Beer 1,Hill,1,4,2020-06-{time}\n" for time in local))
+    for files in ([api, export], [export, api], [export, api, export]):
+        assert read_history(files).rows.height == count
+
+
 def test_one_mapping_of_columns_serves_a_menu_and_a_history():
     hints = Hints({"name": "torneira", "price": "pint", "rating": "Verdict"}, shared=True)
     history = read_history([{"name": "A", "Verdict": 4}], hints)

@@ -156,6 +156,13 @@ def test_an_overlapping_export_adds_the_new_and_revises_the_old(phone, history):
     assert ratings == [*history["rating_score"][:10], *[4.0] * 14]
 
 
+def test_the_same_check_ins_in_another_time_zone_add_nothing(phone, history):
+    phone.upload(history)
+    before = phone.export()["checkins"]
+    phone.upload(history.with_columns(pl.col("created_at") + " -0600"))
+    assert phone.export()["checkins"] == before
+
+
 def test_repeats_in_a_sheet_without_dates_stay_repeats(phone):
     for _ in range(2):
         phone.upload(b"name,rating\nNight Shift,4\nNight Shift,3\n")

@@ -176,7 +176,7 @@ def _read_several(sources: Sequence[Any], hints: Hints) -> History:
         )
         for number, history in enumerate(filled)
     )
-    kept = _without_overlap(rows).select(HISTORY_SCHEMA.keys()).sort("time", maintain_order=True)
+    kept = _without_overlap(rows, site).select(*HISTORY_SCHEMA).sort("time", maintain_order=True)
     labels = listed([history.report.label for history in histories])
     limits.check(kept.height, limits.HISTORY_ROWS, labels, "rows", "Give fewer files.")
     said = f"Merged {labels} as one drinker's {counted(kept.height, 'check-in')}"
@@ -187,11 +187,16 @@ def _read_several(sources: Sequence[Any], hints: Hints) -> History:
     return History(kept, scale, site, _merged_report(histories, labels, Message(f"{said}.")))
 
 
-def _without_overlap(rows: pl.DataFrame) -> pl.DataFrame:
+def _without_overlap(rows: pl.DataFrame, site: str | None) -> pl.DataFrame:
     """A check-in that several sources hold, as an older export does, is taken from the last."""
     name = pl.concat_str("brewery", "name", separator="\n", ignore_nulls=True).str.to_lowercase()
     only_id = pl.when(pl.col("beer").drop_nulls().n_unique() == 1).then(pl.col("beer").max())
     rows = rows.with_columns(beer=pl.coalesce("beer", only_id.over(name)))
+    if site == UNTAPPD and rows.height:
+        held, *others = rows.partition_by("source")
+        for new in others:
+            held = pl.concat([held, new.with_columns(on_one_clock(held, new))])
+        rows = held
     check_in = (
         pl.coalesce("beer", name).alias("identity"),
         pl.col("time").dt.truncate("1m").alias("minute"),  # a spreadsheet drops the seconds
@@ -201,6 +206,37 @@ def _without_overlap(rows: pl.DataFrame) -> pl.DataFrame:
     keys = [part.meta.output_name() for part in check_in]
     rows = rows.with_columns(round=pl.int_range(pl.len()).over(*keys, "source"))
     return rows.unique([*keys, "round"], keep="last", maintain_order=True)
+
+
+def on_one_clock(held: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
+    """The times of `new`, but that of `held` for a check-in which it has in another time zone.
+
+    Untappd's API gives UTC, and its export local time. Zones are whole quarter hours apart.
+    """
+    time, twin = pl.col("time"), pl.col("twin")
+    ours, theirs = (
+        rows.select("beer", "time", minute=time.dt.truncate("1m"), phase=time.dt.minute() % 15)
+        .with_row_index("row")
+        .drop_nulls()
+        .sort("time")
+        for rows in (new, held)
+    )
+    ours, theirs = (
+        one.join(other, on=["beer", "minute"], how="anti", maintain_order="left")
+        for one, other in ((ours, theirs), (theirs, ours))
+    )
+    pairs = ours.join_asof(
+        theirs.with_columns(twin=time),
+        on="minute",
+        by=["beer", "phase"],
+        strategy="nearest",
+        tolerance="14h",
+        check_sortedness=False,
+    ).drop_nulls("twin")
+    one, other = time.dt.second(), twin.dt.second()  # a spreadsheet drops them
+    pairs = pairs.filter((one == other) | (one == 0) | (other == 0))
+    pairs = pairs.unique("row_right", keep="first").sort("row")
+    return new["time"].clone().scatter(pairs["row"], pairs["twin"])
 
 
 def _merged_report(histories: Sequence[History], label: str, note: Message) -> ReadReport:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from nextpour.beer.names import brewery_key, name_key
-from nextpour.reading.history import HISTORY_SCHEMA
+from nextpour.reading.beers import UNTAPPD
+from nextpour.reading.history import HISTORY_SCHEMA, on_one_clock
 from nextpour.reading.tables import History, ReadReport, Scale
 
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.f"
+_TIME = pl.col("time").str.to_datetime(ISO_TIME, time_unit="us")
 _TO_THE_MINUTE = len("2025-06-30T19:00")  # a spreadsheet drops the seconds
 
 
@@ -50,7 +52,7 @@ def history_of(checkins: Sequence[Checkin]) -> History | None:
     rows = pl.DataFrame(checkins, _SCHEMA, orient="row").with_columns(
         beer=pl.when(pl.col("site").eq_missing(pl.lit(site))).then("beer"),
         rating=pl.col("rating") * (top / pl.col("scale")),
-        time=pl.col("time").str.to_datetime(ISO_TIME, time_unit="us"),
+        time=_TIME,
     )
     rows = rows.select(*HISTORY_SCHEMA).sort("time", maintain_order=True)
     return History(rows, Scale(0.0, top), site, ReadReport("Your history"))
@@ -78,12 +80,29 @@ def merge(
         return None
 
     new, revised = [], {}
-    for checkin in incoming:
+    for checkin in _on_stored_clock(list(stored.values()), incoming):
         if (twin := claim(checkin)) is None:
             new.append(checkin)
         elif (latest := _updated(stored[twin], checkin)) != stored[twin]:
             revised[twin] = latest
     return new, revised
+
+
+def _on_stored_clock(stored: Sequence[Checkin], incoming: Sequence[Checkin]) -> Sequence[Checkin]:
+    if not stored:
+        return incoming
+    held, new = (
+        pl.DataFrame(
+            {
+                "beer": [one.beer if one.site == UNTAPPD else None for one in checkins],
+                "time": [one.time for one in checkins],
+            },
+            dict.fromkeys(("beer", "time"), pl.String),
+        ).with_columns(_TIME)
+        for checkins in (stored, incoming)
+    )
+    times = on_one_clock(held, new).dt.strftime(ISO_TIME)
+    return [one._replace(time=time) for one, time in zip(incoming, times, strict=True)]
 
 
 def _keys(checkin: Checkin) -> list[Hashable]:
