@@ -54,6 +54,13 @@ def test_a_disk_that_refuses_writes_gives_507_and_is_not_ready_until_it_takes_th
     assert api.post("/api/ratings", json=ratings).json()["stored"] == 48
 
 
+def test_a_large_upload_never_touches_the_disk_before_it_is_read(phone):
+    with no_file_may_grow():
+        answer = phone.upload(b"name,rating,comment\n" + b"A,4,%s\n" % (b"x" * 2_000) * 1_000)
+    assert answer.status_code == 507
+    assert "database cannot be written" in answer.text
+
+
 def test_a_full_disk_is_not_ready_before_any_write_has_failed(start, monkeypatch):
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     answer = start().get("/readyz")

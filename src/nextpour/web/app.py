@@ -9,6 +9,7 @@ from pathlib import Path
 from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
+from starlette.formparsers import MultiPartParser
 
 from nextpour.site.site import Site
 from nextpour.web import api
@@ -17,7 +18,7 @@ from nextpour.web.middleware import Guards, Metrics
 from nextpour.web.pages import beers, menu, picks, profile, start
 from nextpour.web.rendering import page
 from nextpour.web.schemas import Problem
-from nextpour.web.service import KEY_VARIABLE, Service
+from nextpour.web.service import KEY_VARIABLE, MAX_UPLOAD, Service
 
 # Python takes types from the Windows registry, where a script may be text/plain, which under
 # nosniff no browser runs.
@@ -34,6 +35,8 @@ def create_app(
 ) -> FastAPI:
     site = Site(model, db)
     site.warm_up()
+    # An export names places and friends, so it stays off the disk. It is read whole in any case.
+    MultiPartParser.spool_max_size = MAX_UPLOAD
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
