@@ -322,6 +322,11 @@ def test_a_beer_is_removed_and_its_count_is_hidden_from_strangers_while_it_is_sm
     assert ok(api.get("/api/beers/search?q=newcomer")) == []
 
 
+def test_a_drink_of_which_nothing_is_known_is_a_guess(api):
+    [pick] = ok(api.post("/api/pick", json={"menu": [{"name": "Zorbo", "abv": 5}]}))["picks"]
+    assert pick["guess"] is True
+
+
 def test_the_spec_names_every_field_of_a_pick(api, menu):
     spec = ok(api.get("/openapi.json"))["components"]["schemas"]
     answer = ok(api.post("/api/pick", json={"menu": menu}))

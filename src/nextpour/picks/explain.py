@@ -103,7 +103,7 @@ def is_guess(prediction: Prediction, row: int) -> bool:
     sizes = (abs(prediction.effects[name][row]) for name in evidence if name in prediction.effects)
     traits = features.traits
     placed = traits is not None and max(traits.style[row], traits.brewery[row]) != UNKNOWN
-    return not placed and max(sizes, default=0) < NOTICEABLE
+    return bool(not placed and max(sizes, default=0) < NOTICEABLE)
 
 
 def _arranged(reasons: list[Reason], side: int) -> list[Reason]:
