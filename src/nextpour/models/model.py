@@ -314,12 +314,12 @@ class Model:
         return Query(users, beer.astype(np.int32, copy=False), times, described)
 
     def _screened(self, beer: Ints, traits: Traits) -> tuple[Ints, Traits]:
-        """Without the beers that too few have rated, or styles and breweries of only such beers."""
+        """Without the beers that too few have rated, or styles and breweries that they sway."""
         hidden, (styles, breweries) = self.rater_counts[beer] == 0, self._shown_groups
         reviewed = ~hidden | (beer == UNKNOWN)
         return np.where(hidden, UNKNOWN, beer), Traits(
-            np.where(styles[traits.style], traits.style, UNKNOWN),
-            np.where(breweries[traits.brewery], traits.brewery, UNKNOWN),
+            np.where(styles[traits.style] | ~hidden, traits.style, UNKNOWN),
+            np.where(breweries[traits.brewery] | ~hidden, traits.brewery, UNKNOWN),
             traits.abv,
             None if traits.flavour is None else traits.flavour * reviewed[:, None],
         )
@@ -327,8 +327,17 @@ class Model:
     @cached_property
     def _shown_groups(self) -> list[Flags]:
         traits, shown = self.catalogue.traits, self.rater_counts[:-1] > 0
-        groups = (traits.style, traits.brewery)
-        return [np.isin(np.arange(codes.max() + 2), codes[shown]) for codes in groups]
+        thin = ~shown & (self.data.ratings_per_beer > 0)
+
+        def beers_in_each(codes: Ints, among: Flags) -> Ints:
+            return np.bincount(codes[among & (codes != UNKNOWN)], minlength=codes.max() + 2)
+
+        # Beers have a like say in their group's level, so a lone rating needs others around it.
+        return [
+            beers_in_each(codes, shown)
+            >= np.where(beers_in_each(codes, thin), self.least_raters, 1)
+            for codes in (traits.style, traits.brewery)
+        ]
 
     def traits_of(self, beer: Ints, drinks: Sequence[Drink]) -> Traits:
         """The catalogue's traits of each beer or, where it is UNKNOWN, those of its drink."""
