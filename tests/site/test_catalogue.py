@@ -1,5 +1,7 @@
 """Adding, correcting and removing beers, and what a stranger sees of them."""
 
+from contextlib import suppress
+
 import polars as pl
 import pytest
 
@@ -114,3 +116,27 @@ def test_a_stranger_is_shown_nothing_of_a_beers_only_rating(open_site, ratings, 
     assert site.beer("loved")["ratings"] == 1
     assert site.similar("loved", public=True).is_empty()
     assert not {"loved", "hated"} & set(site.similar("0", top=99, public=True)["beer"])
+
+
+def test_a_beers_only_rating_does_not_show_through_its_small_brewery(open_site, ratings):
+    """Each brewery also has one much-rated beer, with just the same ratings as the other's."""
+    known, makers = ratings.filter(beer="2"), {"Tiny Oak": 5.0, "Small Elm": 1.0}
+    parts = [ratings]
+    for maker, rating in makers.items():
+        for rows, name in ((known, "Known"), (known[0].with_columns(rating=rating), "Rare")):
+            name = pl.lit(f"{name} {maker}")
+            parts.append(rows.with_columns(beer=name, name=name, brewery=pl.lit(maker)))
+    site = open_site(nextpour.train(pl.concat(parts), preset="quick"))
+    for menu in (
+        [{"beer": f"Rare {maker}"} for maker in makers],
+        [{"name": "Made Up", "brewery": maker, "style": "Gose", "abv": 5} for maker in makers],
+    ):
+        one, other = site.pick(menu, at=AT, public=True).rows
+        assert one.predicted == pytest.approx(other.predicted)
+
+
+def test_a_strangers_text_is_never_a_path(site, menu, tmp_path):
+    (tmp_path / "Gose 4%").write_text(menu)
+    assert len(site.pick(str(tmp_path / "Gose 4%"), top=None).rows) == 5
+    with suppress(InputError):
+        assert len(site.pick(str(tmp_path / "Gose 4%"), top=None, public=True).rows) == 1

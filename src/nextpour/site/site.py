@@ -116,8 +116,11 @@ class Site:
         """The best drinks on `menu`, with the options and filters of `nextpour.pick`.
 
         A `history` adds to a `user`'s ratings for this answer alone. Only the first `explain`
-        picks get reasons, if that is given.
+        picks get reasons, if that is given. No address is fetched, and under `public` a string
+        is always the menu's own text, never a path.
         """
+        if public and isinstance(menu, str):
+            menu = Upload("The menu", menu.encode(errors="replace"))
         served, hints = self._served, Hints(column, scale, dates, encoding, shared=True)
         chosen, moment = Filters(**filters), parse_moment(at, dates)
         drinker, catalogue = served.drinker(history, _optional_id(user), hints, public)
