@@ -176,14 +176,46 @@ def test_a_sentence_follows_its_contribution(
     assert [reason.effect > 0 for reason in reasons if sentence in reason.text] == [effect > 0]
 
 
-@pytest.mark.parametrize("name", sorted(explain._ADVANTAGES.keys() - {"own_rating", "preferences"}))
-def test_an_advantage_is_the_contribution_that_beats_the_others(name):
-    drinker = nextpour.learn()
+@pytest.mark.parametrize(
+    ("name", "sentence"),
+    [
+        ("crowd_score", "Its crowd score does more for it than most here"),
+        ("reputation", "Its style and strength promise more than most here"),
+        ("community", "People rate it above most here"),
+        ("similar_tastes", "People with your taste prefer it to most here"),
+        ("style", "Its style suits you better than most here"),
+        ("brewery", "Its brewery suits you better than most here"),
+        ("strength", "Its strength suits you better than most here"),
+        ("name", "Less counts against it than against most here"),
+    ],
+)
+def test_an_advantage_is_the_contribution_that_beats_the_others(name, sentence):
+    drinker, effect = nextpour.learn(), np.array([-0.01, -0.9])
     found = predict(drinker, drinker.describe(nextpour.read_menu([new("Kölsch")] * 2)), np.nan)
-    found = replace(found, effects={name: np.array([-0.01, -0.9])})
+    found = replace(found, effects={name: effect}, stars=found.stars + effect)
     told = [[r.text for r in explain.explain(found, row, np.arange(2))] for row in (0, 1)]
-    assert told[0][0] == explain._ADVANTAGES[name]
-    assert explain._ADVANTAGES[name] not in told[1]
+    assert told[0][0] == sentence
+    assert sentence not in told[1]
+
+
+def told_of(drinker, menu, sentence):
+    """The drinks that have this reason in their favour."""
+    rows = nextpour.rank(drinker, nextpour.read_menu(menu), top=None).rows
+    return [row.name for row in rows if sentence in row.reasons and sentence not in row.against]
+
+
+def test_the_least_disliked_of_beers_had_before_is_told_so(invent):
+    ratings = {"Awful": 1, "Middling": 3.25, "Dire": 1}
+    had = [new("Pilsner", name=name, rating=rating) for name, rating in ratings.items()]
+    menu = [new("Pilsner", name=name) for name in ratings]
+    sentence = "Your rating of it beats what most here promise"
+    assert told_of(nextpour.learn(invent(EVEN) + had), menu, sentence) == ["Middling"]
+
+
+def test_the_drink_that_escapes_a_dislike_is_told_so():
+    menu = [new("Gose", name="One"), new("Kölsch", name="Two"), new("Gose", name="Three")]
+    sentence = "It fits what you said better than most here"
+    assert told_of(nextpour.learn(dislikes="gose"), menu, sentence) == ["Two"]
 
 
 def test_the_best_of_a_poor_menu_leads_with_why_and_says_that_nothing_suits(invent):
