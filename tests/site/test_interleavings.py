@@ -19,7 +19,7 @@ from nextpour.errors import NotFoundError
 from nextpour.site import ratings as live
 from tests.site.conftest import rated
 
-USERS, BEERS = ["ann", "bob", "cy"], ["1", "2"]
+USERS, BEERS = ["user-ann", "user-bob", "user-cy"], ["1", "2"]
 BYSTANDER = [("other", beer, 3.0, 0) for beer in BEERS]  # so that there is always one to train on
 NOW, UNDATED = math.inf, -math.inf
 users, beers = st.sampled_from(USERS), st.sampled_from(BEERS)
@@ -79,6 +79,11 @@ class Interleavings(RuleBasedStateMachine):
     def restart(self):
         if self.site:
             self.site.close()
+            model = nextpour.load(self.site.model_path)
+            stored = self.site.database.path.read_bytes()
+            for user in self.reference.deleted:
+                assert user not in model.users
+                assert user.encode() not in stored
         self.site = nextpour.Site(self.folder / "site.model", self.folder / "site.db")
 
     @rule(user=users, beer=beers, rating=stars | st.none(), day=days | st.just(NOW))

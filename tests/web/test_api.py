@@ -1,6 +1,7 @@
 import gc
 import io
 import json
+import select
 import socket
 import sys
 import weakref
@@ -335,16 +336,22 @@ def test_the_spec_names_every_field_of_a_pick(api, menu):
     assert {"price", "currency", "size_ml", "diet", "confidence"} <= set(answer["picks"][0])
 
 
-def test_an_address_is_never_fetched(api, monkeypatch):
-    attempts = []
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *asked, **_: attempts.append(asked) or [])
-    monkeypatch.setattr(socket.socket, "connect", lambda *asked: attempts.append(asked))
-    address = "https://bar.example/menu"
-    api.post("/api/pick", json={"menu": address})
-    api.post("/api/pick/file", content=address)
-    api.post("/menu", data={"text": address})
-    assert api.post("/api/pick", json={"menu": [address]}).status_code == 422
-    assert attempts == []
+def test_a_visitors_text_opens_no_address_and_no_file(api, menu, tmp_path):
+    path = tmp_path / "menu.txt"
+    path.write_text(menu)
+    with socket.create_server(("127.0.0.1", 0)) as bar:
+        for text in (f"http://127.0.0.1:{bar.getsockname()[1]}/menu", str(path), path.as_uri()):
+            bodies = [{"menu": text}, {"menu": [text]}, {"menu": [{"name": text, "url": text}]}]
+            bodies += [{"menu": "Gose 4%", "history": given} for given in (text, [text])]
+            answers = [api.post("/api/pick", json=body) for body in bodies]
+            answers += [api.post("/api/recommend", json={"among": one}) for one in (text, [text])]
+            answers += [api.post(f"/api/{to}/file", content=text) for to in ("pick", "ratings")]
+            answers += [api.post("/menu", data={"text": text}), api.get("/menu/lines")]
+            answers += [
+                api.post(to, files={"file": (text, text)}) for to in ("/menu/file", "/history")
+            ]
+            assert not [one.url for one in answers if "Night Shift" in one.text]
+        assert select.select([bar], [], [], 0)[0] == []
 
 
 @pytest.mark.parametrize("algorithm", ["offsets", "item-knn", "temporal"])
