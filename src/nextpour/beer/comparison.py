@@ -1,6 +1,6 @@
-"""How doubtful it is that a menu's drink and a known beer are one, in points.
+"""How far a menu's drink is from a known beer, as a penalty in points.
 
-The two names' words are paired off. Each word left over adds doubt, by the part that it plays, and
+The two names' words are paired off. Each word left over adds points, by the part that it plays, and
 an equal strength takes some away. A wrong match is worse than none.
 """
 
@@ -31,7 +31,7 @@ from nextpour.beer.words import (
     word_set,
 )
 
-MOST_DOUBT = 10
+MOST_PENALTY = 10
 """Past this, two descriptions are of two beers."""
 
 
@@ -53,7 +53,7 @@ _NAMES_A_RANGE = {Role.BREWERY, Role.PRAISE}  # Sapporo Classic, Sapporo Premium
 _TRIVIAL = {Role.BREWERY, Role.FILLER, Role.PRAISE, Role.SERVING, Role.YEAR}
 _MAY_TELL = {Role.BREWERY, Role.WORD, Role.NUMBER, Role.YEAR}
 
-# The doubt of a word that only one side has: where it describes the beer's style, and where not.
+# The penalty for a word that only one side has: where it describes the beer's style, and where not.
 _LEFT_OFF = {
     Role.BREWERY: (0, 0),
     Role.FILLER: (1, 1),
@@ -88,7 +88,7 @@ _NOTHING_SHARED = 13  # "Blue Moon", for that brewery's Belgian White
 _NO_BREWERY, _NO_BREWERY_SHORT_NAME = 3, 7
 _DISTINCTIVE = 9  # letters, in a name that is not short
 _DRIFT = 4  # the most that style and strength count against the very name and brewery
-_SAME_STRENGTH = -13
+_SAME_STRENGTH, _EQUAL_ABV = -13, 0.05
 _OTHER_STYLE = 14
 
 _PRAISE = word_set(
@@ -192,12 +192,12 @@ def _role(word: str) -> Role:
     return Role.FILLER if word == "no" else Role.WORD
 
 
-def doubt(ours: Name, theirs: Name, asked: Drink, known: Drink, brewery: Naming | None) -> float:
+def penalty(ours: Name, theirs: Name, asked: Drink, known: Drink, brewery: Naming | None) -> float:
     """`brewery` is how well the menu names the known beer's maker. None if it names none."""
-    gap = nan if asked.abv is None or known.abv is None else abs(asked.abv - known.abv)
+    gap = _strength_gap(asked, known)
     if gap > 2 and min(asked.abv or 0, known.abv or 0) <= ALCOHOL_FREE:
         return inf
-    facts = _strength_doubt(gap, brewery) + _style_doubt(asked.style, known.style, gap)
+    facts = _strength_penalty(gap, brewery) + _style_penalty(asked.style, known.style, gap)
     if facts == inf and brewery is not Naming.WHOLE:
         return inf
     if ours.letters == theirs.letters and _numbers(ours) == _numbers(theirs):
@@ -217,20 +217,30 @@ def doubt(ours: Name, theirs: Name, asked: Drink, known: Drink, brewery: Naming 
     return points + facts + (_NO_BREWERY_SHORT_NAME if is_short else _NO_BREWERY)
 
 
+def facts_agree(asked: Drink, known: Drink) -> bool:
+    """Whether nothing in their strengths or styles tells two beers apart."""
+    gap = _strength_gap(asked, known)
+    return not gap >= _EQUAL_ABV and not _style_penalty(asked.style, known.style, gap)
+
+
+def _strength_gap(asked: Drink, known: Drink) -> float:
+    return nan if asked.abv is None or known.abv is None else abs(asked.abv - known.abv)
+
+
 def _numbers(name: Name) -> list[str]:
     """'Hop Slam' is 'Hopslam', but 'Batch 2.0' is not 'Batch 20'."""
     return re.findall(r"\d+", " ".join(token.spelled for token in name.tokens))
 
 
-def _strength_doubt(gap: float, brewery: Naming | None) -> float:
-    if gap < 0.05:
+def _strength_penalty(gap: float, brewery: Naming | None) -> float:
+    if gap < _EQUAL_ABV:
         return _SAME_STRENGTH
     if gap > 0.45:
         return inf if gap > 1 or brewery in (None, Naming.KIN) else 6
     return 1 if gap > 0 else 0  # an unknown gap is NaN
 
 
-def _style_doubt(asked: str | None, known: str | None, gap: float) -> float:
+def _style_penalty(asked: str | None, known: str | None, gap: float) -> float:
     ours, theirs = place(asked), place(known)
     if not ours or not theirs or ours in theirs.lineage or theirs in ours.lineage:
         return 0
@@ -239,14 +249,14 @@ def _style_doubt(asked: str | None, known: str | None, gap: float) -> float:
 
 
 def _wording(ours: Name, theirs: Name, style: str | None) -> tuple[float, list[Token]]:
-    """The doubt from the names alone, and the known name's words that the menu has too."""
+    """The penalty from the names alone, and the known name's words that the menu has too."""
     points, added, left_off = _pair_off(list(ours.tokens), list(theirs.tokens))
     described = _description(style)
-    points += _added_doubt(ours, theirs, added, described)
+    points += _added_penalty(ours, theirs, added, described)
     if points == inf:
         return inf, []
     shared = _without(theirs.tokens, left_off)
-    points += _left_off_doubt(theirs, shared, left_off, described)
+    points += _left_off_penalty(theirs, shared, left_off, described)
     more, fewer, both = ({token.role for token in side} for side in (added, left_off, shared))
     if (more & (_OF_STYLE | {Role.PRAISE}) and fewer & _OF_STYLE) or more & fewer & _NAMES_A_RANGE:
         points += _SWAPPED
@@ -259,7 +269,9 @@ def _wording(ours: Name, theirs: Name, style: str | None) -> tuple[float, list[T
     return points, shared
 
 
-def _added_doubt(ours: Name, theirs: Name, added: list[Token], described: Container[str]) -> float:
+def _added_penalty(
+    ours: Name, theirs: Name, added: list[Token], described: Container[str]
+) -> float:
     if not added:
         return 0
     keys = {token.key for token in theirs.tokens}
@@ -275,7 +287,7 @@ def _added_doubt(ours: Name, theirs: Name, added: list[Token], described: Contai
     return min(sum(parts), _OTHER_NAME if has_other_names else inf)
 
 
-def _left_off_doubt(
+def _left_off_penalty(
     name: Name, shared: list[Token], left_off: list[Token], described: Container[str]
 ) -> float:
     # A whole style may go unsaid from a name's end, whatever the beer is filed under. But a word
@@ -313,7 +325,7 @@ def _left_off_doubt(
 
 
 def _most(name: Name, part: int, main: int, shared: list[Token]) -> float:
-    """The most doubt that `part` adds, for a menu that gives the `main` part."""
+    """The most points that `part` adds, for a menu that gives the `main` part."""
     if part == main:
         return inf
     unsaid = _without(tuple(token for token in name.tokens if token.part == part), shared)
@@ -349,7 +361,7 @@ def _description(style: str | None) -> frozenset[str]:
 
 
 def _pair_off(ours: list[Token], theirs: list[Token]) -> tuple[float, list[Token], list[Token]]:
-    """The doubt of pairing words that differ a little, and each side's words that are left."""
+    """The penalty for pairing words that differ a little, and each side's words that are left."""
     points, added, order = 0.0, [], []
     places = {id(token): at for at, token in enumerate(theirs)}
     for token in ours:

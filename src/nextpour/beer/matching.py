@@ -1,10 +1,12 @@
 """Finding a drink among known beers: a drinker's history, or a model's catalogue.
 
 A listing is divided into a maker and a name in each way that fits. Indexes give a few candidates
-for each of these readings, and `comparison.doubt` judges them.
+for each of these readings, and `comparison.penalty` scores them.
 """
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain, takewhile
@@ -17,7 +19,16 @@ from rapidfuzz.fuzz import partial_ratio
 
 from nextpour.arrays import Floats, Ints
 from nextpour.beer import datafile
-from nextpour.beer.comparison import MARKS, MOST_DOUBT, Name, Role, doubt, marked_words, parse_name
+from nextpour.beer.comparison import (
+    MARKS,
+    MOST_PENALTY,
+    Name,
+    Role,
+    facts_agree,
+    marked_words,
+    parse_name,
+    penalty,
+)
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import (
     BREWERY_WORDS,
@@ -37,12 +48,13 @@ from nextpour.beer.words import CACHED, fold, fold_each, lexicon, word_set
 NO_MATCH = -1
 COLUMNS = Drink._fields[:5]
 
-_TOO_CLOSE = 2  # points of doubt between two beers that cannot be told apart
-_SURE = 3  # points of doubt at which no other reading is tried
+_TOO_CLOSE = 2  # points of penalty between two beers that cannot be told apart
+_SURE = 3  # points of penalty at which no other reading is tried
 _FEW = 4  # candidates that are quicker to compare than to narrow down
 _MANY = 6  # beers of one brewery, that are too many to compare with a bare style
 _TOO_COMMON = 60  # beers whose names share all the words: no name like that is telling
 _LONGEST = 200  # characters of a name that are read
+_LAST_LETTER = "\U0010ffff"
 _JOINTS = word_set("/ x and vs feat")  # between the breweries of a collaboration
 _JOINT = re.compile(r"[/+×,&]|\s(?:x|and|vs\.?|with|feat\.?)\s", re.IGNORECASE)
 _PARTNER = re.compile(
@@ -76,6 +88,7 @@ class Matcher:
         # A server keeps many histories and one catalogue, so small matchers remember less.
         self._remembered = max(1024, min(8 * known.height, CACHED))
         self._by_name = lru_cache(self._remembered)(self._find_by_name)
+        self._brewery_by_name = lru_cache(self._remembered)(self._find_brewery)
         self._rows: dict[int, Drink] = {}
         self._names: dict[int, Name] = {}
 
@@ -112,20 +125,7 @@ class Matcher:
 
         It may be given apart, start the name, go by a brand, or be known from the beer itself.
         """
-        if named := self.known_brewery(drink.brewery):
-            return named
-        row = self._named(drink)
-        if row != NO_MATCH and (maker := self[row].brewery):
-            return self.breweries.spelling[maker]
-        words = _listing(drink.name or "")
-        if drink.brewery:
-            offers = [self._makers(drink.brewery)]
-        else:
-            offers = [makers or {} for _, makers, _ in self._run_in(words)]
-        least = Naming.HINT if drink.brewery else Naming.PART
-        found = [(naming, name) for makers in offers for name, naming in makers.items()]
-        naming, name = max(found, key=lambda pair: pair[0], default=(Naming.KIN, ""))
-        return name if naming >= least else self._owner_of_brand(drink.brewery, words)
+        return self._brewery_by_name(drink)
 
     def search(
         self, words: str, top: int = 10, popularity: Floats | Ints | None = None
@@ -142,6 +142,22 @@ class Matcher:
     def breweries(self) -> Breweries:
         return Breweries(self._distinct("brewery"), self._remembered)
 
+    def _find_brewery(self, drink: Drink) -> str | None:
+        if named := self.known_brewery(drink.brewery):
+            return named
+        row = self._named(drink)
+        if row != NO_MATCH and (maker := self[row].brewery):
+            return self.breweries.spelling[maker]
+        words = _listing(drink.name or "")
+        if drink.brewery:
+            offers = [self._makers(drink.brewery)]
+        else:
+            offers = [makers or {} for _, makers, _ in self._run_in(words)]
+        least = Naming.HINT if drink.brewery else Naming.PART
+        found = [(naming, name) for makers in offers for name, naming in makers.items()]
+        naming, name = max(found, key=lambda pair: pair[0], default=(Naming.KIN, ""))
+        return name if naming >= least else self._owner_of_brand(drink.brewery, words)
+
     def _named(self, drink: Drink) -> int:
         row = self._by_name(*drink[1:5]) if drink.name else NO_MATCH
         if row == NO_MATCH and drink.name and drink.brewery and drink.line:
@@ -154,24 +170,39 @@ class Matcher:
     def _find_by_name(
         self, name: str, brewery: str | None, style: str | None, abv: float | None
     ) -> int:
-        """The least doubtful beer, unless another is as likely."""
-        asked, doubts = Drink(None, name, brewery, style, abv), dict[int, float]()
+        """The beer with the lowest penalty, unless another is as likely."""
+        asked, penalties = Drink(None, name, brewery, style, abv), dict[int, float]()
         for reading in self._readings(name, brewery):
+            if (row := self._verbatim(reading)) != NO_MATCH and facts_agree(asked, self[row]):
+                return row
             for ours, row, naming in self._candidates(reading):
                 if self[row].name:
-                    points = doubt(ours, self._name(row), asked, self[row], naming)
-                    doubts[row] = min(points, doubts.get(row, inf))
-            if reading.makers and min(doubts.values(), default=inf) <= _SURE:
+                    points = penalty(ours, self._name(row), asked, self[row], naming)
+                    penalties[row] = min(points, penalties.get(row, inf))
+            if reading.makers and min(penalties.values(), default=inf) <= _SURE:
                 break
-        best = min(doubts, key=lambda row: (doubts[row], row), default=NO_MATCH)
-        if best == NO_MATCH or doubts[best] > MOST_DOUBT:
+        best = min(penalties, key=lambda row: (penalties[row], row), default=NO_MATCH)
+        if best == NO_MATCH or penalties[best] > MOST_PENALTY:
             return NO_MATCH
-        rivals = [self[row] for row in doubts if doubts[row] < doubts[best] + _TOO_CLOSE]
+        rivals = [self[row] for row in penalties if penalties[row] < penalties[best] + _TOO_CLOSE]
         if len(rivals) == 1:
             return best
         # A beer that is listed twice is no rival to itself, nor are its vintages.
         beers = {(brewery_key(d.brewery), _VINTAGE.sub("", name_key(d.name))) for d in rivals}
         return best if len(beers) == 1 else NO_MATCH
+
+    def _verbatim(self, reading: _Reading) -> int:
+        """The one beer of just these words from a maker named in full. Most listings are so."""
+        words, makers, _ = reading
+        if not makers or len(makers) > 1:
+            return NO_MATCH
+        ((maker, naming),) = makers.items()
+        if naming is not Naming.WHOLE:
+            return NO_MATCH
+        said, letters = [word for word in words if word not in MARKS], self._letters
+        joined = "".join(said)
+        rows = [row for row in self._rows_by_brewery[maker] if letters[row] == joined]
+        return rows[0] if len(rows) == 1 and self._folded[rows[0]].split() == said else NO_MATCH
 
     def _readings(self, name: str, brewery: str | None) -> Iterator[_Reading]:
         words = _listing(name)
@@ -320,8 +351,11 @@ class Matcher:
         return owners.pop() if is_brand or is_known else None
 
     def _starting_with(self, brand: Words) -> list[int]:
-        start, holding = "".join(brand), min(map(self._rows_with, brand), key=len)
-        return [row for row in holding if self._letters[row].startswith(start)]
+        start, order, letters = "".join(brand), self._alphabetical, self._letters.__getitem__
+        first, last = (
+            bisect_left(order, end, key=letters) for end in (start, start + _LAST_LETTER)
+        )
+        return [row for row in order[first:last] if self._folded[row].split()[0] == brand[0]]
 
     def _name(self, row: int) -> Name:
         if row not in self._names:
@@ -360,11 +394,14 @@ class Matcher:
 
     @cached_property
     def _rows_by_brewery(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = {}
-        groups = self._known.select("brewery").with_row_index().group_by("brewery").all()
-        for name, rows in groups.iter_rows():
-            found.setdefault(self.breweries.spelling.get(name, ""), []).extend(rows)
-        return found
+        found, spelling = defaultdict(list), self.breweries.spelling
+        for row, name in enumerate(self._texts("brewery")):
+            found[spelling.get(name, "")].append(row)
+        return dict(found)
+
+    @cached_property
+    def _alphabetical(self) -> list[int]:
+        return pl.Series(self._letters, dtype=pl.String).arg_sort().to_list()
 
     @cached_property
     def _makerless_words(self) -> set[str]:
