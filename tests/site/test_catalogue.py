@@ -31,6 +31,27 @@ def test_a_rating_of_an_unknown_id_is_kept_but_makes_no_beer_until_one_is_added(
     assert "slip" in shown(site)
 
 
+@pytest.mark.parametrize("by_export", [False, True])
+def test_an_id_rated_before_there_was_a_catalogue_makes_no_beer_either(
+    open_site, model_file, tmp_path, by_export
+):
+    open_site().add_ratings({"user": "u0", "beer": 999, "rating": 5})
+    site = open_site(model_file)
+    if by_export:
+        site.export(tmp_path / "ratings.parquet")
+        nextpour.train(tmp_path / "ratings.parquet").save(model_file)
+        site.reload()
+    else:
+        site.retrain()
+    assert rated(site, "u0")["999"] == 5
+    assert "999" not in shown(site)
+
+
+def test_a_correction_under_an_unknown_id_is_said_to_be_a_new_beer(site):
+    answer = site.add_beers([{"beer": "4", "abv": 9}, {"beer": "44o", "abv": 9}])
+    assert "1 beer with no name, such as '44o'" in str(answer.notes[0])
+
+
 def test_where_beers_have_only_ids_a_new_id_is_a_beer(open_site, ratings):
     site = open_site(nextpour.train(ratings.select("user", "beer", "rating"), "offsets"))
     assert site.add_ratings({"user": "u0", "beer": 99, "rating": 5}).notes == []

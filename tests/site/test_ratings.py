@@ -143,7 +143,9 @@ def test_a_file_of_names_finds_the_catalogues_beers(site):
     assert (unclear.stored, "fits several" in notes(unclear)) == (0, True)
 
 
-@pytest.mark.parametrize("name", ["Pale Ale", "Hop House 13", "Smoked Porter (20%)", "12"])
+@pytest.mark.parametrize(
+    "name", ["Pale Ale", "Hop House 13", "Smoked Porter (20%)", "12", "\x8eŽatec"]
+)
 def test_a_bare_name_finds_its_beer_however_little_it_says(open_site, ratings, name):
     renamed = pl.when(beer="4").then(pl.lit(name)).otherwise("name")
     site = open_site(nextpour.train(ratings.with_columns(name=renamed), "mean"))

@@ -90,10 +90,12 @@ def _own_ids(read: Ratings, catalogue: LiveCatalogue) -> pl.Series:
     """Where a file's ids are only names, the ids of the beers so named. Null if several are."""
     name, with_brewery = pl.col("name"), qualified(pl.col("name"), pl.col("brewery"))
     by_name = (pl.col("beer") == name) | pl.col("beer").str.starts_with(name + " (")
-    table = read.beers.with_columns(by_name=by_name.fill_null(False), with_brewery=with_brewery)
+    has_ids = "beer" in read.report.columns
+    by_name = by_name.fill_null(False) if has_ids else name.is_not_null()
+    table = read.beers.with_columns(by_name=by_name, with_brewery=with_brewery)
     if not table["by_name"].any():
         return table["beer"]
-    namesakes, has_ids = catalogue.namesakes(table["name"]), "beer" in read.report.columns
+    namesakes = catalogue.namesakes(table["name"])
 
     def own_id(drink: Drink, with_brewery: str) -> str | None:
         name, taken = drink.name or "", catalogue.find(drink.beer or "")
@@ -103,8 +105,8 @@ def _own_ids(read: Ratings, catalogue: LiveCatalogue) -> pl.Series:
             return taken.beer
         else:  # another brewery may have a beer of this name
             fresh = with_brewery if taken and taken.brewery else drink.beer
-        same = namesakes.get(name.lower(), [])
-        same = [beer for beer, brewery in same if drink.brewery in (None, brewery)]
+        called = namesakes.get(name.lower(), [])
+        same: list[str] = [beer for beer, brewery in called if drink.brewery in (None, brewery)]
         if len(same) == 1:
             return same[0]
         return catalogue.named(drink) or (None if same else fresh)

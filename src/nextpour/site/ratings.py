@@ -174,6 +174,11 @@ class LiveRatings:
         change = np.array(rated, int) - (self._trained_rows(users, beers) != UNKNOWN)
         return int(self._model.data.ratings_per_beer[at] + change[stands].sum() - gone)
 
+    def beers(self) -> list[str]:
+        """The ids that a stored rating has."""
+        sql = "SELECT DISTINCT beer FROM ratings WHERE rating NOT NULL"
+        return [row[0] for row in self._database.read(sql)]
+
     def everyone(self, only_posted: bool = False) -> Iterator[pl.DataFrame]:
         """All COLUMNS in parts, so that memory does not grow with the model."""
         changes, model = self._changes(), self._model

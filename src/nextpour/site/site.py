@@ -44,6 +44,7 @@ from nextpour.site.erasure import Eraser
 from nextpour.site.model_file import ModelFile
 from nextpour.site.records import Beer, OneOrMany, Pair, Rating, Stored, checked, one_id
 from nextpour.site.served import ServedModel
+from nextpour.text import counted
 
 Id = str | int
 
@@ -255,6 +256,7 @@ class Site:
         """
         served = self._served
         catalogue = served.catalogue()
+        self._mark_strays()
         parts = map(catalogue.with_details, served.ratings.everyone(only_posted))
         carried = None
         if Path(path).suffix.lower() == ".parquet" and not only_posted:
@@ -299,8 +301,13 @@ class Site:
     def add_beers(self, beers: OneOrMany[Beer]) -> Stored:
         """Add or correct one `{beer, name, brewery, style, abv}`, or several."""
         given = checked(Beer, beers)
+        unnamed = {one.beer for one in given} - {one.beer for one in given if one.name}
+        new = self._served.catalogue().unknown(unnamed) if unnamed else []
         self._beers.add([(one.beer, one.name, one.brewery, one.style, one.abv) for one in given])
-        return Stored(len(given))
+        if not new:
+            return Stored(len(given))
+        cause = f"Added {counted(len(new), 'beer')} with no name, such as '{new[0]}'."
+        return Stored(len(given), [Message(cause, "If an id was mistyped, remove that beer.")])
 
     def remove_beer(self, beer: Id) -> None:
         """Take a beer out of the catalogue. Its ratings stay, and adding it brings it back."""
@@ -327,6 +334,7 @@ class Site:
             served = self._served
             if self._file:
                 self._file.require_unchanged()
+            self._mark_strays()
             model = train(_to_train(served), algorithm, seed, previous=served.model, **options)
             if self._file:
                 self._file.save(model)
@@ -352,6 +360,11 @@ class Site:
     def check_writable(self) -> None:
         """Raise an error unless the disk takes writes."""
         self.database.check_writable()
+
+    def _mark_strays(self) -> None:
+        """Training takes every rated id for a beer, even one that the catalogue has since lost."""
+        served = self._served
+        self._beers.mark_unknown(served.catalogue().unknown(served.ratings.beers()))
 
     def _swap(self, model: Model | None) -> None:
         served = ServedModel(self.database, model)
