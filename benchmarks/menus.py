@@ -10,7 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import best_of, print_table, real_data, run_parts, run_process
+from benchmarks.harness import best_of, print_table, real_data, run_process
 from nextpour.errors import LimitError
 from nextpour.reading.menus.read import read_menu
 from nextpour.reading.tables import Upload
@@ -107,5 +107,4 @@ def refusals(_: float) -> None:
     print_table(["Past a limit", "Time to refuse, ms"], map(row, inputs))
 
 
-if __name__ == "__main__":
-    run_parts(__doc__, growth, photos, refusals)
+PARTS = growth, photos, refusals

@@ -2,14 +2,14 @@
 
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from nextpour.reading.menus.figures import US_OUNCE
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.roles import GOODS, Role
 from nextpour.reading.menus.words import phrase
-from scripts.fit_menus.items import Item, Maker, Stock
+from scripts.fit_menus.items import PHRASES, Item, Maker, Stock
 
 CELL, INLINE = "\t", "\v"  # joints that start a new piece
 _ROLES = {
@@ -21,7 +21,7 @@ _ROLES = {
 _FIGURES = ("abv", "ibu", "price", "size", "crowd", "tap")
 # How often a field is shown, and where it tends to stand: its mean place, and the spread of that.
 _FIELDS = {
-    "tap": (0.13, -3, 0.1), "badge": (0.12, 1, 2.5), "brewery": (0.5, 0.2, 0.8),
+    "tap": (0.13, -3, 0.1), "badge": (0.17, 1, 2.5), "brewery": (0.5, 0.2, 0.8),
     "style": (0.55, 1.1, 0.65), "abv": (0.6, 1.7, 1.0), "ibu": (0.17, 2.2, 0.6),
     "place": (0.2, 1.8, 0.7), "crowd": (0.06, 2.6, 0.7),
     "size": (0.18, 2.8, 1.0), "price": (0.65, 3.3, 1.6), "description": (0.33, 3, 0.9),
@@ -88,6 +88,11 @@ _WIDGETS = [
     "name\nbrewery\nstyle | abv | ibu\ndescription\nprice",
     "price\nname\nstyle, abv\ndescription",
     "name\nprice\nstyle / abv / place\nbutton",
+    "tap. name\nstyle\nabv • ibu • brewery • place\ncrowd\nprice",
+    "badge\nname\nstyle\ndescription\nabv",
+    "brewery~abv\nname\nprice",
+    "name\ndescription\nrecipe\nabv\nibu\nbadge",
+    "name\nbrewery, place\nabv\ndescription",
 ]
 
 
@@ -128,6 +133,10 @@ class Template:
             * (0.5 if one_line and name in ("description", "price") else 1)
             * (name not in ("recipe", "button") or not one_line)
         }
+        separator = rng.choice(_SEPARATORS + [CELL] * 8 * (form in ("page", "html")))
+        if one_line and "brewery" in places and rng.random() < 0.6:
+            # People put the brewery first before a dash, and second after a bar or a comma.
+            places["brewery"] = -0.3 if separator.strip() in ("-", "–", "—", "") else 0.3
         if "place" in places and "brewery" in places and rng.random() < 0.7:
             places["place"] = max(places["brewery"], 0) + 0.01
         if "ibu" in places and "abv" in places:
@@ -153,41 +162,19 @@ class Template:
             ]
         )
         self.missing = rng.choice([0, 0, 0, 0.05, 0.05, 0.2, 0.35])
-        self.badge = rng.choice(
-            [
-                "New",
-                "OUT",
-                "Year Round",
-                "Vegan",
-                "GF",
-                "Draft",
-                "Sold out",
-                "Seasonal",
-                "Nitro",
-                "",
-                "",
-                "*",
-                "*",
-                "+",
-            ]
-        )
+        self.badge = rng.choice(PHRASES["badge"])
+        self.ibu = rng.choice(["IBU: {}", "{} IBU", "{} IBU", "IBU {}", "{}"])
+        self.crowd = rng.choice(["★{}", "({})", "Rating: {}"])
+        self.recipe = rng.choice(["Hops: {}", "Pairs with\n{}", "{}", "Malt: Pilsner\nHops: {}"])
         self.badged = rng.choice([0.15, 0.5, 1])
-        self.button = rng.choice(
-            [
-                "More Info",
-                "Add to cart",
-                "Read more",
-                "View details",
-                "Serving Sizes:\nHalf Pint, Pint",
-                "Order",
-                "Less Info",
-            ]
-        )
+        self.button = rng.choice(PHRASES["button"]).replace(": ", ":\n")
         if not one_line and rng.random() < 0.14:
             self._follow(rng.choice(_WIDGETS), form)
             return
         breaks = 0 if one_line else rng.choice([0, 0, 0.25, 0.5, 0.75, 1])
-        separator = rng.choice(_SEPARATORS + [CELL] * 8 * (form in ("page", "html")))
+        if form == "text" and one_line and rng.random() < 0.02:
+            self.joints = dict.fromkeys(self.fields, "")  # a table whose tabs were lost
+            return
         self.joints = {
             after: self._joint(before, after, separator, breaks, form, one_line)
             for before, after in zip(self.fields, self.fields[1:], strict=False)
@@ -283,12 +270,7 @@ class Template:
             case "size" if item.sizes:
                 return self._size(item.sizes[0])
             case "badge" if rng.random() < self.badged:
-                varied = {
-                    "": maker.listed("badge"),
-                    "*": f"{maker.words(1, 2)} {rng.choice(['', 2019])}".strip(),
-                    "+": f"{maker.listed('badge')} · {maker.heading(item.kind)}",
-                }
-                return varied.get(self.badge, self.badge)
+                return maker.filled(self.badge)
             case "button":
                 return self.button
         return self._beers_text(name, number, maker) if is_drink else ""
@@ -297,15 +279,11 @@ class Template:
         hops = ", ".join(maker.listed("recipe") for _ in range(self.rng.randint(1, 4)))
         texts = {
             "tap": str(number),
-            "ibu": ("IBU: {}", "{} IBU", "IBU {}", "{}")[len(self.price) % 4].format(
-                self.rng.randint(8, 90)
+            "ibu": self.ibu.format(
+                self.rng.choice([*range(8, 90, 9), *["N/A"] * 3 * ("U" in self.ibu)])
             ),
-            "crowd": ("★{}", "({})", "Rating: {}")[len(self.abv) % 3].format(
-                self.rng.randint(320, 440) / 100
-            ),
-            "recipe": ("Hops: {}", "Pairs with\n{}", "{}", "Malt: Pilsner, Wheat\nHops: {}")[
-                len(self.button) % 4
-            ].format(hops),
+            "crowd": self.crowd.format(self.rng.randint(320, 440) / 100),
+            "recipe": self.recipe.format(hops),
         }
         return texts.get(name, "")
 
@@ -352,6 +330,7 @@ class Venue:
         self._is_styled = rng.random() < 0.75
         self._spacing = rng.choice(["none", "records", "fields", "fields", "all"])
         self._is_lower = self.source == "typed" and rng.random() < 0.08
+        self._introduced = rng.choice([0, 0.1, 0.1, 0.9])  # the share of headings with a note
         self._number = 0
         self._previous = ""
 
@@ -457,7 +436,7 @@ class Venue:
                 )
             )
         self._write(parts)
-        if rng.random() < 0.12:
+        if rng.random() < self._introduced:
             self._write(
                 [
                     Part(
@@ -478,10 +457,14 @@ class Venue:
             else "plain"
         )
         messy = self.source == "typed" and rng.random() < 0.2
+        by_size = "size" in template.fields and rng.random() < 0.3
         row: list[Part] = []
+        item = maker.item(kind)
         for at in range(count):
             self._number += kind == "drink"
-            item = maker.item(kind)
+            # Some menus give each size of a drink a line of its own.
+            again = at and by_size and rng.random() < 0.5
+            item = replace(item, sizes=item.sizes[::-1]) if again else maker.item(kind)
             if rng.random() < 0.25:
                 self.result.breweries.add(item.brewery)
             parts = (Template(rng, self.form, True) if messy else template).parts(

@@ -13,10 +13,11 @@ from nextpour.beer.styles import place, vocabulary
 from nextpour.reading.menus.words import phrase, word_lists
 
 _COLUMNS = {"beer_name": "name", "brewery_name": "brewery", "beer_type": "style", "beer_abv": "abv"}
-_PHRASES = {
+PHRASES = {
     name: "; ".join(lines).split("; ")
     for name, lines in datafile.sections(Path(__file__).with_name("phrases.txt")).items()
 }
+_LIKE_A_NAME = re.compile(r"(?:\{(?:Word|Style|Brewery|Page)\}|\W)+")
 
 
 @dataclass
@@ -88,7 +89,12 @@ class Maker:
             ["{0}, {abbreviation}", "{0}, {1}", "{2}", "{0}", "{abbreviation}"]
         )
         self.sentences = rng.choice([0, 0, 1, 1, 1, 2, 4])
-        self.plain_names = rng.choice([0.04] * 7 + [0.3, 0.8])  # the share named by their style
+        self.plain_names = rng.choice(
+            [0.04] * 6 + [0.3, 0.3, 0.8]
+        )  # the share named by their style
+        self.runs = rng.choice([0, 0, 0.4])  # the chance that a beer has the last one's brewery
+        self._brewery = ""
+        self.unlike = rng.choice([0, 0, 0, 0.5, 1])  # the share of breweries named like beers
         self.mixes_prose = rng.random() < 0.2
         self.locals = [rng.choice(stock.breweries) for _ in range(rng.choice([0, 0, 0, 1, 4]))]
 
@@ -96,7 +102,7 @@ class Maker:
         return self.rng.choice(choices.split("|"))
 
     def phrase(self, name: str) -> str:
-        return self.rng.choice(_PHRASES[name])
+        return self.rng.choice(PHRASES[name])
 
     def word(self) -> str:
         return self.rng.choice(self.stock.words)
@@ -131,7 +137,9 @@ class Maker:
     def _drink(self) -> Item:
         rng = self.rng
         name, brewery, style, abv = rng.choice(self.beers)
+        brewery = self.words(1, 2, 2) if rng.random() < self.unlike else brewery
         brewery = rng.choice(self.locals) if self.locals else brewery
+        brewery = self._brewery = (self._brewery * (rng.random() < self.runs)) or brewery
         if rng.random() < self.short_breweries:
             kept = [
                 word for word in brewery.split() if word.lower().strip(".,") not in COMPANY_WORDS
@@ -154,6 +162,8 @@ class Maker:
         elif rng.random() < 0.03:
             style = self.pick("Cider|Dry Cider|Hard Seltzer|Perry|Mead|Fruit Cider")
             name = f"{self.words(1, 2)} {self.pick('|Cider|Apple|Pear|Black Cherry')}".strip()
+        if rng.random() < 0.02:
+            name += self.pick(" (Nitro)| (Cask)| (2019)| - Citra")
         item = Item(
             "drink", name, brewery, self._style(style), round(abv, 1), sizes=[473, 330, 250, 500]
         )
@@ -167,6 +177,8 @@ class Maker:
             item.description = (
                 ", ".join(notes[:-1]) + self.pick(", | and | & ") + notes[-1] + ending
             ).capitalize()
+        if rng.random() < 0.06:
+            item.description = self.filled(self.phrase("remark"))
         return item
 
     def _style(self, written: str) -> str:
@@ -319,6 +331,12 @@ class Maker:
 
     def notice(self, on_a_site: bool = False) -> str:
         """A line that is no heading and not on sale. Only a site's may look like names."""
+        form = self.phrase("notice")
+        while not on_a_site and _LIKE_A_NAME.fullmatch(form) and self.rng.random() < 0.9:
+            form = self.phrase("notice")
+        return self.filled(form)
+
+    def filled(self, form: str) -> str:
         rng = self.rng
         parts = {
             "n": lambda: str(rng.randint(1, 12)),
@@ -333,6 +351,9 @@ class Maker:
             "page": lambda: self.listed(rng.choice(["page heading", "page heading", "page"])),
             "sentence": lambda: self.prose(rng.random() < 0.4),
             "note": lambda: self.prose(False)[:40].rpartition(" ")[0],
+            "badge": lambda: self.listed("badge"),
+            "flavour": lambda: self.phrase("flavour"),
+            "recipe": lambda: self.listed("recipe"),
             "brand": lambda: self.listed("brand"),
             "brewery": lambda: rng.choice(self.stock.breweries),
             "style": lambda: self.phrase("style"),
@@ -342,12 +363,4 @@ class Maker:
             text = parts[found[1].lower()]()
             return text.lower() if found[1] in ("word", "page") else text
 
-        forms = _PHRASES["notice"]
-        plain = [
-            form
-            for form in forms
-            if not re.fullmatch(r"(?:\{(?:Word|Style|Brewery|Page)\}|\W)+", form)
-        ]
-        return re.sub(
-            r"\{(\w+)\}", fill, rng.choice(forms if on_a_site or rng.random() < 0.15 else plain)
-        )
+        return re.sub(r"\{(\w+)\}", fill, form)

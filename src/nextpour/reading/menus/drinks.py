@@ -1,23 +1,20 @@
 """A record as a drink: its name to order by, and what headings and known beers add to it."""
 
 import re
-from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 from nextpour.beer.drink import ALCOHOL_FREE, DIET_MARKS, Drink
-from nextpour.beer.matching import NO_MATCH, Matcher, classics
 from nextpour.beer.names import brewery_key, is_generic
 from nextpour.beer.styles import guess_style, place
-from nextpour.beer.words import CACHED, fold, word_set
+from nextpour.beer.words import fold, word_set
 from nextpour.reading import limits
 from nextpour.reading.menus.figures import diet_marks
+from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.names import (
-    catalogue_style,
+    EDGES,
     cut_after,
-    is_marked_brewery,
     is_style,
     marked_brewery,
-    style_at_end,
     style_within,
 )
 from nextpour.reading.menus.prices import strength, usual_pour
@@ -25,54 +22,15 @@ from nextpour.reading.menus.records import Heading, Record, says_gone
 from nextpour.reading.menus.words import phrase
 from nextpour.reading.values import tidy
 
-_EDGES = " -–—,;:|/"
-_RUN_ON_SHARE = 0.15  # of a menu's names, plainly followed by a style, for all to be read so
-_LONGEST_STYLE = 8  # words
 _LINK = re.compile(r"(?i)^\s*(?:https?://)?(?:www\.)?untappd\.com/(?:beer|b/[^/]+)/([0-9]+)")
 _MARKED_GONE = re.compile(r"(?i)^sold ?out\b|\bsold ?out$|(?-i:(?<=[a-z] )(?:OUT|GONE|KICKED)$)")
+_JOINT_MAKERS = (("x",), ("and",))  # after a brewery: its partner is no part of the name
 _ARTICLES = word_set("a an the our this and ein eine een un une una um uma")
 # With no brewery before it, a name of these alone is none to order by.
 _VARIANTS = word_set(
     """blue bleue red rouge white blanche gold green yellow black brown blond blonde brune bruin
     dark light lite extra original classic premium special especial export draught dry"""
 )
-
-
-class Known:
-    """The beers and breweries that help to read a menu: the caller's, then the well-known ones."""
-
-    def __init__(self, matchers: Sequence[Matcher] = ()) -> None:
-        self.own = matchers
-
-    @cached_property
-    def _matchers(self) -> tuple[Matcher, ...]:
-        return (*self.own, classics())
-
-    def is_brewery(self, text: str) -> bool:
-        return any(matcher.breweries.find(text) for matcher in self._matchers)
-
-    def leading(self, words: tuple[str, ...]) -> int:
-        """How many of the first words name a known brewery. One everyday word is not enough."""
-        count = max([matcher.breweries.leading(words)[0] for matcher in self._matchers])
-        if count == 1 and phrase(words[0]).only("everyday"):
-            return classics().breweries.leading(words)[0]
-        return count
-
-    def style_at_end(self, text: str) -> int | None:
-        """Where the longest style starts that ends `text` and is spelled as the caller's are."""
-        start = len(text.rsplit(" ", _LONGEST_STYLE)[0]) + 1
-        while 0 < start < len(text):
-            if any(text[start:] in matcher.styles for matcher in self.own):
-                return start
-            start = text.find(" ", start) + 1
-        return None
-
-    def beer(self, drink: Drink, site: str | None = None) -> Drink | None:
-        """The known beer that `drink` is."""
-        for matcher in self._matchers:
-            if (row := matcher.find(drink, site)) != NO_MATCH:
-                return matcher[row]
-        return None
 
 
 def lineage(heading: Heading | None) -> list[Heading]:
@@ -102,52 +60,6 @@ def is_on_offer(record: Record) -> bool:
 
 def untappd_id(record: Record) -> str | None:
     return found[1] if (found := _LINK.match(record.url)) else None
-
-
-def part_styles(records: Sequence[Record], known: Known) -> None:
-    """Part name from style where a site has put one straight after the other.
-
-    In 'Rock - Paper IPA IPA - American' punctuation parts nothing, so the style is taken from the
-    end. Only where a menu plainly does this, since 'Sun Dog IPA' is elsewhere a whole name.
-    """
-    free = [record for record in records if not record.in_table]
-    plain = sum(_is_plainly_run_on(r.run_on or r.name) for r in free if r.run_on or not r.style)
-    everywhere = plain >= _RUN_ON_SHARE * len(free)
-    for record in free:
-        text = record.run_on or record.name
-        if record.style and not record.run_on:
-            continue
-        start, guessed = catalogue_style(text), style_at_end(text)
-        start = start or (known.style_at_end(text) if everywhere else None)
-        if not start or (guessed and ("/" in text[guessed:start] or " " not in text[start:])):
-            start = guessed if everywhere or "/" in text[guessed or len(text) :] else start
-        if everywhere and text.endswith(" Other") and not start:
-            start = len(text) - len("Other")
-        if start and text[start - 1] == " " and start <= len(record.name) + 1:
-            record.name, record.style = text[:start].rstrip(_EDGES), text[start:]
-
-
-def swap_makers(records: Sequence[Record]) -> None:
-    """Where a brewery was taken for the name, what was taken for the style is the name."""
-    for at, record in enumerate(records):
-        if record.brewery or not phrase(record.style).has_noun or is_style(phrase(record.style)):
-            continue
-        others = (*records[max(at - 1, 0) : at], *records[at + 1 : at + 2])
-        repeated = any(
-            record.name in (r.name, r.brewery) and r.style != record.style for r in others
-        )
-        if not record.in_table and (repeated or is_marked_brewery(phrase(record.name))):
-            record.brewery, record.name, record.style = record.name, record.style, ""
-
-
-@lru_cache(CACHED)
-def _is_plainly_run_on(text: str) -> bool:
-    """Whether the text ends in a catalogue's style, or says its style twice."""
-    if start := catalogue_style(text):
-        return text[start - 2] not in _EDGES
-    start = style_at_end(text)
-    before = text[: start or 0].rstrip()
-    return bool(before) and before[-1] not in _EDGES and style_at_end(before) is not None
 
 
 def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink:
@@ -197,12 +109,13 @@ def _name_and_brewery(
     found = phrase(name[: limits.NAME_LENGTH])
     served = found.listed.get("served", set())
     while len(found.words) > 1 and len(found.words) - 1 in served and not record.brewery:
-        found = phrase(name := name[: found.found[-1].start()].rstrip(_EDGES + "("))
-    if not brewery:
+        found = phrase(name := name[: found.found[-1].start()].rstrip(EDGES + "("))
+    if not brewery and not known.leading(found.words):
         brewery = next((heading.text for heading in headings if heading.is_brewery), "")
     if not brewery and found.words:
         count = max(known.leading(found.words), marked_brewery(found.words))
-        if (end := cut_after(found, count)) and (rest := name[end:].strip(_EDGES)):
+        end = None if found.words[count : count + 1] in _JOINT_MAKERS else cut_after(found, count)
+        if end and (rest := name[end:].strip(EDGES)):
             is_marked = count == marked_brewery(found.words)
             name, brewery = rest if is_marked or not is_generic(rest) else name, name[:end]
     return _tidy(name), _tidy(brewery)

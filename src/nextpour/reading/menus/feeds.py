@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from nextpour.beer.styles import place
 from nextpour.reading.columns import key as plain_key
 from nextpour.reading.menus.fields import field_of, heading_words
 from nextpour.reading.menus.figures import pour_size
@@ -11,8 +12,8 @@ from nextpour.reading.menus.tables import is_header, refuse_history, table_lines
 from nextpour.reading.menus.words import HEADINGS, phrase
 
 _OWNERS = ("brewery", "style", "section", "other")  # an object of these has a name of its own
-_TELLING = {"abv", "style", "brewery"}
 _FLAGS = ("sold out", "available", "status", "marks")
+_UNTELLING = Piece("", "other")  # marks the rows of a list in which none tells of a drink
 _STATES = ("mode", "type", "status", "state")
 
 
@@ -27,17 +28,23 @@ Row = list[Piece]
 def feed_lines(document: Any, label: str, named: Mapping[str, str]) -> list[Line]:
     feed = _Feed(label, named)
     rows = feed.rows(document, "", []) or feed.rows([document], "", [])
-    # Lists of screens or of tags have names too, and nothing else.
-    described = [row for row in rows if _says_more(row)]
-    return [Line(tuple(row), "table") for row in described or rows] + feed.loose
+    # Lists of screens, tags or settings have names too, but nothing that a drink has.
+    telling = [row for row in rows if _UNTELLING not in row]
+    kept = telling or ([] if any(line.is_header for line in feed.loose) else rows)
+    return [Line(tuple(row), "table") for row in kept] + feed.loose
 
 
 def _fields(row: Row) -> set[str]:
     return {piece.field for piece in row}
 
 
-def _says_more(row: Row) -> bool:
-    return not _fields(row).isdisjoint({*_TELLING, "price", "description", "url"})
+def _tells_of_a_drink(row: Row) -> bool:
+    return any(
+        piece.field in ("abv", "brewery", "price")
+        or (piece.field == "style" and place(piece.text))
+        or (piece.field == "section" and "beer heading" in phrase(piece.text[:80]).listed)
+        for piece in row
+    )
 
 
 class _Feed:
@@ -64,7 +71,7 @@ class _Feed:
         if len(found) > 1 and not any(map(_holds_lists, items)) and drinks in self._lists:
             return []
         self._lists.add(drinks)
-        return found
+        return found if any(map(_tells_of_a_drink, found)) else [[*r, _UNTELLING] for r in found]
 
     def _item(self, item: Any, key: str, above: Row) -> list[Row]:
         if not isinstance(item, dict):
@@ -115,6 +122,8 @@ class _Feed:
                 )
             elif field not in best or leaf.rank < best[field].rank:
                 best[field] = leaf
+        if any(piece[:2] == ("True", "available") for piece in several):
+            several = [piece for piece in several if piece.field != "available"]  # a keg in use
         if "price" in _fields(several):
             best.pop("price", None)
         return [*(leaf.piece for leaf in best.values()), *several]
@@ -181,7 +190,7 @@ def _is_a_drink(row: Row, parent: Row) -> bool:
     if not _fields(row).isdisjoint({"abv", "style"}):
         return True
     if (pour_size(name) and phrase(name).only("serving")) or (
-        "style" in _fields(parent) and _says_more(parent) and "price" not in _fields(row)
+        "style" in _fields(parent) and "price" not in _fields(row)
     ):
         return False
     return not (name[:1].isdigit() and pour_size(name))

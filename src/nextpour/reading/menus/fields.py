@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from nextpour.beer import datafile
-from nextpour.beer.words import fold
+from nextpour.beer.words import fold, word_set
 from nextpour.reading.menus.figures import pour_size
 from nextpour.reading.menus.words import DATA
 
@@ -14,8 +14,9 @@ _BRACKETED = re.compile(r"(?<=\S)\s*[(\[].*?[)\]]")
 # A word of these decides a longer heading, in this order: "brewery location" is no brewery.
 _BY_WORD = ("abv", "ibu", "price", "other", "url", "description", "brewery", "style", "name")
 _NOT_A_FIELD = re.compile(
-    r"\b(?:id|ids|key|loc|pctl|min|max|sort|order|previous|old|user|file|display|company)\b"
+    r"\b(?:id|ids|key|loc|pctl|min|max|sort|order|previous|old|user|file|display|company|show)\b"
 )
+_TOO_COMMON = word_set("percent vol type kind")  # to decide a longer heading
 _INEXACT = 100  # ranks after every listed spelling
 # Several columns may hold these. Of any other field, only the surest column counts.
 _REPEATABLE = ("price", "section", "status", "available", "sold out", "marks", "other")
@@ -53,7 +54,7 @@ def field_of(heading: str) -> tuple[str, int]:
     if _NOT_A_FIELD.search(words):
         return "other", _INEXACT
     parts = words.split()
-    fields = [exact_field(word) for word in parts] if len(parts) <= 4 else []
+    fields = ["" if word in _TOO_COMMON else exact_field(word) for word in parts if len(parts) <= 4]
     rank = _INEXACT + len(parts) - ("sale" in parts) * 2
     if "name" in fields and fields[-1] != "name":  # "beer_style", "product sale price"
         fields = fields[fields.index("name") + 1 :]

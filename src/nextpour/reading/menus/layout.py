@@ -141,8 +141,9 @@ def _with_figures(boxes: list[Box]) -> list[Box]:
         if wordy[at] or at in taps:
             return False
         # Text that starts in between, a little above or below, is another column's.
-        near = wordy & (np.abs(middle - middle[at]) < 3 * boxes[at].height)
-        return not (near & (left > boxes[owner].right) & (left < left[at] - boxes[at].height)).any()
+        between = wordy & (left > boxes[owner].right) & (left < left[at] - boxes[at].height)
+        apart = np.abs(middle[between] - middle[at]) / boxes[at].height
+        return bool((apart < 4).sum() < 2 and not (apart < 2).any())
 
     return _linked(boxes, is_its_figure)
 

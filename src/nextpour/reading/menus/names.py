@@ -10,6 +10,7 @@ from nextpour.beer.styles import place
 from nextpour.beer.words import BROAD, CACHED, COLOUR, DRINK, FILLER, STYLE, word_set
 from nextpour.reading.menus.words import Phrase, Term, phrase
 
+EDGES = " -–—,;:|/"  # what may stand between a name and its neighbours
 _JOINING = ("and", "with", "w", "de", "style", "other")
 _LONGEST = 7  # words
 _OPENER = re.compile("brouwerij|brasserie|brauerei|birrificio|cerve[cjs]|browar$|pivovar")

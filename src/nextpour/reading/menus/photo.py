@@ -22,6 +22,7 @@ from nextpour.progress import task
 from nextpour.reading import limits
 from nextpour.reading.menus.layout import levelled_boxes, page_lines
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
+from nextpour.reading.menus.words import phrase
 
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 _WORKING_PIXELS = 2_500_000  # enough for the small print on a full page
@@ -37,9 +38,11 @@ _LOOKALIKES = {
     r"(?<![^\s(])[/l1|]PA\b": "IPA",
     r"(?<![^\s|])S(?=\d+[.,]\d\d\b)": "$",
     r"(?<=\d)[Oo](?=[Oo]? ?[mMcC][lL]\b)|(?<=\d[Oo])[Oo](?= ?[mM][lL]\b)": "0",
+    r"(?<![^\s|])E(?=\d+[.,]\d\d\b)": "£",
     r"(?<=\d)0Z\b": "OZ",
     r"(?<=\d)[Il](?=%)": "1",
 }
+_POINT_LOST = re.compile(r"(?<![\d.,])([3-9])(\d%)$")  # no beer has 71%
 _BARRED_STRENGTH = re.compile(r"\| ?\d\d?\.\d%")
 _BAR_AS_ONE = re.compile(r"(?<=[A-Za-z] )1(?=[3-9]\.\d%)|(?<=[A-Za-z])1(?=\d\.\d%)")
 _engine_lock = threading.Lock()
@@ -63,6 +66,7 @@ def picture_lines(picture: Image.Image, label: str) -> list[Line]:
 def _mended(texts: list[str]) -> list[str]:
     for pattern, meant in _LOOKALIKES.items():
         texts = [re.sub(pattern, meant, text) for text in texts]
+    texts = [_POINT_LOST.sub(r"\1.\2", text) if phrase(text).has_noun else text for text in texts]
     if sum(bool(_BARRED_STRENGTH.search(text)) for text in texts) > 2:
         return [_BAR_AS_ONE.sub("|", text) for text in texts]
     return texts

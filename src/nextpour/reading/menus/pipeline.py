@@ -9,14 +9,17 @@ import numpy as np
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
 from nextpour.beer.styles import place
-from nextpour.reading.menus.drinks import Known, as_drink, is_on_offer, part_styles, swap_makers
+from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.kinds import KINDS, kind_chances
+from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
+from nextpour.reading.menus.makers import settle_makers
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.prices import explain_numbers, usual_currency
 from nextpour.reading.menus.records import Record, best_roles, gather, is_row
 from nextpour.reading.menus.roles import GOODS, Layout, Role
+from nextpour.reading.menus.run_on import part_styles, with_run_on_rows
 from nextpour.reading.menus.words import HEADINGS, phrase
 from nextpour.reading.values import tidy
 from nextpour.text import shortened
@@ -36,6 +39,7 @@ _LONGEST_QUOTE = 300  # characters of a record's lines
 
 class Reading:
     def __init__(self, lines: Sequence[Line], known: Known, weights: Weights) -> None:
+        lines = with_run_on_rows(lines, known)
         self.lines, self.known, self.weights = lines, known, weights
         self.layout = Layout([line for line in lines if not is_row(line)], known.is_brewery)
         self.role_chances = self.layout.chances(weights)
@@ -77,7 +81,7 @@ class Reading:
         )
         reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
         reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
-        swap_makers(list(drinks.values()))
+        settle_makers(list(drinks.values()))
         offered = _with_pours_joined({at: r for at, r in drinks.items() if at not in reasons})
         found = []
         for at, record in offered.items():
@@ -90,7 +94,7 @@ class Reading:
         return [drink for drink in found if drink.name], self._skipped(reasons)
 
     def _quoted(self, record: Record) -> str:
-        if record.in_table:
+        if record.in_table and self.lines[record.lines[0]].form != "text":
             return f"{record.brewery} {record.name or record.beer}"
         return shortened(" | ".join(self.lines[at].text for at in record.lines), _LONGEST_QUOTE)
 

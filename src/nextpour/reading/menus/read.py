@@ -12,7 +12,8 @@ from nextpour.errors import InputError, Message
 from nextpour.reading import limits
 from nextpour.reading.beers import UNTAPPD
 from nextpour.reading.columns import key, require_headings
-from nextpour.reading.menus.drinks import Known, untappd_id
+from nextpour.reading.menus.drinks import untappd_id
+from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, check_length
 from nextpour.reading.menus.menu import Menu, Skipped
 from nextpour.reading.menus.network import Weights, shipped_weights

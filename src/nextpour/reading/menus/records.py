@@ -55,6 +55,8 @@ class Record:
     in_table: bool = False
     name_chance: float = 1.0
     brewery_chance: float = 1.0
+    swap_chance: float = 0.0  # that the name is the brewery's
+    brewery_leads: bool = False
 
 
 def is_row(line: Line) -> bool:
@@ -138,17 +140,20 @@ class Gatherer:
     ) -> None:
         if Role.NAME not in roles and roles[0] in (Role.HEADING, Role.BREWERY_HEADING):
             figures = tuple(figure for segment in segments for figure in segment.figures)
-            named = segments[0].text and (not segments[0].is_serving or len(figures) < 3)
-            text = _text(line, segments[0], segments[-1]) if named else ""
-            is_brewery = roles[0] == Role.BREWERY_HEADING
+            first = segments[0]
+            named = not first.is_serving or len(figures) < 3 or phrase(first.text).only(*HEADINGS)
+            text = _text(line, first, segments[-1]) if first.text and named else ""
+            is_brewery = roles[0] == Role.BREWERY_HEADING and Role.HEADING not in roles
             self._add_heading(Heading(text, number, _rank(line), figures, is_brewery))
             return
-        first = len(self.records)
+        before = len(self.records)
         for start, stop, role in _runs(roles):
             text = _text(line, segments[start], segments[stop - 1])
             if role == Role.NAME:
                 self._open, self._ahead = self._ahead, Record()
                 self._open.heading = self._heading()
+                self._open.brewery_leads = bool(self._open.brewery)
+                self._open.swap_chance = float(chances[start, _alike(Role.BREWERY)].sum())
                 self.records.append(self._open)
             record = self._open if role < Role.BREWERY_AHEAD else self._ahead
             if record is self._open and record and self._ahead.figures:  # they were not ahead
@@ -166,10 +171,10 @@ class Gatherer:
             if number not in record.lines[-1:]:
                 record.lines.append(number)
         # What opens a line of several drinks, as in "Oak: Sun Dog, Low Tide", is said of them all.
-        for record in self.records[first + 1 :] if roles[0] != Role.NAME else ():
+        for record in self.records[before + 1 :] if roles[0] != Role.NAME else ():
             if segments[roles.index(Role.NAME)].joint == "colon":
-                record.brewery = record.brewery or self.records[first].brewery
-                record.is_gone |= self.records[first].is_gone
+                record.brewery = record.brewery or self.records[before].brewery
+                record.is_gone |= self.records[before].is_gone
 
     def _heading(self) -> Heading | None:
         return self.headings[-1] if self.headings else None
@@ -191,8 +196,14 @@ def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Ma
             gatherer.add_row(number, line)
         elif free < len(layout.lines) and line is layout.lines[free]:
             span, free = slice(edges[free], edges[free + 1]), free + 1
+            segments = layout.segments[span]
+            is_title = any(below.is_header for below in lines[number + 1 : number + 2])
+            if is_title and not any(
+                f.kind in ("abv", "price") for s in segments for f in s.figures
+            ):
+                roles[span] = [max(roles[span][0], Role.HEADING)] * len(segments)
             if not line.is_header:
-                gatherer.add_line(number, line, layout.segments[span], roles[span], chances[span])
+                gatherer.add_line(number, line, segments, roles[span], chances[span])
     breweries = [heading for heading in gatherer.headings if heading.is_brewery]
     if len(breweries) == 1:  # alone, it may as well be the bar's name
         breweries[0].is_brewery = is_marked_brewery(phrase(breweries[0].text))

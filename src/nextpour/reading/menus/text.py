@@ -19,6 +19,7 @@ _FRAMED = re.compile(
 _BULLET = re.compile(r"(?:[-*+–—>] +|[•·▪●◦‣] *)")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _STRUCK = re.compile("~~.+~~|\u0336")
+_QUOTED = re.compile('"[^"]+"')
 _BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
 
 
@@ -93,7 +94,9 @@ def _line(row: str) -> Line:
     if bullet := (None if level else _BULLET.match(text)):
         text = text[bullet.end() :]
     struck = bool(_STRUCK.search(text))
-    if '",' in text.replace('", ', "") or ',"' in text:  # a row of CSV with no header
+    if (
+        '",' in text.replace('", ', "") or ',"' in text or _QUOTED.fullmatch(text)
+    ):  # a row of CSV with no header
         pieces = [Piece(cell) for cell in _cells(text, ",")]
     else:
         cells = text.replace("\u0336", "").split("\t")

@@ -102,7 +102,7 @@ def _lists_of(word: str) -> tuple[str, ...]:
     entries, _, endings, unspaced = _index()
     found = entries.get(word, ())
     if len(word) > 3 and word[-1] == "s":
-        found += entries.get(word[:-1], ())
+        found += entries.get(word[:-1]) or entries.get(word[:-3] + "y", ()) * word.endswith("ies")
     if found:
         return found
     if word.endswith(endings):
