@@ -110,16 +110,19 @@ class Bayes(Scorer):
         user_variance, user_noise = fitted.user_variances(query, beers.vectors)
         mean = _products(fitted.user_vectors(query.user, query.time), beers.vectors)
         variance = user_noise * beers.noise + user_variance + beers.variance
-        for table in fitted.user_tables.values():
+        for name, table in fitted.user_tables.items():
             effect, left = fitted.effect(table, query, beers.vectors)
             mean += effect
+            if name in fitted.taste_scales:  # a strong taste leaves more open about the untried
+                untried = (effect == 0) & (query.user != UNKNOWN)
+                left = np.where(untried, left * fitted.taste_scales[name][query.user], left)
             variance += left * user_noise
         mean = np.minimum(mean, fitted.ceiling(query.beer, beers))
         for table in fitted.shared_tables.values():
             effect, left = fitted.effect(table, query, beers.vectors)
             mean += effect
             variance += left
-        ends = mean + np.outer([0, *fitted.interval], np.sqrt(variance))
+        ends = mean + fitted.quantiles * np.sqrt(variance)
         return np.asarray(fitted.centre + fitted.spread * ends)
 
     def terms(self, query: Query) -> dict[str, Floats]:

@@ -57,7 +57,8 @@ class Posterior:
         self.centre, self.spread = _positive(stored, "scale", 2).tolist()
         self.last = float(stored.floats("last", 1, gaps=True)[0])
         self.first = float(stored.floats("first", 1, gaps=True)[0]) if "first" in stored else np.nan
-        self.interval = stored.floats("interval", 2).tolist()  # in standard deviations
+        # The mean and the ends of the interval, in standard deviations.
+        self.quantiles = np.append(0, stored.floats("interval", 2))[:, None]
         self.shared_tables = _tables(stored, SHARED_TERMS)
 
         self.beers = stored.floats("beers", beers, None)
@@ -91,6 +92,7 @@ class Posterior:
             count, squares = stored.floats("beer_scatter", 2, beers)
             stored.require(min(count.min(), squares.min()) >= 0, "beer_scatter")
             variances = (squares + _PRIOR_RATINGS * variances) / (count + _PRIOR_RATINGS)
+        self._means: Floats = self.beers @ self.typical_user
         self._deviations = np.sqrt(variances)
 
     def _user_prior(self, stored: Stored, covariance: Floats) -> UserPrior:
@@ -156,10 +158,11 @@ class Posterior:
         The model is linear, so without it someone who dislikes acclaimed beers would be sure to
         love the worst ones. This is about what a beer's keenest raters give it.
         """
-        deviation, new = self._deviations[beer], np.flatnonzero(beer == UNKNOWN)
-        if len(new):
-            deviation[new] = np.sqrt(self._rating_variance(BeerRows(*(part[new] for part in rows))))
-        ceiling: Floats = rows.vectors @ self.typical_user + self._ceiling * deviation
+        ceiling: Floats = self._means[beer] + self._ceiling * self._deviations[beer]
+        if beer.min(initial=0) == UNKNOWN:
+            unseen = rows.vectors @ self.typical_user
+            unseen += self._ceiling * np.sqrt(self._rating_variance(rows))
+            ceiling = np.where(beer == UNKNOWN, unseen, ceiling)
         return ceiling
 
     def _rating_variance(self, rows: BeerRows) -> Floats:
@@ -217,9 +220,6 @@ class Posterior:
         if term == CONTRAST:
             quality = (beers - self.typical_beer) @ self.typical_user
             return effect * quality, variance * quality**2
-        if term.name in self.taste_scales:  # strong tastes leave more open about what is untried
-            untried = (effect == 0) & (query.user != UNKNOWN)
-            return effect, variance * np.where(untried, self.taste_scales[term.name][query.user], 1)
         return effect, variance
 
     def likeness(self, beer: int) -> Floats:

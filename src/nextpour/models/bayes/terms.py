@@ -13,6 +13,7 @@ from nextpour.models.data import UNKNOWN, Query
 YEAR = 365.2425
 NO_KEY = -1
 SLOT_BITS = 32
+_MANY_KEYS = 1000
 _ERA = 4000 * YEAR  # whole days and years, added to times so that no slot is negative
 _DECEMBER = 31  # days by which the year is turned, so that a quarter is a season
 Owner = Literal["user", "beer", "style", "brewery", "everyone"]
@@ -130,8 +131,11 @@ class EffectTable:
         if not len(self.keys):
             return np.zeros(len(rows)), self.variance
         keys = self.term.keys(rows)
-        order, after = np.argsort(keys), np.empty(len(keys), np.intp)
-        after[order] = np.searchsorted(self.keys, keys[order], "right")  # in order, for the cache
+        if len(keys) < _MANY_KEYS:
+            after = self.keys.searchsorted(keys, "right")
+        else:  # searches in order stay in the cache
+            order, after = np.argsort(keys), np.empty(len(keys), np.intp)
+            after[order] = self.keys.searchsorted(keys[order], "right")
         before = after - 1
         if not self.term.timescale:  # few ratings bear on any one cell, so its variance stays
             return self.values[before] * (self.keys[before] == keys), self.variance
