@@ -1,14 +1,17 @@
 """The thread pool on which serial `nogil` kernels run over ranges of rows."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import ContextDecorator
+from functools import cache, lru_cache
 from itertools import pairwise
-from threading import current_thread
+from threading import Lock, current_thread
 from typing import TypeVar
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from nextpour.arrays import Ints
 from nextpour.errors import InputError
@@ -46,6 +49,38 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
     if threads == 1 or len(jobs) < 2 or current_thread().name.startswith(_THREAD_NAME):
         return [work(job) for job in jobs]
     return list(_pool(threads).map(work, jobs))
+
+
+@lru_cache(1)
+def _blas(_modules: int) -> ThreadpoolController:
+    """Looking for the libraries takes a millisecond, and only an import can bring another."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SerialBlas(ContextDecorator):
+    """Holds NumPy's linear algebra to one thread, for as long as any of our threads is inside.
+
+    Its own threads round differently, and they spin while they wait for each other: on a busy
+    machine that makes a small product twenty times slower.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._limit = _blas(len(sys.modules)).limit(limits=1)
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limit.restore_original_limits()
+
+
+serial_blas = _SerialBlas()
 
 
 def balanced_spans(start: Ints, count: int) -> list[Span]:

@@ -66,6 +66,7 @@ def telling_words(folded: str) -> list[str]:
     return [word for word in words if word not in COMPANY_WORDS] or words
 
 
+@lru_cache(CACHED)
 def name_key(text: str | None) -> str:
     """A beer's name without case, accents, punctuation, 'the' and 'and'."""
     words = fold(text or "").split()

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Floats
 from nextpour.cluster.connection import connected, ray
@@ -21,6 +20,7 @@ from nextpour.cluster.workers import (
     live_nodes,
     open_parquet_ratings,
 )
+from nextpour.compute import serial_blas
 from nextpour.errors import InputError, Option
 from nextpour.models.bayes import Bayes
 from nextpour.models.bayes.sampler import Sampler
@@ -56,7 +56,7 @@ def train_on_cluster(
             "A cluster does not read the review text that flavour needs.", _HERE, Option("cluster")
         )
     open_parquet_ratings(source, hints)  # a bad file is refused before any cluster is started
-    with connected(address), threadpool_limits(1, "blas"):
+    with connected(address), serial_blas:
         shares = cut_shares(source, max(len(live_nodes()), 2), hints, beers, site)
         return Run(shares, options, seed).complete()
 

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from nextpour.arrays import Flags, Floats
+from nextpour.compute import serial_blas
 from nextpour.drinker.config import CONFIG
 from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.prior import (
@@ -96,6 +97,7 @@ class TastePosterior:
         mean = _within_scale(self.level + general + parts.sum(axis=1))
         return Forecast(mean, general, parts, before, scored)
 
+    @serial_blas
     def variance(self, forecast: Forecast) -> Floats:
         """The variance of what the terms give."""
         design = forecast.expectation.design

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
-from nextpour.compute import spans
+from nextpour.compute import serial_blas, spans
 
 CORE_KEYS = 140
 BLOCK_ROWS = 4096
@@ -141,6 +141,7 @@ class Regression:
             gram += rows.T @ rows
         return np.linalg.inv(gram)
 
+    @serial_blas
     def solve(self, target: Floats, noise: Floats, variances: Floats) -> Solution:
         """`variances` has the prior's, for each dense column and then each slot.
 

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.special import xlogy
-from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Flags, Floats, Ints, top_k
-from nextpour.compute import Span, in_parallel, spans
+from nextpour.compute import Span, in_parallel, serial_blas, spans
 from nextpour.flavour.counting import Counts, count_terms
 from nextpour.flavour.lexicon import digest, lexicon
 from nextpour.flavour.profiles import unit_rows
@@ -54,7 +53,7 @@ class Space:
     @cached_property
     def axes(self) -> Floats:
         """Notes by axes, the most telling axis first."""
-        with threadpool_limits(1, "blas"):  # the same sums on any machine
+        with serial_blas:  # the same sums on any machine
             together = self.strengths.T @ self.strengths
             # Discounting the diagonal favours notes that go together over one note's noise.
             together -= _CHANCE * np.diag(together.diagonal())
@@ -62,7 +61,7 @@ class Space:
 
     @cached_property
     def vectors(self) -> Floats:
-        with threadpool_limits(1, "blas"):
+        with serial_blas:
             return unit_rows(self.strengths @ self.axes)
 
 
@@ -99,7 +98,7 @@ def nearest(vectors: Floats, count: int) -> tuple[Ints, Floats]:
         advance(len(scores))
         return top_k(scores, count)
 
-    with threadpool_limits(1, "blas"), task("Linking beers", len(vectors)) as advance:
+    with serial_blas, task("Linking beers", len(vectors)) as advance:
         blocks = in_parallel(best, spans(len(vectors), _BLOCK_ROWS) or [(0, 0)])
     found, likeness = zip(*blocks, strict=True)
     return np.concatenate(found), np.concatenate(likeness)

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Floats, Ints, top_k
-from nextpour.compute import Span, in_parallel, spans
+from nextpour.compute import Span, in_parallel, serial_blas, spans
 from nextpour.drinker.features import ModelFeatures
 from nextpour.models.model import Model
 from nextpour.picks.filters import Filters
@@ -51,7 +50,7 @@ class _Tier:
             scores[row[column >= 0], column[column >= 0]] = -np.inf
             columns[rows], best[rows] = top_k(scores, columns.shape[1])
 
-        with threadpool_limits(1, "blas"):  # each of our threads has a block of its own
+        with serial_blas:  # each of our threads has a block of its own
             in_parallel(fill, spans(len(users), max(_SCORES_A_BLOCK // len(self.beers), 16)))
         return self.beers[columns], best
 

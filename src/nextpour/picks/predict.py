@@ -54,8 +54,8 @@ class _Estimate:
 
     def recalling(self, own: Floats, weight: Floats, usual: float) -> "_Estimate":
         """Drawn towards the drinker's `own` ratings of these very beers."""
-        own = np.nan_to_num(own)
-        effects = {name: effect * (1 - weight) for name, effect in self.effects.items()}
+        own, rest = np.where(np.isnan(own), 0, own), 1 - weight
+        effects = {name: effect * rest for name, effect in self.effects.items()}
         return _Estimate(
             self.mean + weight * (own - self.mean),
             None if self.margins is None else self.margins * interval_share(weight),

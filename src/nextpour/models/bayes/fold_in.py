@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
+from nextpour.compute import serial_blas
 from nextpour.models.bayes import priors
 from nextpour.models.bayes.posterior import CEILING, Posterior
 from nextpour.models.bayes.terms import NO_KEY, USER_TERMS, EffectTable
@@ -134,6 +135,7 @@ class _Problem:
         )
 
 
+@serial_blas
 def fold_in(fitted: Posterior, rated: Query, ratings: Floats) -> dict[str, Array]:
     """The users' arrays of `Posterior`, for one user who gave these ratings."""
     rated, prior = replace(rated, user=np.zeros(len(rated), np.int32)), fitted.user_prior

@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Array, Floats
+from nextpour.compute import serial_blas
 from nextpour.models.bayes.beers import Beers, SharedTimeTerms
 from nextpour.models.bayes.features import GIVEN
 from nextpour.models.bayes.plan import ShardStats, add_up, make_plan
@@ -24,8 +24,7 @@ _TRUNCATION_SWEEPS = 4  # so few that factors barely rotate
 
 def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
     """The fitted arrays, from a run on this machine."""
-    # The pool already uses every core, and BLAS rounds differently on several threads.
-    with threadpool_limits(1, "blas"), task("Training", options.sweeps) as advance:
+    with serial_blas, task("Training", options.sweeps) as advance:
         shards = LocalShards(data)
         sampler = Sampler(shards, data.traits, options, seed)
         for _ in range(options.sweeps):
