@@ -131,6 +131,8 @@ class _Feed:
     def _leaves(self, node: dict[str, Any], owner: str, depth: int) -> Iterator[_Leaf]:
         for key, value in node.items():
             field, rank = self._field(key)
+            if key == "beer" and rank >= 0 and _text(value):
+                field = "id" if "name" in node or _text(value).isdigit() else field
             if isinstance(value, dict) and field == "price" and not owner:
                 yield from _pours([{"size": k, "price": v} for k, v in value.items()])
             elif isinstance(value, dict):

@@ -28,14 +28,11 @@ class Known:
             return classics().breweries.leading(words)[0]
         return count
 
-    def has_style(self, text: str) -> bool:
-        return any(text in matcher.styles for matcher in self.own)
-
     def style_at_end(self, text: str) -> int | None:
         """Where the longest style starts that ends `text` and is spelled as the caller's are."""
         start = len(text.rsplit(" ", _LONGEST_STYLE)[0]) + 1
         while 0 < start < len(text):
-            if self.has_style(text[start:]):
+            if any(text[start:] in matcher.styles for matcher in self.own):
                 return start
             start = text.find(" ", start) + 1
         return None

@@ -10,6 +10,7 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
 from nextpour.beer.styles import place
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
+from nextpour.reading.menus.figures import RARELY_BEER
 from nextpour.reading.menus.kinds import KINDS, kind_chances
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
@@ -61,8 +62,21 @@ class Reading:
         """Whether a table gives it a beer's style or an id, or the caller knows it as a beer."""
         if record.in_table and (record.beer or _is_ranked_style(record.style)):
             return True
+        if record.in_table and self._is_under_a_beer_column(record):
+            return True
         asked = Drink(None, record.name, record.brewery or None)
         return any(matcher.find(asked) >= 0 for matcher in self.known.own)
+
+    def _is_under_a_beer_column(self, record: Record) -> bool:
+        """Whether its table is one of beers, and nothing says that it is anything else."""
+        headings = " ".join(piece.heading for piece in self.lines[record.lines[0]].pieces)
+        said = [record.name, record.style, record.heading.text if record.heading else ""]
+        others = {*GOODS, *HEADINGS[1:-1], "page"}
+        return (
+            any(word in headings.lower() for word in ("beer", "brew"))
+            and all(others.isdisjoint(phrase(text[:80]).listed) for text in said)
+            and all(f.value < RARELY_BEER for f in record.figures if f.kind == "abv")
+        )
 
     def drink_count(self) -> int:
         return int((self.kind_chances[:, 0] >= 0.5).sum())
@@ -170,7 +184,10 @@ def bare_names(lines: Sequence[Line], known: Known) -> list[Drink]:
     names = [phrase(line.text) for line in lines if not phrase(line.text).only(*HEADINGS)]
     against = {*GOODS, "page", "page heading", "time"}
     if any(line.form != "text" for line in lines) or not all(
-        0 < len(name.words) < 7 and against.isdisjoint(name.listed) and name.text[-1] not in ".!?"
+        name.text[:1].isalnum()
+        and len(name.words) < 7
+        and against.isdisjoint(name.listed)
+        and name.text[-1] not in ".!?"
         for name in names
     ):
         return []

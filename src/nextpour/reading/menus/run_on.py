@@ -8,8 +8,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from nextpour.beer.styles import place
-from nextpour.beer.words import CACHED, fold
+from nextpour.beer.words import CACHED
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.names import EDGES, catalogue_style, style_at_end
@@ -31,7 +30,7 @@ def with_run_on_rows(lines: Sequence[Line], known: Known) -> Sequence[Line]:
     texts = {at: _STRENGTH.sub("", text) for at, text in typed.items()}
     if len(texts) < _LIST_SHARE * len(lines) or not _run_on(list(texts.values())):
         return lines
-    starts = {at: start for at, text in texts.items() if (start := _listed_start(text, known))}
+    starts = {at: start for at, text in texts.items() if (start := _style_start(text, known))}
     parted = sum(bool(_SEPARATOR.search(texts[at][:start])) for at, start in starts.items())
     if len(starts) < _LIST_SHARE * len(lines) or 2 * parted > len(starts):
         return lines
@@ -77,18 +76,6 @@ def _marked_style_start(text: str) -> int | None:
     if guessed and "/" in text[guessed : start or None]:
         start = guessed
     return start if start and text[start - 1] == " " else None
-
-
-def _listed_start(text: str, known: Known) -> int | None:
-    """In a list from a catalogue, 'Great White Witbier' has the style 'Witbier' and no more."""
-    start = _style_start(text, known)
-    if not start or " - " in text[start:] or "/" in text[start:]:
-        return start
-    for word in re.finditer(r"\S+", text[start:]):
-        rest = text[start + word.start() :]
-        if known.has_style(rest) or ((style := place(rest)) and fold(style.name) == fold(rest)):
-            return start + word.start()
-    return start
 
 
 def _style_start(text: str, known: Known) -> int | None:

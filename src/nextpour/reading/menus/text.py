@@ -8,7 +8,7 @@ from functools import lru_cache
 from nextpour.beer.words import CACHED
 from nextpour.reading import limits
 from nextpour.reading.menus.lines import Line, Piece, check_length
-from nextpour.reading.menus.tables import is_header
+from nextpour.reading.menus.tables import is_header, table_lines
 
 _DELIMITERS = "\t|;,"
 _RULE = re.compile(r"[\s|:+]*(?:[-=~_*—–─═━.][\s|:+]*){3,}")
@@ -36,6 +36,9 @@ def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
         "characters in a line",
         remedy,
     )
+    first, *others = text.split() or [""]
+    if first.lower() == "beer" and others and all(map(str.isdigit, others)):  # a column of ids
+        return table_lines([first], ([cell] for cell in others))
     return list(_lines(rows, named))
 
 
