@@ -123,9 +123,14 @@ def test_a_stranger_is_shown_nothing_of_a_beers_only_rating(open_site, ratings, 
     menu = [{"beer": "loved"}, {"beer": "hated"}]
     history = ratings.filter(user="u0").select("beer", "rating").to_dicts()
 
+    site.add_ratings({"user": "new", "beer": "1", "rating": 4})
+    site.pick(menu, user="new")  # what is cached for the operator must not serve a stranger
+
     def answers(public):
         yield site.pick(menu, at=AT, public=public)
         yield site.pick(menu, history, at=AT, public=public)
+        yield site.pick(menu, user="u30", at=AT, public=public)
+        yield site.pick(menu, user="new", at=AT, public=public)
         yield site.recommend(likes="sour", among=["loved", "hated"], at=AT, public=public)
 
     for one, other in (picks.rows for picks in answers(public=True)):

@@ -57,7 +57,7 @@ class ServedModel:
     ) -> tuple[Drinker, LiveCatalogue]:
         """A user, a stranger with or without a history, or a user with more ratings."""
         if user is not None and (history is None or (_are_rows(history) and not history)):
-            return self._user(user)
+            return self._user(user, public)
         catalogue = self.catalogue(None if user is None else self.ratings.revision(user).beers)
         model = catalogue.model(public)
         if isinstance(history, Drinker):
@@ -74,11 +74,11 @@ class ServedModel:
             read = merge_ratings(held, read, model.catalogue if model else None)
         return learn(read, model=model), catalogue
 
-    def _user(self, user: str) -> tuple[Drinker, LiveCatalogue]:
+    def _user(self, user: str, public: bool = False) -> tuple[Drinker, LiveCatalogue]:
         """The model scores a user itself while it has all their ratings."""
         revision = self.ratings.revision(user)
         catalogue = self.catalogue(revision.beers)
-        model = catalogue.model()
+        model = catalogue.model(public)
 
         def learned() -> Drinker:
             rows, as_trained = self.ratings.of_user(user)
@@ -88,7 +88,7 @@ class ServedModel:
 
         if not revision.ratings and model and model.scorer.reads_traits:
             return learn(model=model, user=user), catalogue  # which costs and holds nothing
-        return self.drinkers.get(("user", user), revision, learned), catalogue
+        return self.drinkers.get(("user", user, public), revision, learned), catalogue
 
     def history(self, ratings: pl.DataFrame, catalogue: LiveCatalogue) -> History:
         described = catalogue.with_details(ratings).drop("user")
