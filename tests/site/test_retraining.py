@@ -76,6 +76,26 @@ def test_overwriting_the_file_in_place_leaves_the_loaded_model_whole(site, model
     assert site.recommend("u0", at=AT).rows == before
 
 
+def test_a_copy_over_the_file_in_the_middle_of_a_reload_is_refused_and_kills_nothing(model_file):
+    code = """
+import os, nextpour
+from nextpour.models import file
+
+def cut_short_once_open(path, open_file=file.safe_open, **options):
+    opened = open_file(path, **options)
+    os.truncate(path, 0)  # as cp starts by doing
+    return opened
+
+site = nextpour.Site("site.model", "nextpour.db")
+file.safe_open = cut_short_once_open
+try:
+    site.reload()
+except nextpour.InputError:
+    print(len(site.recommend("u0").rows))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=model_file.parent) == b"10\n"
+
+
 def on_disk(site):
     files = site.database.path.parent.glob("nextpour.db*")
     return b"".join(path.read_bytes() for path in files if not path.name.endswith("shm"))
