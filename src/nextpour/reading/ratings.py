@@ -199,19 +199,21 @@ class Coder:
         self.count = 0
 
     def codes(self, written: pl.Series) -> pl.Series:
-        codes = _spelled(written).cast(self._held.dtype).to_physical()
+        if written.dtype == pl.Struct and written.struct.fields == ["beer", "brewery"]:
+            return self._pair_codes(*map(values.as_strings, written.struct.unnest()))
+        codes = values.as_strings(written).cast(self._held.dtype).to_physical()
         self.count = max(self.count, int(codes.to_frame().max().item() or 0) + (codes.count() > 0))
         return codes
+
+    def _pair_codes(self, own: pl.Series, other: pl.Series) -> pl.Series:
+        """Joining text is slow, and dumps list a beer's ratings together: a run is joined once."""
+        starts = own.ne_missing(own.shift()) | other.ne_missing(other.shift())
+        starts = starts.scatter(0, True) if len(starts) else starts
+        pairs = own.filter(starts) + _JOINT + other.filter(starts).fill_null("")
+        return self.codes(pairs).gather(starts.cum_sum() - 1)
 
     def numbering(self) -> "Numbering":
         """The ids behind the codes. Each spelling is cleaned once, however many rows it has."""
         every = pl.int_range(self.count, dtype=pl.UInt32).cat.to(self._held.dtype).cast(pl.String)
         spellings = pl.select(every.str.splitn(_JOINT, 2).struct[0]).to_series()
         return Numbering(values.ids(spellings).alias(self._held.name))
-
-
-def _spelled(written: pl.Series) -> pl.Series:
-    if written.dtype != pl.Struct or written.struct.fields != ["beer", "brewery"]:
-        return values.as_strings(written)
-    own, other = map(values.as_strings, written.struct.unnest())
-    return own + _JOINT + other.fill_null("")
