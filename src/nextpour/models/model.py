@@ -11,6 +11,7 @@ import polars as pl
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
+from nextpour.compute import in_parallel, spans
 from nextpour.errors import InputError, NotFoundError
 from nextpour.models.catalogue import Catalogue, position_in, positions_in
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 
 _FALLBACKS = [None, "unknown user", "unknown beer", "unknown user and beer"]
 _DAY_IN_MILLISECONDS = 86_400_000
+_SEARCHED_AT_ONCE = 32_768
 OWN_RATING_WEIGHT = 0.62  # how far one rating of a beer decides the next rating of it
 PUBLIC_RATERS = 5  # a stranger is shown nothing that rests on fewer people
 
@@ -221,7 +223,12 @@ class Model:
         return OWN_RATING_WEIGHT * (self.recalls_ratings and self.scorer.reads_traits)
 
     def _own_ratings(self, user: Ints, beer: Ints) -> Floats:
-        """Each pair's rating or NaN, by a binary search of every user's row at once."""
+        """Each pair's rating or NaN."""
+        blocks = [slice(*span) for span in spans(max(len(user), 1), _SEARCHED_AT_ONCE)]
+        return np.concatenate(in_parallel(lambda at: self._searched(user[at], beer[at]), blocks))
+
+    def _searched(self, user: Ints, beer: Ints) -> Floats:
+        """A binary search of every user's row at once."""
         data = self.data
         at, end = data.start[user], np.where(user == UNKNOWN, 0, data.start[user + 1])
         last = np.maximum(end - 1, 0)
