@@ -299,6 +299,7 @@ def test_several_histories_are_one_drinkers(saved):
         (["02 01:52"], 1),
         (["01 14:07:31", "01 15:07:31"], 2),
         (["01 20:07:31", "01 21:07:31"], 2),
+        (["01 14:07:31", "01 18:07:02"], 2),
         (["01 14:07:55"], 2),
         (["01 14:09:31"], 2),
         (["02 20:07:31"], 2),
@@ -310,6 +311,12 @@ def test_a_check_in_in_utc_and_in_local_time_is_one(saved, local, count):
     export = saved(EXPORT + "".join(f"Beer 1,Hill,1,4,2020-06-{time}\n" for time in local))
     for files in ([api, export], [export, api], [export, api, export]):
         assert read_history(files).rows.height == count
+
+
+def test_a_real_history_in_two_time_zones_is_no_longer(real_data):
+    rows = pl.read_csv(real_data / "drinkers" / "d.csv", infer_schema=False)
+    zoned = rows.with_columns(pl.col("created_at") + " -0600")
+    assert read_history([rows, zoned]).rows.height == rows.height
 
 
 def test_one_mapping_of_columns_serves_a_menu_and_a_history():

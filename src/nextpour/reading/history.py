@@ -216,6 +216,7 @@ def on_one_clock(held: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
     time, twin = pl.col("time"), pl.col("twin")
     ours, theirs = (
         rows.select("beer", "time", minute=time.dt.truncate("1m"), phase=time.dt.minute() % 15)
+        .with_columns(second=time.dt.second())
         .with_row_index("row")
         .drop_nulls()
         .sort("time")
@@ -225,18 +226,25 @@ def on_one_clock(held: pl.DataFrame, new: pl.DataFrame) -> pl.Series:
         one.join(other, on=["beer", "minute"], how="anti", maintain_order="left")
         for one, other in ((ours, theirs), (theirs, ours))
     )
-    pairs = ours.join_asof(
-        theirs.with_columns(twin=time),
-        on="minute",
-        by=["beer", "phase"],
-        strategy="nearest",
-        tolerance="14h",
-        check_sortedness=False,
-    ).drop_nulls("twin")
-    one, other = time.dt.second(), twin.dt.second()  # a spreadsheet drops them
-    pairs = pairs.filter((one == other) | (one == 0) | (other == 0))
-    pairs = pairs.unique("row_right", keep="first").sort("row")
-    return new["time"].clone().scatter(pairs["row"], pairs["twin"])
+    times, theirs = new["time"].clone(), theirs.with_columns(twin=time, twin_row="row")
+    seconds_agree = (time.dt.second() == twin.dt.second()) | (time == pl.col("minute"))
+    seconds_agree |= twin.dt.second() == 0  # a spreadsheet drops them
+    # Twice to the second, since two check-ins may be nearest to the same one.
+    for also in (["second"], ["second"], []):
+        pairs = ours.join_asof(
+            theirs,
+            on="minute",
+            by=["beer", "phase", *also],
+            strategy="nearest",
+            tolerance="14h",
+            check_sortedness=False,
+        )
+        pairs = pairs.drop_nulls("twin").filter(seconds_agree)
+        pairs = pairs.unique("twin_row", keep="first").sort("row")
+        times.scatter(pairs["row"], pairs["twin"])
+        ours = ours.join(pairs, on="row", how="anti", maintain_order="left")
+        theirs = theirs.join(pairs, on="twin_row", how="anti", maintain_order="left")
+    return times
 
 
 def _merged_report(histories: Sequence[History], label: str, note: Message) -> ReadReport:
