@@ -116,7 +116,7 @@ def _name_and_brewery(
         count = max(known.leading(found.words), marked_brewery(found.words))
         end = None if found.words[count : count + 1] in _JOINT_MAKERS else cut_after(found, count)
         if end and (rest := name[end:].strip(EDGES)):
-            is_marked = count == marked_brewery(found.words)
+            is_marked = count > 2 or count == marked_brewery(found.words)
             name, brewery = rest if is_marked or not is_generic(rest) else name, name[:end]
     return _tidy(name), _tidy(brewery)
 

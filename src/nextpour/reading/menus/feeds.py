@@ -86,7 +86,7 @@ class _Feed:
             if inner or any(value == [] and _lists_drinks(k) for k, value in item.items()):
                 return inner
         if _fields(own).isdisjoint({"name", "id"}):
-            return []
+            return [[*own, Piece("", "name")]] if {"brewery", "style"} <= _fields(own) else []
         return [[*own, *(p for p in above if p.field in _FLAGS or p.field not in _fields(own))]]
 
     def _plain(self, items: list[Any], key: str, above: Row) -> list[Row]:

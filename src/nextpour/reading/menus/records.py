@@ -127,6 +127,8 @@ class Gatherer:
         is_whole = {"brewery", "abv"} <= {piece.field for piece in line.pieces}
         for piece in cells:
             _fill(record, piece, is_whole, number)
+        if not (record.name or record.beer) and record.brewery:
+            record.name = record.style  # a brewery's only lager may have no name
         if record.name or record.beer:
             self.records.append(record)
 

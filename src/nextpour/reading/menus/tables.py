@@ -14,7 +14,7 @@ from nextpour.reading.menus.words import phrase
 
 _DESCRIBING = {"name", "brewery", "style", "id"}
 _LONGEST_HEADING = 60
-_NUMBER = re.compile(r"\s*\d+(?:[.,]\d+)?\s*")
+_NUMBER = re.compile(r"\s*\d+(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?\s*")
 _CHECK_INS = {"checkinid", "checkinurl", "firstcheckin", "firsthad"}
 
 

@@ -20,12 +20,13 @@ _BULLET = re.compile(r"(?:[-*+–—>] +|[•·▪●◦‣] *)")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _STRUCK = re.compile("~~.+~~|\u0336")
 _QUOTED = re.compile('"[^"]+"')
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
 _BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
 
 
 def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
     """`named` has the headings that the user has given a field."""
-    rows = text.splitlines()
+    rows = _COLOUR_CODE.sub("", text).splitlines()
     check_length(sum(map(bool, rows)), label)
     limits.check(len(rows), 10 * limits.MENU_LINES, label, "lines", "Take out the empty ones.")
     remedy = "Put each drink on a line of its own."
@@ -53,7 +54,7 @@ def _lines(rows: list[str], named: Mapping[str, str]) -> Iterator[Line]:
             delimiter, cells = header
             width = len(cells)
             yield Line(tuple(map(Piece, cells)), "table", gap, is_header=True)
-        elif delimiter and delimiter in row and (not gap or len(_cells(row, delimiter)) == width):
+        elif delimiter and _is_row(row, delimiter, gap and width):
             # A quoted cell may run over several lines.
             reader = csv.reader(_continued(rows, at - 1, delimiter), delimiter=delimiter)
             cells = _cells(row, delimiter) if delimiter in "|" else next(reader)
@@ -62,6 +63,13 @@ def _lines(rows: list[str], named: Mapping[str, str]) -> Iterator[Line]:
         else:
             yield _line(row)._replace(gap=gap)
         gap = 0
+
+
+def _is_row(row: str, delimiter: str, width: int) -> bool:
+    """After a gap a table goes on only if the row has the header's `width`."""
+    if width:
+        return len(_cells(row, delimiter)) == width > 1
+    return delimiter in row or row.count('"') == row.startswith('"') == 1
 
 
 def _continued(rows: list[str], first: int, delimiter: str) -> Iterator[str]:
