@@ -178,3 +178,32 @@ def _by_initial() -> dict[str, list[str]]:
 def weight(meaning: tuple[str, ...]) -> float:
     """How much the most telling of these words counts."""
     return max(map(lexicon().weights.__getitem__, meaning), default=0.0)
+
+
+_DENIALS = word_set("no not non without isnt never zero")
+_DEGREES = word_set("too overly much very really added any of")  # "not too sweet"
+HEDGES = word_set("low little light lightly gentle subtle mild slight slightly soft hint touch")
+
+
+@lru_cache(1 << 17)  # room for the names of a whole catalogue
+def label_words(text: str | None) -> frozenset[str]:
+    """The words of a name or a style, as they are spelled and in the standard words of styles."""
+    return _with_meanings(fold(text or "").split())
+
+
+@lru_cache(CACHED)
+def affirmed_words(text: str | None, hedges: frozenset[str] = frozenset()) -> frozenset[str]:
+    """The same for prose, less what it denies ("no nuts", "nut-free") or puts after `hedges`."""
+    kept = []
+    for clause in re.split(r"[.,;:()]", text or ""):
+        words, denied = fold(clause).split(), False
+        for word, following in zip(words, [*words[1:], ""], strict=False):
+            if not denied and following != "free":
+                kept.append(word)
+            denied = word in _DENIALS or word in hedges or (denied and word in _DEGREES)
+    return _with_meanings(kept)
+
+
+def _with_meanings(words: list[str]) -> frozenset[str]:
+    meanings = (word for *_, meaning in terms(words, TYPOS_IN_NAMES) for word in meaning)
+    return frozenset((*words, *meanings))

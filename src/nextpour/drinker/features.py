@@ -13,8 +13,9 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher, drinks_of
 from nextpour.beer.names import brewery_key
 from nextpour.beer.styles import Style, place
+from nextpour.beer.traits import traits_of
 from nextpour.drinker.regression import Design
-from nextpour.drinker.terms import NO_STYLE, beer_design, drink_codes, style_number, styles
+from nextpour.drinker.terms import NO_STYLE, beer_design, drink_codes, style_number, styles, usual_strengths
 from nextpour.models.data import UNKNOWN, Traits
 from nextpour.reading.menus.menu import Menu
 
@@ -42,6 +43,17 @@ class DrinkFeatures:
 
     def __len__(self) -> int:
         return len(self.drinks)
+
+    @cached_property
+    def profile(self) -> Floats:
+        """What each drink is like, with a column for each of `beer.traits.TRAITS`."""
+        known = [*styles(), None]
+        return traits_of(self.drinks, [known[number] for number in self.style.tolist()])
+
+    @cached_property
+    def strength(self) -> Floats:
+        """% ABV as stated, or else as is typical of the style."""
+        return np.where(np.isnan(self.abv), usual_strengths()[self.style], self.abv)
 
     def take(self, rows: Ints) -> "DrinkFeatures":
         return DrinkFeatures(

@@ -1,0 +1,153 @@
+"""What a wish may ask of a drink, and how far each drink is from that."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+import numpy as np
+
+from nextpour.arrays import Flags, Floats
+from nextpour.beer.diets import small_print
+from nextpour.beer.drink import Drink
+from nextpour.beer.styles import Style, vocabulary
+from nextpour.beer.traits import distance, traits_of
+from nextpour.beer.words import label_words
+from nextpour.drinker.features import DrinkFeatures
+from nextpour.drinker.terms import TAG_OF, lineages, style_number
+from nextpour.flavour.lexicon import lexicon
+
+_MISSED, _NEARLY = 1.0, 0.5
+_ALIKE = 2.0  # a distance in traits
+_OTHER_FAMILY = 1.0  # which this adds to
+_ALSO_SAYS = {"cherry": "kriek", "raspberry": "framboise", "whisky": "whiskey", "whiskey": "whisky"}
+
+
+class Condition(Protocol):
+    def miss(self, features: DrinkFeatures) -> Floats:
+        """For each drink, how far off it is in steps of a trait. It fits at zero or under."""
+
+
+@dataclass(frozen=True)
+class Range:
+    """A trait between two bounds."""
+
+    trait: int
+    low: float = -np.inf
+    high: float = np.inf
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        value = features.profile[:, self.trait]
+        outside = np.maximum(self.low - value, value - self.high).round(6)
+        return np.where(np.isnan(value), _MISSED, outside)
+
+
+@dataclass(frozen=True)
+class OfStyle:
+    """This style or one under it."""
+
+    style: Style
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        under = (lineages()[features.style] == style_number(self.style)).any(axis=1)
+        if features.from_catalogue:  # it has plenty that fit, and its profile is slow to work out
+            return np.where(under, 0, _MISSED)
+        near = distance(features.profile, traits_of([Drink()], [self.style])[0]) <= _ALIKE
+        return np.where(under, 0, np.where(near, _NEARLY, _MISSED))
+
+
+@dataclass(frozen=True)
+class StyleWord:
+    """A style whose name has this word, wherever the tree files it."""
+
+    word: str
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        named = [any(self.word in kin.words for kin in s.lineage) for s in vocabulary().values()]
+        stated = np.array([self.word in label_words(d.style) for d in features.drinks], bool)
+        return np.where(np.array([*named, False])[features.style] | stated, 0, _MISSED)
+
+
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """The menu says this word, or any of these others of the drink."""
+
+    word: str
+    tags: tuple[int, ...] = ()  # name tags, all of whose words count
+    notes: frozenset[str] = frozenset()  # tasting notes, in whatever form its description has them
+    reviewed: Flags | None = None  # the catalogue's beers whose reviews fit, and last any other
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        words = {self.word, f"{self.word}s", _ALSO_SAYS.get(self.word, self.word)}
+        words.update(word for word, tag in TAG_OF.items() if tag in self.tags)
+
+        def says(drink: Drink) -> bool:
+            if words & label_words(drink.name) or words & label_words(drink.style):
+                return True
+            if (drink.description or drink.line) and words & small_print(drink):
+                return True
+            described = self.notes and drink.description
+            return bool(described and self.notes.intersection(lexicon().notes_in(described)))
+
+        found = np.fromiter(map(says, features.drinks), bool, len(features))
+        if self.reviewed is not None:
+            found |= self.reviewed[features.beer]
+        return np.where(found, 0, _MISSED)
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """These very words, anywhere in what the menu says of the drink and its brewery."""
+
+    words: frozenset[str]
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        def said(drink: Drink) -> frozenset[str]:
+            labels = map(label_words, (drink.name, drink.style, drink.brewery))
+            return frozenset(word.removesuffix("s") for word in small_print(drink).union(*labels))
+
+        stems = {word.removesuffix("s") for word in self.words}
+        return np.where([stems <= said(drink) for drink in features.drinks], 0, _MISSED)
+
+
+@dataclass(frozen=True, eq=False)
+class Resembles:
+    """Close in its traits to a beer that was named."""
+
+    traits: Floats  # NaN for one that is to differ
+    family: Style
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        other = lineages()[features.style, 0] != style_number(self.family)
+        apart = distance(features.profile, self.traits) + _OTHER_FAMILY * other
+        return np.where(np.isnan(apart), 2 * _MISSED, (apart - _ALIKE).clip(0) / 2)
+
+
+@dataclass(frozen=True)
+class AllOf:
+    parts: tuple[Condition, ...]
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        misses = np.array([part.miss(features) for part in self.parts])
+        total: Floats = misses.clip(0).sum(axis=0) + misses.max(axis=0).clip(max=0)
+        return total
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    parts: tuple[Condition, ...]
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        least: Floats = np.min([part.miss(features) for part in self.parts], axis=0)
+        return least
+
+
+def ranges_in(condition: Condition) -> list[Range]:
+    if isinstance(condition, AllOf | AnyOf):
+        return [found for part in condition.parts for found in ranges_in(part)]
+    return [condition] if isinstance(condition, Range) else []
+
+
+def with_ranges(condition: Condition, change: Callable[[Range], Range]) -> Condition:
+    if isinstance(condition, AllOf | AnyOf):
+        return replace(condition, parts=tuple(with_ranges(p, change) for p in condition.parts))
+    return change(condition) if isinstance(condition, Range) else condition
