@@ -7,8 +7,10 @@ if TYPE_CHECKING:
     from nextpour.api import learn as learn
     from nextpour.api import load as load
     from nextpour.api import pick as pick
+    from nextpour.api import plan as plan
     from nextpour.api import read_history as read_history
     from nextpour.api import read_menu as read_menu
+    from nextpour.api import share as share
     from nextpour.api import train as train
     from nextpour.beer.styles import place as place
     from nextpour.drinker.learning import Drinker as Drinker
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
 
 # Names load on first use, so that `--help` and `pick` wait only for what they need.
 _MODULES = {
-    "api": ("learn", "load", "pick", "read_history", "read_menu", "train"),
+    "api": ("learn", "load", "pick", "plan", "read_history", "read_menu", "share", "train"),
     "beer.styles": ("place",),
     "drinker.learning": ("Drinker",),
     "drinker.summary": ("Profile", "taste"),

@@ -10,10 +10,12 @@ import numpy as np
 import polars as pl
 
 from nextpour.drinker.learning import Drinker, HistorySource, load_drinker
-from nextpour.drinker.preferences import Phrases
+from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message, Option
 from nextpour.output import StrPath
+from nextpour.picks import plan as planning
 from nextpour.picks import ranking
+from nextpour.picks import share as sharing
 from nextpour.picks.filters import USUAL_TOP, check_top
 from nextpour.picks.filters import Filters as Filters
 from nextpour.picks.results import Picks as Picks
@@ -74,7 +76,10 @@ def learn(
     dates: DateOrder | None = None,
     encoding: str | None = None,
 ) -> Drinker:
-    """Learn a drinker once, to pick for them many times. The arguments are those of `pick`."""
+    """Learn a drinker once, to pick for them many times. The arguments are those of `pick`.
+
+    Here `likes` and `dislikes` are only lasting tastes, which ratings outweigh in the order too.
+    """
     return load_drinker(
         history, model, user, likes, dislikes, Hints(column, scale, dates, encoding)
     )
@@ -95,6 +100,11 @@ def pick(
     max_abv: float | None = None,
     beer_only: bool = False,
     varied: bool = False,
+    want: Phrases = None,
+    diet: Phrases = None,
+    avoid: Phrases = None,
+    max_price: float | None = None,
+    mood: str | None = None,
     column: Mapping[str, str] | None = None,
     scale: float | None = None,
     dates: DateOrder | None = None,
@@ -104,44 +114,160 @@ def pick(
 
     The drinker is known by their `history`, as a `user` of `model`, by their `likes` and
     `dislikes`, or by any mix of these. A learned `Drinker` may stand in for the history.
+    What they like, dislike and `want` leads the order; `diet` and `avoid` leave drinks out.
     `predicted` is on the drinker's own scale, and `low` and `high` bound an 80% interval for the
     rating that they will give at the time `at` (now). `column`, `scale`, `dates` and `encoding`
     say how to read the files. Notes and skipped lines go to the `nextpour` logger.
     """
-    filters = Filters(new_only, style, max_abv, beer_only, varied)
+    filters = Filters(
+        new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
+    )
     hints = Hints(column, scale, dates, encoding)
-    drinker, picks = pick_from(menu, history, model, user, likes, dislikes, at, top, filters, hints)
+    drinker, read = drinker_and_menu(menu, history, model, user, likes, dislikes, hints)
+    picks = ranking.rank(drinker, read, at=parse_moment(at, dates), top=top, filters=filters)
+    return _logged(picks, drinker)
+
+
+def share(
+    menu: MenuSource,
+    histories: sharing.Histories = None,
+    model: "Model | StrPath | None" = None,
+    user: sharing.Users = None,
+    at: Moment = None,
+    top: int | None = USUAL_TOP,
+    *,
+    people: Mapping[str, Phrases] | None = None,
+    likes: Phrases = None,
+    dislikes: Phrases = None,
+    new_only: bool = False,
+    style: str | None = None,
+    max_abv: float | None = None,
+    beer_only: bool = False,
+    varied: bool = False,
+    want: Phrases = None,
+    diet: Phrases = None,
+    avoid: Phrases = None,
+    max_price: float | None = None,
+    mood: str | None = None,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """The best drinks on `menu` for two to eight people to share, best first.
+
+    Each is known by one of the `histories`, as a `user` of `model`, or by what `people` says that
+    they like, dislike and cannot have. A name in several of these is one person. The other options
+    are those of `pick`, for the whole table. The column `people` has each one's figures.
+    """
+    filters = Filters(
+        new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
+    )
+    hints = Hints(column, scale, dates, encoding)
+    party, read = party_and_menu(menu, histories, model, user, people, hints)
+    moment = parse_moment(at, dates)
+    shared = sharing.share(
+        party, read, at=moment, top=top, filters=filters, likes=likes, dislikes=dislikes
+    )
+    return _logged(shared, next(iter(party.values())))
+
+
+def plan(
+    menu: MenuSource,
+    history: HistorySource | Drinker | None = None,
+    model: "Model | StrPath | None" = None,
+    user: str | int | None = None,
+    at: Moment = None,
+    *,
+    drinks: int = planning.USUAL_DRINKS,
+    budget: float | None = None,
+    max_units: float | None = None,
+    unit: str = "uk",
+    pour: float | None = None,
+    likes: Phrases = None,
+    dislikes: Phrases = None,
+    new_only: bool = False,
+    style: str | None = None,
+    max_abv: float | None = None,
+    beer_only: bool = False,
+    varied: bool = False,
+    want: Phrases = None,
+    diet: Phrases = None,
+    avoid: Phrases = None,
+    max_price: float | None = None,
+    mood: str | None = None,
+    column: Mapping[str, str] | None = None,
+    scale: float | None = None,
+    dates: DateOrder | None = None,
+    encoding: str | None = None,
+) -> pl.DataFrame:
+    """The best varied set of `drinks` on `menu`, in the order to drink them.
+
+    Together they cost at most `budget`, and hold at most `max_units` of alcohol, in the `unit` of
+    "uk", "us" or "au". `pour` is in millilitres, and replaces the menu's. The other options are
+    those of `pick`. If no such set exists there are no rows, and a note says why.
+    """
+    limits = planning.Limits(drinks, budget, max_units, unit, pour)
+    filters = Filters(
+        new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
+    )
+    hints = Hints(column, scale, dates, encoding)
+    drinker, read = drinker_and_menu(menu, history, model, user, likes, dislikes, hints)
+    planned = planning.plan(drinker, read, limits, at=parse_moment(at, dates), filters=filters)
+    return _logged(planned, drinker)
+
+
+def _logged(picks: Picks, drinker: Drinker) -> pl.DataFrame:
     log_notes(picks.notes)
     if picks.skipped:
         log_notes([skipped_note(picks.skipped, Option("read_menu(menu).skipped"))])
     return drinker.model.typed(picks.frame()) if drinker.model else picks.frame()
 
 
-def pick_from(
+def drinker_and_menu(
     menu: MenuSource,
     history: HistorySource | Drinker | None,
     model: "Model | StrPath | None",
     user: str | int | None,
     likes: Phrases,
     dislikes: Phrases,
-    at: Moment,
-    top: int | None,
-    filters: Filters,
     hints: Hints,
-) -> tuple[Drinker, Picks]:
-    """`pick` before it is a frame. A column that is named may be either file's."""
-    moment = parse_moment(at, hints.dates)
+) -> tuple[Drinker, Menu]:
+    """What `pick` and `plan` read. A column that is named may be either file's."""
     hints = replace(hints, shared=history is not None and not isinstance(history, Drinker))
     if not isinstance(history, Drinker):
-        drinker = load_drinker(history, model, user, likes, dislikes, hints)
-    elif model is None and user is None:
-        drinker = history.preferring(likes, dislikes)
-    else:
+        history = load_drinker(history, model, user, None, None, hints)
+    elif model is not None or user is not None:
         raise InputError("A Drinker is already learned.", "Give the model and user to learn().")
-    read = menus.read_menu(menu, hints, known=drinker.matchers, fetch=True)
-    if hints.shared and drinker.history:
-        require_headings(hints, [read.report, drinker.history.report])
-    return drinker, ranking.rank(drinker, read, at=moment, top=top, filters=filters)
+    drinker = history.preferring(likes, dislikes, tonight=True)
+    return drinker, _menu_for([drinker], menu, hints)
+
+
+def party_and_menu(
+    menu: MenuSource,
+    histories: sharing.Histories,
+    model: "Model | StrPath | None",
+    users: sharing.Users,
+    people: Mapping[str, Phrases] | None,
+    hints: Hints,
+) -> tuple[dict[str, Drinker], Menu]:
+    """What `share` reads."""
+    trained = load(model) if isinstance(model, str | os.PathLike) else model
+    hints = replace(hints, shared=True)
+
+    def learned(history: HistorySource | None, user: str | None) -> Drinker:
+        return load_drinker(history, trained, user, None, None, hints)
+
+    party = sharing.gather(histories, users, people, learned)
+    return party, _menu_for(list(party.values()), menu, hints)
+
+
+def _menu_for(drinkers: list[Drinker], menu: MenuSource, hints: Hints) -> Menu:
+    known = dict.fromkeys(matcher for drinker in drinkers for matcher in drinker.matchers)
+    read = menus.read_menu(menu, hints, known=list(known), fetch=True)
+    if hints.shared:
+        require_headings(hints, [read.report, *(d.history.report for d in drinkers if d.history)])
+    return read
 
 
 class Lists(NamedTuple):
@@ -176,7 +302,8 @@ def recommendations(
         if described:
             raise InputError("A history or likes are one drinker's.", "Give one user with them.")
         return _lists(model, None if everyone else user, stock, moment, top, filters)
-    drinker = load_drinker(history, model, user, likes, dislikes, replace(hints, shared=False))  # type: ignore[arg-type]
+    drinker = load_drinker(history, model, user, None, None, replace(hints, shared=False))  # type: ignore[arg-type]
+    drinker = drinker.preferring(likes, dislikes, tonight=True)
     return ranking.recommend(drinker, stock, at=moment, top=top, filters=filters)
 
 

@@ -7,8 +7,8 @@ import pytest
 
 import nextpour
 from nextpour.beer.drink import Drink
+from nextpour.cli.cards import show
 from nextpour.cli.options import as_flag
-from nextpour.cli.pick import _print_picks
 from nextpour.errors import Option
 from nextpour.reading.tables import ReadReport
 
@@ -68,7 +68,7 @@ def test_a_card_shows_what_counts_against_a_drink(cli, write):
 def test_a_card_shows_the_price_the_marks_and_an_unsure_reading(capsys):
     drink = Drink(name="Night Stout", price=5.5, currency="£", diet=("vegan",), confidence=0.6)
     menu = nextpour.Menu([drink], [], None, ReadReport("The menu"), unsure=True)
-    _print_picks(nextpour.rank(nextpour.learn(), menu), cards=3)
+    show(nextpour.rank(nextpour.learn(), menu), False, 3)
     shown = capsys.readouterr().out
     for words in ("Unsure reading", "check this line", "probably Stout", "£5.50 · vegan"):
         assert words in shown

@@ -35,13 +35,13 @@ def said(reason, **wishes):
 @pytest.mark.parametrize(
     ("wish", "meant"),
     [
-        ("light", {"Lawn"}),
+        ("light", {"Lawn", "Blueberry Hill", "Citra Breeze"}),
         ("cherry", {"Wild Cherries", "Old Red"}),
         ("berry", {"Blueberry Hill", "Wild Cherries", "Old Red"}),
         ("peach", set()),
         ("vanilla", set()),
         ("pumpkin", {"Lantern"}),
-        ("spiced", {"Ginger Snap", "Lantern"}),
+        ("spiced", {"Ginger Snap", "Lantern", "Peace"}),
         ("citra", {"Citra Kite", "Citra Breeze", "Cloud"}),
         ("citra IPA", {"Citra Kite", "Cloud"}),
         ("cherry lambic", {"Old Red"}),
@@ -63,8 +63,9 @@ def test_a_qualified_style_is_narrower_than_the_style():
 
 
 def test_a_word_that_plays_no_part_is_not_quoted(caplog):
-    assert said("You said that you like saison", likes="Belgian saison") == {"Peace"}
-    assert "'Belgian saison' is taken as 'saison'" in caplog.text
+    assert said("You said that you like saison", likes="French saison") == {"Peace"}
+    assert "'French' plays no part" in caplog.text
+    assert "Understood: saison." in caplog.text
 
 
 def test_wishes_may_be_lists():

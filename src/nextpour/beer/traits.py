@@ -30,6 +30,10 @@ def strength_level(abv: Floats | float) -> Floats:
     return np.asarray(np.interp(abv, *_STRENGTH_SCALE))
 
 
+def abv_at(level: float) -> float:
+    return round(float(np.interp(level, *_STRENGTH_SCALE[::-1])), 1)
+
+
 def traits_of(drinks: Sequence[Drink], styles: Sequence[Style | None]) -> Floats:
     """A row for each drink and a column for each of TRAITS. NaN where nothing tells."""
     traits = np.array([_typical(style) for style in styles]).reshape(-1, len(TRAITS))

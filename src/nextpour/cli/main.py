@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rich.progress import Progress
 
 COMMANDS = (
-    *("pick", "taste", "inspect"),
+    *("pick", "share", "plan", "taste", "inspect"),
     *("train", "predict", "recommend", "similar", "evaluate", "tune"),
     *("flavours", "report", "serve", "backup", "synthesize"),
 )

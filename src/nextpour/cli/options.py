@@ -1,20 +1,29 @@
 """Options that several commands share."""
 
 import shlex
+import sys
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from nextpour import errors
 from nextpour.errors import InputError
 
+if TYPE_CHECKING:
+    from nextpour.reading.tables import Upload
+
 
 class DateOrder(StrEnum):
     DAY_FIRST = "day-first"
     MONTH_FIRST = "month-first"
+
+
+class Moods(StrEnum):
+    USUAL = "usual"
+    ADVENTUROUS = "adventurous"
 
 
 def _text(metavar: str, purpose: str, *names: str) -> Any:
@@ -48,6 +57,21 @@ MaxAbv = Annotated[float | None, Option(min=0, metavar="X", help="Nothing strong
 BeerOnly = Annotated[bool, Option("--beer-only", help="No cider, mead, seltzer or soft drinks.")]
 Varied = Annotated[bool, Option("--varied", help="Keep near-twins out of the top picks.")]
 
+Want = Annotated[str | None, _text("WORDS", "For tonight only, as in 'dark, not too strong'.")]
+Diet = Annotated[list[str] | None, _text("DIETS", "Of vegan, gluten-free and lactose-free.")]
+Avoid = Annotated[list[str] | None, _text("WORDS", "Leave out whatever has these, as in 'nuts'.")]
+MaxPrice = Annotated[float | None, Option(min=0, metavar="X", help="Nothing dearer than this.")]
+Mood = Annotated[Moods | None, Option(help="Lean to what you order, or to promising unknowns.")]
+Menus = Annotated[
+    list[str],
+    Argument(
+        metavar="MENU...",
+        help="What is on offer: files of any form or http(s) addresses; - reads a paste.",
+    ),
+]
+Community = Annotated[Path | None, _text("FILE", "A trained model, for what its community knows.")]
+Everything = Annotated[bool, Option("--all", help="Rank the whole menu.")]
+
 Preset = Annotated[str | None, _text("NAME", "'paper' gives a paper's own settings.")]
 Settings = Annotated[list[str] | None, _text("KEY=VALUE", "Set an algorithm's option.", "--set")]
 Cluster = Annotated[str | None, _text("ADDRESS", "Run on this Ray cluster, or on 'local'.")]
@@ -77,6 +101,16 @@ def reading_keywords(
         "dates": dates.value if dates else None,
         "encoding": encoding,
     }
+
+
+def sources(menus: list[str]) -> list["str | Upload"]:
+    """The files and addresses of a menu, with standard input in place of '-'."""
+    from nextpour.reading.tables import Upload
+
+    return [
+        Upload("standard input", sys.stdin.buffer.read()) if menu == "-" else menu
+        for menu in dict.fromkeys(menus)
+    ]
 
 
 def as_flag(option: errors.Option) -> str:

@@ -16,7 +16,7 @@ from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.terms import TAG_OF, lineages, style_number
 from nextpour.flavour.lexicon import lexicon
 
-_MISSED, _NEARLY = 1.0, 0.5
+_MET, _NEARLY, _MISSED = -1.0, 0.5, 1.0
 _ALIKE = 2.0  # a distance in traits
 _OTHER_FAMILY = 1.0  # which this adds to
 _ALSO_SAYS = {"cherry": "kriek", "raspberry": "framboise", "whisky": "whiskey", "whiskey": "whisky"}
@@ -50,9 +50,9 @@ class OfStyle:
     def miss(self, features: DrinkFeatures) -> Floats:
         under = (lineages()[features.style] == style_number(self.style)).any(axis=1)
         if features.from_catalogue:  # it has plenty that fit, and its profile is slow to work out
-            return np.where(under, 0, _MISSED)
+            return np.where(under, _MET, _MISSED)
         near = distance(features.profile, traits_of([Drink()], [self.style])[0]) <= _ALIKE
-        return np.where(under, 0, np.where(near, _NEARLY, _MISSED))
+        return np.where(under, _MET, np.where(near, _NEARLY, _MISSED))
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class StyleWord:
     def miss(self, features: DrinkFeatures) -> Floats:
         named = [any(self.word in kin.words for kin in s.lineage) for s in vocabulary().values()]
         stated = np.array([self.word in label_words(d.style) for d in features.drinks], bool)
-        return np.where(np.array([*named, False])[features.style] | stated, 0, _MISSED)
+        return np.where(np.array([*named, False])[features.style] | stated, _MET, _MISSED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ class Mention:
         found = np.fromiter(map(says, features.drinks), bool, len(features))
         if self.reviewed is not None:
             found |= self.reviewed[features.beer]
-        return np.where(found, 0, _MISSED)
+        return np.where(found, _MET, _MISSED)
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Phrase:
             return frozenset(word.removesuffix("s") for word in small_print(drink).union(*labels))
 
         stems = {word.removesuffix("s") for word in self.words}
-        return np.where([stems <= said(drink) for drink in features.drinks], 0, _MISSED)
+        return np.where([stems <= said(drink) for drink in features.drinks], _MET, _MISSED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,11 +115,13 @@ class Resembles:
 
     traits: Floats  # NaN for one that is to differ
     family: Style
+    slack: float = 0  # further distance, where it is to differ in some way
 
     def miss(self, features: DrinkFeatures) -> Floats:
         other = lineages()[features.style, 0] != style_number(self.family)
         apart = distance(features.profile, self.traits) + _OTHER_FAMILY * other
-        return np.where(np.isnan(apart), 2 * _MISSED, (apart - _ALIKE).clip(0) / 2)
+        beyond = np.nan_to_num(apart - _ALIKE - self.slack, nan=2 * _ALIKE)
+        return np.where(beyond > 0, beyond / 2, beyond / 4)  # only a twin fits beyond doubt
 
 
 @dataclass(frozen=True)
@@ -141,9 +143,12 @@ class AnyOf:
         return least
 
 
-def ranges_in(condition: Condition) -> list[Range]:
+def ranges_in(condition: Condition, musts: bool = False) -> list[Range]:
+    """With `musts`, not those that are one choice of several."""
+    if musts and isinstance(condition, AnyOf) and len(condition.parts) > 1:
+        return []
     if isinstance(condition, AllOf | AnyOf):
-        return [found for part in condition.parts for found in ranges_in(part)]
+        return [found for part in condition.parts for found in ranges_in(part, musts)]
     return [condition] if isinstance(condition, Range) else []
 
 

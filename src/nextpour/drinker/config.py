@@ -38,11 +38,13 @@ class TasteConfig:
     stranger_trust: float = 0.35  # what a stranger takes of a model's view of a beer and brewery
     flavour_spread: float = 0.15  # of one drinker's liking along an axis of flavour
 
-    # A stated preference moves a rating most of the way to one of these, so that a lager lover
-    # is not given the imperial stout that most people prefer.
-    liked_rating: float = 4.6
-    disliked_rating: float = 2.2
-    preference_weight: float = 0.7
+    # A stated taste moves a rating part of the way to one of these gaps from the drinker's average.
+    liked_gap: float = 0.3
+    disliked_gap: float = -0.4
+    taste_weight: float = 0.5
+    least_move: float = 0.05
+    taste_count: float = 4  # rated beers of its kind, after which it counts half
+    other_rating_evidence: float = 0.05  # what any other rated beer counts towards those
 
 
 CONFIG = TasteConfig()

@@ -15,7 +15,14 @@ from nextpour.beer.names import brewery_key
 from nextpour.beer.styles import Style, place
 from nextpour.beer.traits import traits_of
 from nextpour.drinker.regression import Design
-from nextpour.drinker.terms import NO_STYLE, beer_design, drink_codes, style_number, styles, usual_strengths
+from nextpour.drinker.terms import (
+    NO_STYLE,
+    beer_design,
+    drink_codes,
+    style_number,
+    styles,
+    usual_strengths,
+)
 from nextpour.models.data import UNKNOWN, Traits
 from nextpour.reading.menus.menu import Menu
 

@@ -19,11 +19,13 @@ from nextpour.drinker.features import (
     completed,
     describe_drinks,
 )
+from nextpour.drinker.habits import Habits
 from nextpour.drinker.posterior import Learner, TastePosterior
-from nextpour.drinker.preferences import Phrases, Preference, read_preferences
+from nextpour.drinker.preferences import NO_PREFERENCES, Preferences, read_preferences
 from nextpour.drinker.prior import PopulationPrior, built_in
 from nextpour.drinker.ratings import RatedBeers, merge_ratings, rated_beers
 from nextpour.drinker.stars import FIVE_STARS, from_stars
+from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message, Option
 from nextpour.models.data import UNKNOWN, Traits
 from nextpour.reading.history import read_history
@@ -58,7 +60,7 @@ class Drinker:
     history: History | None
     model: "Model | None"
     user: int = UNKNOWN  # position in the model, if it was trained on all that they have rated
-    preferences: tuple[Preference, ...] = ()
+    preferences: Preferences = NO_PREFERENCES
     notes: tuple[Message, ...] = ()  # on how their ratings and preferences were taken
 
     def __repr__(self) -> str:
@@ -73,14 +75,28 @@ class Drinker:
 
         return pick(menu, self, **options)
 
-    def preferring(self, likes: Phrases = None, dislikes: Phrases = None) -> "Drinker":
-        """The same drinker with further likes and dislikes. Nothing is learned again."""
-        added, notes = read_preferences(likes, dislikes, self.model)
-        if not added:
+    def preferring(
+        self,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
+        *,
+        want: Phrases = None,
+        tonight: bool = False,
+    ) -> "Drinker":
+        """The same drinker with further tastes and wishes. Nothing is learned again.
+
+        Likes and dislikes are lasting. For `tonight` they also lead the order, like `want`.
+        """
+        if not (likes or dislikes or want):
             return self
-        ordered = sorted([*self.preferences, *added], key=lambda one: one.liked)
+        added, notes = read_preferences(
+            likes, dislikes, self.model, self.matchers, want=want, tonight=tonight
+        )
         other = copy(self)
-        vars(other).update(vars(self), preferences=tuple(ordered), notes=(*self.notes, *notes))
+        vars(other).update(
+            vars(self), preferences=self.preferences + added, notes=(*self.notes, *notes)
+        )
+        vars(other).pop("taste_weights", None)
         return other
 
     @property
@@ -95,7 +111,7 @@ class Drinker:
     @property
     def personal(self) -> bool:
         """Whether anything is known of this drinker's taste."""
-        return bool(self.preferences) or self.has_ratings
+        return bool(self.preferences.wishes) or self.has_ratings
 
     @property
     def matchers(self) -> list[Matcher]:
@@ -121,6 +137,17 @@ class Drinker:
     @cached_property
     def averages(self) -> OwnAverages:
         return OwnAverages(self.posterior)
+
+    @cached_property
+    def habits(self) -> Habits:
+        if self.model and self.user != UNKNOWN:
+            return Habits.of_user(self.model, self.user)
+        return Habits.of(self.beers)
+
+    @cached_property
+    def taste_weights(self) -> Floats:
+        """For each wish, how far it still speaks beside the ratings."""
+        return self.preferences.weights(self.beers)
 
     @cached_property
     def member(self) -> Member | None:
@@ -176,22 +203,21 @@ def learn(
     dislikes: Phrases = None,
 ) -> Drinker:
     """Learn a drinker from a history, as a `user` of `model`, from preferences, or from any mix."""
-    preferences, said = read_preferences(likes, dislikes, model)
-    notes = [*(history.report.notes if history else ()), *said]
+    notes = list(history.report.notes if history else ())
     if user is not None:
         if model is None:
             cause = f"'{user}' names a user of a trained model."
             raise InputError(cause, "Give {option} too.", Option("model"))
         if history is None:
-            return Drinker(None, model, model.known_user(user), preferences, tuple(notes))
+            return Drinker(None, model, model.known_user(user)).preferring(likes, dislikes)
         if model.user_position(user) == UNKNOWN:
             notes.append(Message(f"The model has no user '{user}', so only the history counts."))
         else:
             history = merge_ratings(model.history_of(user), history, model.catalogue)
-    drinker = Drinker(history, model, UNKNOWN, preferences, tuple(notes))
+    drinker = Drinker(history, model, notes=tuple(notes))
     if not drinker.member or drinker.member.weight < 1:
         _ = drinker.posterior  # now, and not in whichever thread picks first
-    return drinker
+    return drinker.preferring(likes, dislikes)
 
 
 def read_added(source: HistorySource, hints: Hints, scale: Scale) -> History:

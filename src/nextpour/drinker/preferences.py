@@ -1,269 +1,165 @@
-"""What a drinker says that they like and dislike, and which drinks that means."""
+"""What a drinker's wishes do: a lasting taste is a prior, and tonight's wish is an order."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nextpour.arrays import Flags, Floats, Ints
-from nextpour.beer.styles import Style, place, styles_in
-from nextpour.beer.words import BROAD, COLOUR, FILLER, TYPOS_IN_NAMES, fold, terms, weight
+from nextpour.arrays import Flags, Floats
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import Matcher
 from nextpour.drinker.config import CONFIG
-from nextpour.drinker.features import DrinkFeatures
-from nextpour.drinker.terms import DEPTH, NAME_TAGS, TAG_COLUMNS, TAG_OF, lineages, style_numbers
+from nextpour.drinker.features import DrinkFeatures, describe_drinks
+from nextpour.drinker.ratings import RatedBeers
+from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
 from nextpour.errors import InputError, Message, Option
-from nextpour.flavour.lexicon import lexicon
+from nextpour.text import listed
 
 if TYPE_CHECKING:
     from nextpour.models.model import Model
 
-Phrases = str | Sequence[str] | None
-
-_LEAST_MOVE, _FURTHER_MOVE = 0.1, 0.08
-_FLAVOUR_DEPTH = 1.5  # a flavour is narrower than a family, and broader than a style
-_ORIGIN = 1.0  # the weight of a word such as "Belgian"
-_MEANS_ALONE = {"light": "easy"}  # and not just Light Lager
-_BREAK = re.compile(r"[,;+]|\s(?:or|and|but|&)\s(?!tan)", re.IGNORECASE)
-_NOT = re.compile(r"(?:but )?(?:not|no|nothing)(?: too)? (?!alc)", re.IGNORECASE)
-_CLOSE = 0.5  # of the best fit in a catalogue's reviews
-_ALSO_SAYS = {"kriek": "cherry", "framboise": "raspberry", "whisky": "whiskey", "whiskey": "whisky"}
+# What a drink falls short by, in steps of a trait, before its distance is added.
+_UNMET, _DISLIKED, _TOO_MUCH = 1.5, 3.0, 0.5
+_CLEARLY = 0.5  # how far inside a wish a drink is beyond doubt
+_GRAIN = 0.5  # shortfalls this close are equal, so that the rating decides between them
+_EXAMPLES = {"want": "dark, not too strong", "likes": "stout, hazy IPA", "dislikes": "sour, smoky"}
 
 
-class PhrasePart(NamedTuple):
-    """A word of a preference, or several that belong together, as in "barrel aged"."""
+@dataclass(frozen=True)
+class Fit:
+    """How some drinks answer a drinker's preferences. Arrays have a column for each drink."""
 
-    text: str
-    meaning: tuple[str, ...]  # in the standard words of styles; empty if it is none of them
-
-    @property
-    def words(self) -> tuple[str, ...]:
-        return self.meaning or (self.text,)
-
-    @property
-    def weight(self) -> float:
-        return weight(self.meaning)
-
-    @property
-    def tags(self) -> list[int]:
-        """The name tags that it names as a whole: "berry" does, and "cherry" does not."""
-        words = {*self.text.split(), *self.meaning}
-        return [number for number, tag in enumerate(NAME_TAGS) if words & tag.general]
-
-    @property
-    def is_ingredient(self) -> bool:
-        words = (*self.text.split(), *self.meaning)
-        tags = (NAME_TAGS[TAG_OF[word]] for word in words if word in TAG_OF)
-        return "fruit" in self.meaning or any(not tag.billing for tag in tags)
-
-
-def parts_of(phrase: str) -> list[PhrasePart]:
-    words = fold(phrase).split()
-    return [
-        PhrasePart(" ".join(words[start:stop]), meaning) for start, stop, meaning in terms(words)
-    ]
-
-
-def text_of(parts: Sequence[PhrasePart]) -> str:
-    return " ".join(part.text for part in parts)
+    applies: Flags  # a row for each wish: whether the drink is one that it likes or dislikes
+    shortfall: Floats  # from tonight's wishes; 0 if it fits them
+    merit: Floats  # among drinks that fit: for each further like, and towards "the strongest"
+    disliked: Flags
+    clarity: Floats  # from 0 for a drink that only just fits, to 1
 
 
 @dataclass(frozen=True, eq=False)
-class Quality:
-    """A drink has it if any of these fits."""
+class Preferences:
+    """A wish given as a like or a dislike with a pick is in both `tastes` and `tonight`."""
 
-    styles: list[int]
-    tags: list[int]
-    words: frozenset[str]  # all to be found in its name, style or description
-    notes: frozenset[str]  # tasting notes, to look for in its description
-    reviewed: Flags | None  # the catalogue's beers whose reviews fit, and last any other
+    tastes: tuple[Wish, ...] = ()  # move the predicted rating, until ratings outweigh them
+    tonight: tuple[Wish, ...] = ()  # change the order
+    diets: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return any((self.styles, self.tags, self.words, self.notes, self.reviewed is not None))
+        return bool(self.tastes or self.tonight or self.diets)
 
-    def found_in(self, features: DrinkFeatures, rows: Ints) -> Flags:
-        found = np.isin(lineages()[features.style[rows]], self.styles).any(axis=1)
-        found |= features.design.dense[np.ix_(rows, TAG_COLUMNS[self.tags])].any(axis=1)
-        if self.reviewed is not None:
-            found |= self.reviewed[features.beer[rows]]
-        if self.words or (self.notes and not features.from_catalogue):
-            drinks = (features.drinks[row] for row in rows.tolist())
-            found |= np.array([self._said(d.name, d.style, d.description) for d in drinks], bool)
-        return np.asarray(found)
+    def __add__(self, other: "Preferences") -> "Preferences":
+        diets = tuple(dict.fromkeys(self.diets + other.diets))
+        return Preferences(self.tastes + other.tastes, self.tonight + other.tonight, diets)
 
-    def _said(self, name: str | None, style: str | None, description: str | None) -> bool:
-        words = _label_words(name) + _label_words(style)
-        if description:
-            if self.notes.intersection(lexicon().notes_in(description)):
-                return True
-            words += _words(description)
-        return bool(self.words) and all(word in words for word in self.words)
+    @cached_property
+    def wishes(self) -> tuple[Wish, ...]:
+        return tuple(dict.fromkeys(self.tastes + self.tonight))
+
+    @cached_property
+    def _liked(self) -> Flags:
+        return np.array([wish.liked for wish in self.wishes], bool)
+
+    @cached_property
+    def _exceptions(self) -> Flags:
+        """For each dislike, the likes that are a case of it, as "citra IPA" is of "IPA"."""
+        exceptions = np.zeros((len(self.wishes),) * 2, bool)
+        dislikes = [not w.liked and (w.of_style or not w.of_traits) for w in self.wishes]
+        if any(dislikes) and self._liked.any():
+            typical = describe_drinks([Drink(name=w.words, style=w.words) for w in self.wishes])
+            covers = np.array([wish.condition.miss(typical) <= 0 for wish in self.wishes])
+            likes = [wish.liked and wish.of_style for wish in self.wishes]
+            dislikes = [one and not w.hedge for one, w in zip(dislikes, self.wishes, strict=True)]
+            exceptions = covers & ~covers.T & np.outer(dislikes, likes)
+        return exceptions
+
+    def fit(self, features: DrinkFeatures) -> Fit:
+        misses = np.array([wish.condition.miss(features) for wish in self.wishes])
+        applies = misses <= 0
+        applies &= ~(self._exceptions @ applies)
+        shortfall, merit = np.zeros((2, len(features)))
+        choices, margins = [], [np.full(len(features), _CLEARLY)]
+        for wish, miss, applied in zip(self.wishes, misses, applies, strict=True):
+            if wish not in self.tonight:
+                continue
+            if not wish.liked:
+                shortfall += applied * ((_TOO_MUCH if wish.hedge else _DISLIKED) - miss)
+                margins.append(np.abs(miss))
+            elif wish.required:
+                shortfall += ~applied * (_DISLIKED + miss)
+            else:
+                choices.append(miss)
+                merit += applied - (wish.extreme.miss(features) if wish.extreme else 0)
+        if choices:
+            closest = np.min(choices, axis=0)
+            shortfall += (closest > 0) * (_UNMET + closest)
+            margins.append(-closest)
+        disliked: Flags = ~self._liked @ applies
+        applies[self._liked] &= ~disliked
+        clarity = np.min(margins, axis=0).clip(0) / _CLEARLY
+        return Fit(applies, np.ceil(shortfall / _GRAIN) * _GRAIN, merit, disliked, clarity)
+
+    def weights(self, beers: RatedBeers) -> Floats:
+        """For each wish, the share of a prior that the ratings leave to it; 0 if it is no taste."""
+        evidence = np.full(len(self.wishes), beers.rated.sum() * CONFIG.other_rating_evidence)
+        if beers.rated.any():
+            evidence += [beers.rated @ (w.condition.miss(beers.features) <= 0) for w in self.wishes]
+        lasting = np.array([wish in self.tastes for wish in self.wishes])
+        weights: Floats = lasting * CONFIG.taste_count / (CONFIG.taste_count + evidence)
+        return weights
+
+    def pull(self, fit: Fit, weights: Floats) -> Floats:
+        """For each drink, from -1 for a dislike that no rating speaks to, up to 1 for a like."""
+        pull: Floats = (fit.applies * weights[:, None]).max(axis=0) * np.where(fit.disliked, -1, 1)
+        return pull
 
 
-def _words(text: str | None) -> tuple[str, ...]:
-    """As they are spelled, and in the standard words of styles."""
-    words = fold(text or "").split()
-    words += [word for _, _, meaning in terms(words, TYPOS_IN_NAMES) for word in meaning]
-    return (*words, *(_ALSO_SAYS[word] for word in words if word in _ALSO_SAYS))
+NO_PREFERENCES = Preferences()
 
 
-_label_words = lru_cache(1 << 17)(_words)  # room for the names of a whole catalogue
+def prior_move(pull: Floats, gap: Floats) -> Floats:
+    """What stated tastes add to ratings that would be `gap` stars over the drinker's average.
 
-
-def numbers_of(styles: Sequence[Style]) -> list[int]:
-    return [style_numbers()[style.key] for style in styles]
-
-
-def flavour(parts: Sequence[PhrasePart], model: "Model | None") -> Quality:
-    """For a preference that names no style, such as "smoky"."""
-    text, ingredients = text_of(parts), [part for part in parts if part.is_ingredient]
-    # "Cherry" is filed under fruit beer, but few fruit beers have cherries.
-    named, filed = {word for part in ingredients for word in part.words}, place(text)
-    styles = [style for style in styles_in(text) if style is not filed or named <= style.words]
-    return _quality(parts, styles, ingredients, model)
-
-
-def qualifier(part: PhrasePart, model: "Model | None") -> Quality:
-    """For a word that narrows a style. An ingredient must be stated, and not merely tasted."""
-    if part.is_ingredient:
-        return _quality([part], [], [part], None)
-    return _quality([part], styles_in(part.text), [part], model)
-
-
-def _quality(
-    parts: Sequence[PhrasePart],
-    styles: list[Style],
-    sought: Sequence[PhrasePart],
-    model: "Model | None",
-) -> Quality:
-    fit = model.flavours.search(text_of(parts)) if model and model.flavours else None
-    # A note may stand for several ingredients, as one does for Citra and Mosaic, and
-    # "dry hopped" is neither dry nor merely hoppy.
-    tasted = [p for p in parts if not p.is_ingredient or (p.tags and " " not in p.text)]
-    reviewed = None
-    if model and fit is not None:
-        reviewed = np.append(fit > _CLOSE * fit.max(), False) & (model.rater_counts > 0)
-    return Quality(
-        styles=numbers_of(styles),
-        tags=[tag for part in parts for tag in part.tags],
-        words=frozenset(part.words[0] for part in sought),
-        notes=frozenset(lexicon().notes_in(text_of(tasted))),
-        reviewed=reviewed,
+    Whoever says that they like lager rates it well, though most people do not.
+    """
+    goal = np.where(pull > 0, CONFIG.liked_gap, CONFIG.disliked_gap)
+    move: Floats = pull * np.maximum(
+        np.sign(pull) * CONFIG.taste_weight * (goal - gap), CONFIG.least_move
     )
-
-
-@dataclass(frozen=True, eq=False)
-class Preference:
-    """For a drink of any of its styles, or for a flavour if it has none, with every quality."""
-
-    words: str
-    liked: bool
-    styles: list[int]
-    qualities: list[Quality]
-
-    @property
-    def of_style(self) -> bool:
-        return bool(self.styles)
-
-    def narrowness(self, features: DrinkFeatures) -> Floats:
-        """For each drink, 0 if it is not meant, and more the more narrowly it is."""
-        named = np.isin(lineages()[features.style], self.styles or self.qualities[0].styles)
-        depths: Floats = (named * np.arange(1.0, DEPTH + 1)).max(axis=1)
-        if self.styles:
-            depths[depths > 0] += len(self.qualities)
-        else:
-            depths[depths == 0] = _FLAVOUR_DEPTH
-        for quality in self.qualities:
-            rows = np.flatnonzero(depths)
-            depths[rows] *= quality.found_in(features, rows)
-        return depths
+    return move
 
 
 def read_preferences(
-    likes: Phrases, dislikes: Phrases, model: "Model | None"
-) -> tuple[tuple[Preference, ...], list[Message]]:
-    """The preferences, and notes on how they were taken. Dislikes come first, to win a tie."""
-    notes: list[Message] = []
-    if not likes and not dislikes:
-        return (), notes
-    found = [*_read(dislikes, False, model, notes), *_read(likes, True, model, notes)]
-    return tuple(sorted(found, key=lambda one: one.liked)), notes
+    likes: Phrases,
+    dislikes: Phrases,
+    model: "Model | None",
+    known: Sequence[Matcher] = (),
+    *,
+    want: Phrases = None,
+    tonight: bool = False,
+) -> tuple[Preferences, list[Message]]:
+    """The preferences, and notes on how they were taken.
 
-
-def _read(
-    given: Phrases, liked: bool, model: "Model | None", notes: list[Message]
-) -> list[Preference]:
-    text = given if isinstance(given, str) else ",".join(given or ())
-    phrases = dict.fromkeys(phrase.strip() for phrase in _BREAK.split(text))
-    found = [_preference(phrase, liked, model, notes) for phrase in phrases if phrase]
-    understood = [one for one in found if one.styles or any(one.qualities)]
-    if unknown := ", ".join(f"'{one.words}'" for one in found if one not in understood):
-        problem = f"{unknown} is no known style or flavour"
-        if not understood:
-            example = Option("likes" if liked else "dislikes", "stout, hazy IPA, smoky")
-            raise InputError(f"{problem}.", "Try words as in {option}.", example)
-        notes.append(Message(f"{problem}, and was left out."))
-    return understood
-
-
-def _preference(
-    phrase: str, liked: bool, model: "Model | None", notes: list[Message]
-) -> Preference:
-    if negated := _NOT.match(phrase):
-        phrase, liked = phrase[negated.end() :], not liked
-    parts = parts_of(_MEANS_ALONE.get(fold(phrase), phrase))
-    style = place(text_of(parts))
-    naming = [part for part in parts if style and _names(part, style)]
-    # "Coffee" and "smoked beer" are flavours, but "coffee stout" and "sour" are styles.
-    vague = all(part.weight < COLOUR for part in naming)
-    if not place(text_of(naming)) or (vague and any(part.is_ingredient for part in parts)):
-        return Preference(phrase, liked, [], [flavour(parts, model)])
-    narrowing = [part for part in parts if part not in naming and _narrows(part)]
-    words = _without(phrase, [part for part in parts if part not in naming + narrowing])
-    if words != phrase:
-        notes.append(Message(f"'{phrase}' is taken as '{words}'."))
-    styles = numbers_of(styles_in(text_of(naming)))
-    return Preference(words, liked, styles, [qualifier(part, model) for part in narrowing])
-
-
-def _names(part: PhrasePart, style: Style) -> bool:
-    """A vanilla stout is filed under flavoured stout, but "vanilla" does not name that style."""
-    if part.weight >= BROAD or part.weight == FILLER:
-        return True
-    kin = style.lineage
-    names = [s.words for s in kin] if part.is_ingredient else [n for s in kin for n in s.spellings]
-    return frozenset().union(*names).issuperset(part.words)
-
-
-def _narrows(part: PhrasePart) -> bool:
-    """A menu seldom says that a saison is Belgian, so an origin cannot be asked of it."""
-    if part.meaning:
-        return part.weight > _ORIGIN
-    return part.is_ingredient or bool(styles_in(part.text) or lexicon().notes_in(part.text))
-
-
-def _without(phrase: str, unused: list[PhrasePart]) -> str:
-    """So that no reason quotes a word that played no part."""
-    if not unused:
-        return phrase
-    dropped = text_of(unused).split()
-    return " ".join(w for w in re.split(r"[\s-]+", phrase) if fold(w) not in dropped)
-
-
-def apply_preferences(
-    preferences: tuple[Preference, ...], features: DrinkFeatures, stars: Floats
-) -> tuple[Floats, Flags]:
-    """The ratings after the preferences, and for each preference the drinks that it moved.
-
-    Where a like and a dislike both fit, the narrower one decides.
+    Likes and dislikes are tastes, and wishes for `tonight` too if that is set.
     """
-    narrowness = np.array([preference.narrowness(features) for preference in preferences])
-    liked = np.array([preference.liked for preference in preferences])
-    raises = liked[narrowness.argmax(axis=0)]
-    applied = (narrowness > 0) & (liked[:, None] == raises)
-    side, count = np.where(raises, 1, -1), applied.sum(axis=0)
-    goal = np.where(raises, CONFIG.liked_rating, CONFIG.disliked_rating)
-    move = np.maximum(side * CONFIG.preference_weight * (goal - stars), _LEAST_MOVE)
-    return stars + side * (count > 0) * (move + _FURTHER_MOVE * (count - 1)), applied
+    found, notes = NO_PREFERENCES, []
+    for option, given in {"likes": likes, "dislikes": dislikes, "want": want}.items():
+        if not "".join(given or ()).strip():
+            continue
+        reading = read_wishes(given, option != "dislikes", model, known)
+        notes += _unread_notes(reading, option, given if isinstance(given, str) else "")
+        wishes = tuple(reading.wishes)
+        own = Preferences(wishes, wishes if tonight else (), tuple(reading.diets))
+        found += replace(own, tastes=(), tonight=wishes) if option == "want" else own
+    return found, notes
+
+
+def _unread_notes(reading: Reading, option: str, given: str) -> list[Message]:
+    unread = listed([f"'{words}'" for words in dict.fromkeys(reading.unread)], "or")
+    if not reading.wishes and not reading.diets:
+        cause = f"{unread or repr(given)} is no known style, flavour or beer."
+        raise InputError(cause, "Try words as in {option}.", Option(option, _EXAMPLES[option]))
+    return [Message(f"{unread} plays no part: it is no known style, flavour or beer.")] * bool(
+        unread
+    )

@@ -35,7 +35,7 @@ from nextpour.text import counted
 if TYPE_CHECKING:
     from nextpour.api import Moment, Users
     from nextpour.drinker.learning import HistorySource
-    from nextpour.drinker.preferences import Phrases
+    from nextpour.drinker.wishes import Phrases
     from nextpour.flavour.profiles import Profiles
     from nextpour.models.contract import Options, Prediction, Scorer
     from nextpour.picks.stock import Among

@@ -16,6 +16,7 @@ from nextpour.beer.names import is_generic
 from nextpour.drinker.averages import GroupAverage, Target
 from nextpour.drinker.config import CONFIG
 from nextpour.drinker.features import ModelFeatures
+from nextpour.drinker.preferences import Fit, Preferences
 from nextpour.drinker.prior import TOPICS
 from nextpour.drinker.stars import from_stars, star_size, to_stars
 from nextpour.drinker.terms import (
@@ -32,9 +33,11 @@ from nextpour.drinker.terms import (
 )
 from nextpour.models.data import UNKNOWN
 from nextpour.picks.predict import Prediction, own_rating_weight, own_ratings
+from nextpour.reading.tables import Scale
 from nextpour.text import counted, listed
 
 NOTICEABLE, NOTABLE = 0.03, 0.1  # stars
+UNUSUALLY_STRONG = 0.9  # the share of what a drinker orders that such a drink is stronger than
 GUESS = "A guess: nothing is known of its style or maker"
 _MOST_REASONS, _MOST_CITED, _ENOUGH_BEERS = 3, 3, 3
 _NOTABLE_STRENGTH = 0.28  # in log ABV: under 4.5% or over 8%
@@ -74,7 +77,7 @@ def explain(prediction: Prediction, row: int, rivals: Ints | None = None) -> lis
     """
     by_algorithm = prediction.model_share[row] >= 0.5
     source = (_AlgorithmReasons if by_algorithm else _TasteReasons)(prediction, row)
-    reasons = [*source.stated(), *source.learned()]
+    reasons = [*source.stated(), *source.learned(), *_unusual(prediction, row)]
     if move := source.effect("preferences"):
         # What others think is not worth telling where the drinker has said the opposite.
         reasons = [r for r in reasons if r.kind != ReasonKind.GENERAL or r.effect * move > 0]
@@ -104,6 +107,46 @@ def is_guess(prediction: Prediction, row: int) -> bool:
     traits = features.traits
     placed = traits is not None and max(traits.style[row], traits.brewery[row]) != UNKNOWN
     return bool(not placed and max(sizes, default=0) < NOTICEABLE)
+
+
+def wishes(said: Preferences, fit: Fit, row: int, move: float = 0) -> Iterator[Reason]:
+    """How a drink answers what was said. `move` is what that did to the prediction."""
+    found = list(compress(said.wishes, fit.applies[:, row]))
+    size = max(abs(move), NOTICEABLE) * (-1 if fit.disliked[row] else 1)
+    tastes = [wish for wish in found if wish in said.tastes and not wish.hedge]
+    if tastes:
+        words = listed([w.words if w.of_style else f"“{w.words}”" for w in tastes])
+        text = f"You said that you {'dislike' if fit.disliked[row] else 'like'} {words}"
+        yield Reason(text, size, ReasonKind.STATED)
+    if others := listed([f"“{wish}”" for wish in found if wish not in tastes]):
+        text = f"{'Does not fit' if fit.disliked[row] else 'Fits'} {others}"
+        yield Reason(text, size, ReasonKind.STATED)
+    if fit.shortfall[row] and not fit.disliked[row]:
+        asked = [wish for wish in said.tonight if wish.liked and wish not in found]
+        missed = listed(
+            [f"“{w}”" for w in asked if w.required or all(f.required for f in found)], "or"
+        )
+        yield Reason(f"Does not fit {missed}", -NOTICEABLE, ReasonKind.STATED)
+
+
+def least_pleased(name: str, stars: float, scale: Scale) -> Reason:
+    """For a shared drink, which this person will rate `stars` over their average."""
+    if abs(stars) < NOTABLE:
+        return Reason(f"The least pleased, {name}, is at about their average")
+    return Reason(f"The least pleased, {name}, is {_gap(stars, scale)} their average", stars)
+
+
+def _gap(stars: float, scale: Scale) -> str:
+    """'0.4 above', in the points of the scale."""
+    points = f"{abs(stars) * star_size(scale):.{0 if scale.high > 20 else 1}f}"
+    return f"{points} {'above' if stars > 0 else 'below'}"
+
+
+def _unusual(prediction: Prediction, row: int) -> Iterator[Reason]:
+    share = prediction.drinker.habits.share_weaker(prediction.features.abv[row : row + 1])[0]
+    if share >= UNUSUALLY_STRONG:
+        text = f"Stronger than {min(int(100 * share), 99)}% of what you drink"
+        yield Reason(text, kind=ReasonKind.ASIDE)
 
 
 def _arranged(reasons: list[Reason], side: int) -> list[Reason]:
@@ -158,23 +201,16 @@ class _Reasons:
         return f"{round(from_stars(stars, self.drinker.scale), 2):g}"
 
     def gap(self, stars: float) -> str:
-        """'0.4 above', in the points of the drinker's scale."""
-        scale = self.drinker.scale
-        points = f"{abs(stars) * star_size(scale):.{0 if scale.high > 20 else 1}f}"
-        return f"{points} {'above' if stars > 0 else 'below'}"
+        return _gap(stars, self.drinker.scale)
 
     def own_ratings(self) -> tuple[float, int]:
         """The drinker's ratings of this very beer: their mean in stars, and how many they are."""
         raise NotImplementedError
 
     def stated(self) -> Iterator[Reason]:
-        applied = self.prediction.applied
-        if applied is not None and (
-            said := list(compress(self.drinker.preferences, applied[:, self.row]))
-        ):
-            words = listed([one.words if one.of_style else f"“{one.words}”" for one in said])
-            text = f"You said that you {'like' if said[0].liked else 'dislike'} {words}"
-            yield Reason(text, self.effect("preferences"), ReasonKind.STATED)
+        if self.prediction.fit:
+            preferences, move = self.drinker.preferences, self.effect("preferences")
+            yield from wishes(preferences, self.prediction.fit, self.row, move)
         if self.own_row == UNKNOWN:
             return
         stars, count = self.own_ratings()

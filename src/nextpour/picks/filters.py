@@ -1,31 +1,51 @@
 """Which drinks may be picked, and which of them make the top."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from nextpour.arrays import Flags, Ints
+from nextpour.beer.diets import DIETS, Suits, suits
 from nextpour.beer.styles import styles_in, vocabulary
 from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.ratings import identity
-from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers, usual_strengths
-from nextpour.errors import InputError, Option
+from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers
+from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
+from nextpour.errors import InputError, Message, Option
+from nextpour.picks.results import money
+from nextpour.text import counted, listed
 
 USUAL_TOP = 3
+MOODS = ("usual", "adventurous")
+ALLERGY = Message("A menu can be wrong or out of date: for an allergy, have a word with the bar.")
+
+
+class _Check(NamedTuple):
+    """One limit, tried on some drinks."""
+
+    passes: Flags
+    note: str = ""  # on what it left out, where that needs saying
+    refusal: Message | None = None  # for when nothing passes
 
 
 @dataclass(frozen=True)
 class Filters:
-    """Which drinks `rank` may pick. Each field is the option of `pick` with that name."""
+    """Which drinks `rank` may pick, and which come first. Each field is an option of `pick`."""
 
     new_only: bool = False
     style: str | None = None
     max_abv: float | None = None
     beer_only: bool = False
     varied: bool = False
+    diet: Phrases = None
+    avoid: Phrases = None
+    max_price: float | None = None
+    want: Phrases = None
+    mood: str | None = None
 
     def __post_init__(self) -> None:
         if self.style and not self._styles:
@@ -34,10 +54,34 @@ class Filters:
         if self.max_abv is not None and not self.max_abv >= 0:
             cause = f"{self.max_abv} is no strength."
             raise InputError(cause, "Give one in percent, as in {option}.", Option("max_abv", 6))
+        check_amount(self.max_price, "price", Option("max_price", 7))
+        if self.mood is not None and self.mood not in MOODS:
+            cause = f"'{self.mood}' is no mood."
+            raise InputError(cause, "Give {option} or 'adventurous'.", Option("mood", "usual"))
+        _ = self.diets
 
     @cached_property
     def _styles(self) -> list[int]:
         return [style_numbers()[style.key] for style in styles_in(self.style or "")]
+
+    @cached_property
+    def _avoided(self) -> Reading:
+        return read_wishes(self.avoid, False, strict=True) if self.avoid else Reading([], [], [])
+
+    @cached_property
+    def diets(self) -> list[str]:
+        """Those named, and those that are meant by avoiding lactose or gluten."""
+        named = read_wishes(self.diet) if self.diet else Reading([], [], [])
+        if unknown := [*named.unread, *(wish.words for wish in named.wishes)]:
+            cause = f"'{unknown[0]}' is no diet that a menu marks: those are {listed([*DIETS])}."
+            raise InputError(cause, "For an ingredient, give {option}.", Option("avoid", "nuts"))
+        return list(dict.fromkeys([*named.diets, *self._avoided.diets]))
+
+    def keeping(self, diet: Phrases = None, avoid: Phrases = None) -> "Filters":
+        """With further diets and things to avoid."""
+        if not diet and not avoid:
+            return self
+        return replace(self, diet=_together(self.diet, diet), avoid=_together(self.avoid, avoid))
 
     @property
     def need_features(self) -> bool:
@@ -50,26 +94,40 @@ class Filters:
         if self.style:
             allowed &= np.isin(lineages()[features.style], self._styles).any(axis=1)
         if self.max_abv is not None:
-            strength = np.where(
-                np.isnan(features.abv), usual_strengths()[features.style], features.abv
-            )
-            allowed &= strength <= self.max_abv
+            allowed &= features.strength <= self.max_abv
         if self.beer_only:
             allowed &= _is_beer()[features.style]
+        for check in self._checks(features):
+            allowed &= check.passes
         return allowed
+
+    def notes(self, features: DrinkFeatures, passed: int) -> list[Message]:
+        """What was left out and why or, if nothing `passed`, the one message that says so."""
+        checks, offered = list(self._checks(features)), counted(len(features), "drink")
+        if len(features) and not passed:
+            refusals = (c.refusal for c in checks if c.refusal and not c.passes.any())
+            cause = f"The filters leave none of the {offered}."
+            return [next(refusals, Message(cause, "Loosen them."))]
+        left_out = len(features) - passed
+        counts = [f"The filters left out {left_out:,} of {offered}."] if left_out else []
+        notes = [Message(text) for text in (*counts, *(check.note for check in checks)) if text]
+        return [*notes, ALLERGY] if self.diets or self._avoided.wishes else notes
+
+    def _checks(self, features: DrinkFeatures) -> Iterator[_Check]:
+        yield from (_diet_check(diet, features) for diet in self.diets)
+        yield from (_avoid_check(wish, features) for wish in self._avoided.wishes)
+        if self.max_price is not None:
+            yield _price_check(self.max_price, features)
 
     def select(self, features: DrinkFeatures, order: Ints, top: int | None) -> Ints:
         """The rows to show, of those in `order`. A drink listed twice takes one top place."""
         if top is None and not self.varied:
             return order
-        candidates = _distinct(features, order)
+        candidates = distinct(features, order)
         if not self.varied:
             return np.fromiter(islice(candidates, top), np.intp)
         leading = np.isin(order, _unlike(features, candidates, top or USUAL_TOP))
         return order[leading] if top else np.concatenate([order[leading], order[~leading]])
-
-
-NO_FILTERS = Filters()
 
 
 def check_top(top: int | None) -> None:
@@ -77,12 +135,60 @@ def check_top(top: int | None) -> None:
         raise InputError(f"top is {top}.", "Ask for 1 or more, as in {option}.", Option("top", 3))
 
 
+def check_amount(amount: float | None, what: str, example: Option) -> None:
+    number = isinstance(amount, int | float | np.number)
+    if amount is not None and not (number and 0 <= amount < np.inf):
+        raise InputError(f"{amount!r} is no {what}.", "Give a number, as in {option}.", example)
+
+
+def _together(*given: Phrases) -> tuple[str, ...]:
+    return tuple(text for one in given if one for text in ([one] if isinstance(one, str) else one))
+
+
+def _diet_check(diet: str, features: DrinkFeatures) -> _Check:
+    verdicts = [suits(drink, diet) for drink in features.drinks]
+    against, unknown = verdicts.count(Suits.NO), verdicts.count(Suits.UNKNOWN)
+    why = (
+        "with lactose or of a kind that usually has it"
+        if diet == "lactose-free"
+        else "known not to be"
+    )
+    parts = [f"{against:,} {why}"] * bool(against)
+    parts += [f"{unknown:,} as unknown, since the menu does not say"] * bool(unknown)
+    left_out = f"left out {', and '.join(parts) or 'none'}."
+    refusal = Message(f"Nothing here is known to be {diet}: {left_out}", "Ask at the bar.")
+    passes = np.array([verdict is Suits.YES for verdict in verdicts], bool)
+    return _Check(passes, f"{diet.capitalize()}: {left_out}", refusal)
+
+
+def _avoid_check(wish: Wish, features: DrinkFeatures) -> _Check:
+    passes = wish.condition.miss(features) > 0
+    found = int((~passes).sum())
+    note = f"left out {counted(found, 'drink')}" if found else "the menu shows it in no drink"
+    refusal = Message(f"Avoiding “{wish.words}” leaves nothing here.")
+    return _Check(passes, f"Avoiding “{wish.words}”: {note}.", refusal)
+
+
+def _price_check(most: float, features: DrinkFeatures) -> _Check:
+    priced = [(d.price, d.currency or "") for d in features.drinks if d.price is not None]
+    if priced:
+        least, currency = min(priced)
+        cause = f"Nothing here costs {money(most, currency)} or less"
+        refusal = Message(f"{cause}: the cheapest is {money(least, currency)}.")
+    else:
+        refusal = Message("No prices are stated here.", "Leave out {option}.", Option("max_price"))
+    unpriced = len(features) - len(priced)
+    note = f"Left out {counted(unpriced, 'drink')} with no stated price." if unpriced else ""
+    passes = np.array([d.price is not None and d.price <= most for d in features.drinks], bool)
+    return _Check(passes, note, refusal)
+
+
 @cache
 def _is_beer() -> Flags:
     return np.array([*(style.kind == "beer" for style in vocabulary().values()), True])
 
 
-def _distinct(features: DrinkFeatures, order: Ints) -> Iterator[int]:
+def distinct(features: DrinkFeatures, order: Ints) -> Iterator[int]:
     seen = set()
     for row in order:
         drink = features.drinks[row]
@@ -111,3 +217,6 @@ def _twins(features: DrinkFeatures, one: int, other: int) -> bool:
     same_style = ours[1] == theirs[1] or NO_STYLE in (ours[1], theirs[1])
     keys, named = features.design.keys[:, BREWERY_SLOT], features.design.values[:, BREWERY_SLOT]
     return bool(same_style or (named[one] and keys[one] == keys[other]))
+
+
+NO_FILTERS = Filters()

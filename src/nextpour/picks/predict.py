@@ -17,7 +17,7 @@ from nextpour.beer.drink import Drink
 from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.learning import Drinker, Member
 from nextpour.drinker.posterior import Forecast
-from nextpour.drinker.preferences import apply_preferences
+from nextpour.drinker.preferences import Fit, prior_move
 from nextpour.drinker.prior import TOPICS
 from nextpour.drinker.stars import from_stars, star_size, to_stars
 from nextpour.drinker.terms import NO_STYLE
@@ -51,6 +51,13 @@ class _Estimate:
     mean: Floats
     margins: Floats | None  # two rows, which added to the mean bound an 80% interval
     effects: dict[str, Floats]  # all contributions but the level
+
+    def preferring(self, pull: Floats, usual: float) -> "_Estimate":
+        """With the prior that the drinker's stated tastes are."""
+        if not pull.any():
+            return self
+        move = prior_move(pull, self.mean - usual)
+        return _Estimate(self.mean + move, self.margins, self.effects | {"preferences": move})
 
     def recalling(self, own: Floats, weight: Floats, usual: float) -> "_Estimate":
         """Drawn towards the drinker's `own` ratings of these very beers."""
@@ -91,7 +98,8 @@ class Prediction:
     # For reasons to quote:
     own_row: Ints  # among the drinker's rated beers or their member's, or UNKNOWN
     forecast: Forecast | None
-    applied: Flags | None  # for each preference, the drinks that it moved
+    fit: Fit | None  # to what the drinker has said
+    pull: Floats  # of their stated tastes, from -1 to 1
 
     @cached_property
     def mean(self) -> Floats:
@@ -132,30 +140,31 @@ def predict(
     days, model, member = np.full(len(features), days, float), drinker.model, drinker.member
     own_row, share = _own_rows(drinker, features), _model_shares(drinker, features)
     had, usual, estimate, forecast = own_row != UNKNOWN, _usual(drinker), None, None
+    fit = None
+    pull: Floats = np.zeros(len(features))
+    if (said := drinker.preferences).wishes:
+        fit = said.fit(features)
+        pull = said.pull(fit, drinker.taste_weights) if said.tastes else pull
     if not (member and (share == 1).all()):
         beers = drinker.beers
         rows = own_row if drinker.user == UNKNOWN else beers.find(features)
         crowd = np.where(np.isnan(features.crowd), beers.crowd[rows], features.crowd)
         features = replace(features, crowd=crowd)
         forecast = drinker.posterior.forecast(features, days)
-        estimate = _by_taste(drinker, forecast, brief)
+        estimate = _by_taste(drinker, forecast, brief).preferring(pull, usual)
         if had.any():
             own = np.append(beers.rating, np.nan)[rows]
             estimate = estimate.recalling(own, beers.own_weight[rows], usual)
     if model and member:
-        learned = _by_algorithm(model, member, features, days, brief)
+        learned = _by_algorithm(model, member, features, days, brief).preferring(pull, usual)
         if (weight := own_rating_weight(drinker)) and had.any():
             own = own_ratings(drinker, own_row)
             learned = learned.recalling(own, weight * np.isfinite(own), usual)
         estimate = learned.blended(estimate, share) if estimate else learned
     assert estimate is not None
-    stars, effects, applied = estimate.mean, estimate.effects, None
-    if drinker.preferences:
-        stars, applied = apply_preferences(drinker.preferences, features, stars)
-        effects = effects | {"preferences": stars - estimate.mean}
     return Prediction(
-        drinker, features, days, stars, estimate.margins, effects, usual, had,
-        share, own_row, forecast, applied,
+        drinker, features, days, estimate.mean, estimate.margins, estimate.effects, usual, had,
+        share, own_row, forecast, fit, pull,
     )  # fmt: skip
 
 

@@ -10,28 +10,20 @@ from nextpour.arrays import Flags, Ints
 from nextpour.compute import spans
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
 from nextpour.drinker.learning import Drinker
-from nextpour.drinker.stars import figure, from_stars
 from nextpour.errors import Message
 from nextpour.models.data import UNKNOWN
 from nextpour.picks import explain as sentences
+from nextpour.picks import notes
 from nextpour.picks.filters import NO_FILTERS, USUAL_TOP, Filters, check_top
+from nextpour.picks.order import in_order, priority
 from nextpour.picks.predict import Prediction, predict
 from nextpour.picks.results import Pick, Picks
 from nextpour.picks.stock import Stock, in_tiers
 from nextpour.reading.menus.menu import Menu
 from nextpour.reading.tables import ReadReport
 from nextpour.reading.times import parse_moment, to_days
-from nextpour.text import counted
 
 USUAL_RECOMMENDATIONS = 10
-NOT_PERSONAL = Message(
-    "These picks are not personal: they are what most people prefer.",
-    "Add your ratings or the styles that you like.",
-)
-UNSURE = Message(
-    "The reading of this menu is unsure: drinks may be missing or misread.",
-    "Check the picks against the menu.",
-)
 _NOTHING_LEFT = Message(
     "There is nothing to recommend: each beer was had before or left out by the filters."
 )
@@ -39,8 +31,6 @@ _SHORTLIST, _BLOCK = 500, 8192  # drinks
 _CHOICES_A_PLACE = 10
 _MATCHES_A_PLACE = 3  # a search in words keeps this many close matches for each place in the list
 _RIVALS = 100  # of a long list, beside which its best are explained
-_PROBABLY_MISREAD = 0.5  # a confidence
-_POOR = 0.15  # stars under a drinker's average, at which a drink does not suit them
 
 
 class _Best(NamedTuple):
@@ -49,6 +39,7 @@ class _Best(NamedTuple):
     positions: Ints  # of those among the candidates, from 1
     rivals: Ints  # rows of the prediction that stand for all that passed the filters
     passed: int
+    order: Ints  # of all the candidates that passed, from 0
 
 
 def rank(
@@ -66,20 +57,39 @@ def rank(
     """
     check_top(top)
     features = drinker.describe(menu)
-    offered = len(features)
-    best = _best(drinker, features, np.arange(offered), _day(at), top, filters)
-    picks = _picks(best, explain)
-    notes = [*drinker.notes, *menu.report.notes, *menu.notes]
-    if menu.unsure:
-        notes.append(UNSURE)
-    notes += _drinker_notes(drinker, picks)
-    if offered and not best.passed:
-        cause = f"The filters leave none of the {counted(offered, 'drink')}."
-        notes.append(Message(cause, "Loosen them."))
-    elif left_out := offered - best.passed:
-        notes.append(Message(f"The filters left out {left_out:,} of {counted(offered, 'drink')}."))
-    notes = list(dict.fromkeys([*notes, *_nothing_suits(best)]))
-    return Picks(picks, menu.skipped, notes, drinker.scale, offered, menu.unsure)
+    drinker, filters = for_tonight(drinker, filters)
+    offered, day = len(features), day_of(at)
+    best = _best(drinker, features, np.arange(offered), day, top, filters)
+    left_out = filters.notes(features, best.passed)
+    if not best.passed:
+        return Picks([], menu.skipped, left_out, drinker.scale, offered, menu.unsure)
+    # The notes look down the whole order, of which a long menu's best are only a part.
+    whole = (
+        best.prediction if offered <= _SHORTLIST else predict(drinker, features, day, brief=True)
+    )
+    shown = best.positions - 1
+    usual, strength = notes.usual_strength(whole, shown, best.order)
+    said = [
+        *drinker.notes,
+        *notes.of_menu(menu),
+        *notes.of_drinker(drinker, filters.mood),
+        *notes.of_wishes(drinker.preferences, features, best.order, len(shown)),
+        *left_out,
+        *notes.nothing_suits(whole, best.order),
+        *notes.better_value(whole, best.order),
+        *strength,
+    ]
+    also = picks_at(drinker, features, usual, day) if len(usual) else []
+    rows = _picks(best, explain)
+    return Picks(
+        rows, menu.skipped, list(dict.fromkeys(said)), drinker.scale, offered, menu.unsure, also
+    )
+
+
+def for_tonight(drinker: Drinker, filters: Filters) -> tuple[Drinker, Filters]:
+    """The filters' `want` is the drinker's wish, and a diet among their wishes is a filter."""
+    drinker = drinker.preferring(want=filters.want)
+    return drinker, filters.keeping(drinker.preferences.diets)
 
 
 def recommend(
@@ -92,24 +102,31 @@ def recommend(
 ) -> Picks:
     """The best of `stock` that the drinker has not had. A `position` is a place in the list."""
     check_top(top)
-    offered, day = int(stock.listed.sum()) + len(stock.others), _day(at)
+    drinker, filters = for_tonight(drinker, filters)
+    offered, day = int(stock.listed.sum()) + len(stock.others), day_of(at)
     top, filters, rows = top or offered, replace(filters, new_only=True), []
     if stock.others:
         others = drinker.describe(Menu(stock.others, [], None, ReadReport("The stock")))
-        rows += _picks(_best(drinker, others, np.arange(len(others)), day, top, filters))
+        rows += _scored(_best(drinker, others, np.arange(len(others)), day, top, filters), filters)
     for number, tier in enumerate(_tiers(drinker, stock.listed, top)):
         # Outside drinks compete with the first tier. A later one only fills the places left.
         if (wanted := top - len(rows) if number else top) > 0:
             features, among = _contenders(drinker, tier, day, wanted, filters)
-            rows += _picks(_best(drinker, features, among, day, wanted, filters))
+            rows += _scored(_best(drinker, features, among, day, wanted, filters), filters)
         if stock.others and not number:
-            rows.sort(key=lambda row: -row.predicted)
-    rows = [row._replace(position=place) for place, row in enumerate(rows[:top], 1)]
-    notes = _drinker_notes(drinker, rows) if rows else [_NOTHING_LEFT]
-    return Picks(rows, [], [*drinker.notes, *stock.notes, *notes], drinker.scale, offered)
+            rows.sort(key=lambda row: -row[0])
+    picks = [row._replace(position=place) for place, (_, row) in enumerate(rows[:top], 1)]
+    said = [*notes.of_drinker(drinker, filters.mood), *notes.understood(drinker.preferences)]
+    said = [*drinker.notes, *stock.notes, *(said if picks else [_NOTHING_LEFT])]
+    return Picks(picks, [], said, drinker.scale, offered)
 
 
-def _day(at: datetime | None) -> float:
+def _scored(best: _Best, filters: Filters) -> list[tuple[float, Pick]]:
+    scores = priority(best.prediction, filters.mood)[best.rows].tolist()
+    return list(zip(scores, _picks(best), strict=True))
+
+
+def day_of(at: datetime | None) -> float:
     return float(to_days(parse_moment(at)))
 
 
@@ -117,7 +134,7 @@ def _tiers(drinker: Drinker, listed: Flags, top: int) -> list[Ints]:
     """Where all that is asked for is flavours, the beers that best fit them come first."""
     if (model := drinker.model) is None:
         return []
-    words = [one.words for one in drinker.preferences if one.liked]
+    words = [one.words for one in drinker.preferences.wishes if one.liked]
     by_flavour = model.flavours and words and all(map(model.flavours.notes_in, words))
     fit = model.flavours.search(", ".join(words)) if model.flavours and by_flavour else None
     if fit is None:
@@ -158,28 +175,30 @@ def _best(
     allowed = filters.allows(features)
     if len(features) <= _SHORTLIST:
         prediction = predict(drinker, features, day)
-        stars, had = prediction.stars, prediction.had
+        score, had = priority(prediction, filters.mood), prediction.had
     else:
-        prediction, stars, had = None, np.zeros(len(features)), np.zeros(len(features), bool)
+        prediction, score, had = None, np.zeros(len(features)), np.zeros(len(features), bool)
         among = among[allowed[among]]
         for first, last in spans(len(among), _BLOCK):
             block = among[first:last]
-            brief = predict(drinker, features.take(block), day, brief=True)
-            stars[block], had[block] = brief.stars, brief.had
+            brief = predict(drinker, features.take(block), day, brief=filters.mood != "adventurous")
+            score[block], had[block] = priority(brief, filters.mood), brief.had
     rows = among[(allowed & ~(had & filters.new_only))[among]]
-    order = rows[np.argsort(-stars[rows], kind="stable")]
-    if top is not None and not features.from_catalogue:
-        # A line that is probably no drink takes a top place only if nothing else is left.
-        misread = [features.drinks[row].confidence < _PROBABLY_MISREAD for row in order.tolist()]
-        order = order[np.argsort(misread, kind="stable")]
+    order = in_order(features, rows, score, top)
     shown = filters.select(features, order, top)
     if prediction is not None:
-        return _Best(prediction, shown, shown + 1, rows, len(rows))
+        return _Best(prediction, shown, shown + 1, rows, len(rows), order)
     sample = order[:: len(order) // _RIVALS + 1]
     prediction = predict(drinker, features.take(np.concatenate([shown, sample])), day)
     first_rival = len(shown)
     rivals = np.arange(first_rival, first_rival + len(sample))
-    return _Best(prediction, np.arange(first_rival), shown + 1, rivals, len(rows))
+    return _Best(prediction, np.arange(first_rival), shown + 1, rivals, len(rows), order)
+
+
+def picks_at(drinker: Drinker, features: DrinkFeatures, rows: Ints, day: float) -> list[Pick]:
+    """These drinks with their reasons, none of them as a winner."""
+    prediction, every = predict(drinker, features.take(rows), day), np.arange(len(rows))
+    return _picks(_Best(prediction, every, rows + 1, every, 0, every))
 
 
 def _picks(best: _Best, explain: int | None = None) -> list[Pick]:
@@ -227,33 +246,3 @@ def _picks(best: _Best, explain: int | None = None) -> list[Pick]:
             )
         )
     return picks
-
-
-def _drinker_notes(drinker: Drinker, picks: list[Pick]) -> list[Message]:
-    if not drinker.personal:
-        return [NOT_PERSONAL]
-    model = drinker.model
-    if model and drinker.history and not model.scorer.reads_traits and picks:
-        cause = f"{model.algorithm} cannot learn from ratings that it was not trained on"
-        return [Message(f"{cause}, so these figures are the taste model's, helped by its means.")]
-    return []
-
-
-def _nothing_suits(best: _Best) -> list[Message]:
-    prediction, drinker = best.prediction, best.prediction.drinker
-    if not len(best.rows) or not drinker.personal:
-        return []
-    first = best.rows[prediction.stars[best.rows].argmax()]
-    gap = prediction.stars[first] - prediction.usual
-    if drinker.has_ratings and gap < sentences.NOTICEABLE:
-        top = figure(prediction.mean[first], drinker.scale)
-        usual = figure(from_stars(prediction.usual, drinker.scale), drinker.scale)
-        verdict = "suits you well" if gap < -_POOR else "stands out for you"
-        return [
-            Message(f"Nothing here {verdict}: the best is {top}, and you usually give {usual}.")
-        ]
-    if drinker.preferences and prediction.effects["preferences"][first] < 0:
-        return [
-            Message("Nothing here suits you well: even the best is of a kind that you dislike.")
-        ]
-    return []

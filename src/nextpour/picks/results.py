@@ -67,14 +67,7 @@ class Pick(NamedTuple):
 
     @property
     def title(self) -> str:
-        """A name to order by. "White" alone is none, so it is "Allagash White"."""
-        name, trade = self.name or "", {*BREWERY_WORDS, *COMPANY_WORDS}
-        words = (self.brewery or "").split()
-        while len(words) > 1 and set(fold(words[-1]).split()) <= trade:
-            words.pop()
-        maker = " ".join(words).rstrip(",")
-        plain = is_generic(name) or name.isdecimal() or fold(name) in _LABEL_COLOURS
-        return f"{maker} {name}" if plain and fold(maker) not in fold(name) else name
+        return title_of(self)
 
     @property
     def marks(self) -> list[str]:
@@ -83,13 +76,28 @@ class Pick(NamedTuple):
         return [label for label, holds in flags.items() if holds]
 
 
+def title_of(drink: Drink | Pick) -> str:
+    """A name to order by. "White" alone is none, so it is "Allagash White"."""
+    name, trade = drink.name or "", {*BREWERY_WORDS, *COMPANY_WORDS}
+    words = (drink.brewery or "").split()
+    while len(words) > 1 and set(fold(words[-1]).split()) <= trade:
+        words.pop()
+    maker = " ".join(words).rstrip(",")
+    plain = is_generic(name) or name.isdecimal() or fold(name) in _LABEL_COLOURS
+    return f"{maker} {name}" if plain and fold(maker) not in fold(name) else name
+
+
+def money(price: float, currency: str | None) -> str:
+    amount, sign = f"{price:,.2f}".removesuffix(".00"), currency or ""
+    return f"{amount} {sign}" if sign.isalpha() else f"{sign}{amount}"
+
+
 def offer_of(drink: Drink | Pick) -> str:
     """The price and the pour, such as '£5.50 for 568 ml'."""
     pour = f"{drink.size_ml:.0f} ml" if drink.size_ml else ""
     if drink.price is None:
         return pour
-    amount, sign = f"{drink.price:,.2f}".removesuffix(".00"), drink.currency or ""
-    price = f"{amount} {sign}" if sign.isalpha() else f"{sign}{amount}"
+    price = money(drink.price, drink.currency)
     return f"{price} for {pour}" if pour else price
 
 
@@ -103,16 +111,27 @@ class Picks:
     scale: Scale
     offered: int  # drinks that there were to choose from
     unsure: bool = False  # whether the reading of the menu should be checked
+    also: Sequence[Pick] = ()  # the best of their usual strength, where every row is stronger
+
+    def extras(self) -> dict[str, tuple[Any, list[Any]]]:
+        """The type and values of each column that a kind of answer adds to its rows."""
+        return {}
 
     def frame(self) -> pl.DataFrame:
         """The rows as `pick` returns them, which is without their contributions."""
         columns = {name: [row[at] for row in self.rows] for at, name in enumerate(PICK_SCHEMA)}
-        return pl.DataFrame(columns, PICK_SCHEMA)
+        extras = [pl.Series(name, values, kind) for name, (kind, values) in self.extras().items()]
+        return pl.DataFrame(columns, PICK_SCHEMA).hstack(extras)
 
     def as_json(self, word: Callable[[Option], str] = as_keyword) -> dict[str, Any]:
         """What `--json` prints. `word` writes any option that a note names."""
+        rows = [row._asdict() for row in self.rows]
+        for name, (_, values) in self.extras().items():
+            for row, value in zip(rows, values, strict=True):
+                row[name] = value
         return {
-            "picks": [row._asdict() for row in self.rows],
+            "picks": rows,
+            **({"also": [row._asdict() for row in self.also]} if self.also else {}),
             "skipped": [asdict(line) for line in self.skipped],
             "notes": [note.worded(word) for note in self.notes],
             "unsure": self.unsure,

@@ -11,7 +11,7 @@ import polars as pl
 
 from nextpour.api import Moment, train
 from nextpour.drinker.learning import Drinker, HistorySource, learn
-from nextpour.drinker.preferences import Phrases
+from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message
 from nextpour.models.data import UNKNOWN
 from nextpour.models.export import export_metadata
@@ -129,7 +129,7 @@ class Site:
         read = served.menu(menu, drinker if user is None else None, catalogue, hints)
         if column:
             require_headings(hints, [one.report for one in (read, drinker.history) if one])
-        drinker = drinker.preferring(likes, dislikes)
+        drinker = drinker.preferring(likes, dislikes, tonight=True)
         return rank(drinker, read, at=moment, top=top, filters=chosen, explain=explain)
 
     def recommend(
@@ -153,7 +153,7 @@ class Site:
         chosen, hints = Filters(**filters), Hints(column, scale, dates, encoding)
         drinker, catalogue = self._served.drinker(history, _optional_id(user), hints, public)
         stock = catalogue.stock(drinker.model, among, self._beers.out_of_stock())
-        drinker = drinker.preferring(likes, dislikes)
+        drinker = drinker.preferring(likes, dislikes, tonight=True)
         return recommend(drinker, stock, at=parse_moment(at, dates), top=top, filters=chosen)
 
     def predict(self, pairs: OneOrMany[Pair]) -> pl.DataFrame:

@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field
 
 from nextpour.beer.styles import place
 from nextpour.errors import InputError
-from nextpour.picks.ranking import NOT_PERSONAL, UNSURE
+from nextpour.picks.notes import NOT_PERSONAL, UNSURE
 from nextpour.reading.tables import DRINK_SCHEMA
 from nextpour.reading.times import parse_moment
 from nextpour.site.records import Strength, TopOfScale, Words

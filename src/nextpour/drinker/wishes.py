@@ -1,0 +1,396 @@
+"""Words such as "dark, but not too strong", read into wishes that a drink can fit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nextpour.arrays import Floats
+from nextpour.beer.matching import Matcher
+from nextpour.beer.styles import Style, guess_style, place, styles_in, vocabulary
+from nextpour.beer.traits import PLENTY, STRENGTH, TRAITS, abv_at, strength_level, traits_of
+from nextpour.beer.words import BROAD, FILLER, ORIGIN, lexicon, weight
+from nextpour.drinker.conditions import (
+    AllOf,
+    AnyOf,
+    Condition,
+    Mention,
+    OfStyle,
+    Phrase,
+    Range,
+    Resembles,
+    StyleWord,
+    ranges_in,
+    with_ranges,
+)
+from nextpour.drinker.wish_words import CONTENT, Word, table, words_of
+from nextpour.errors import InputError
+from nextpour.flavour import lexicon as tasting
+
+if TYPE_CHECKING:
+    from nextpour.models.model import Model
+
+Phrases = str | Sequence[str] | None
+
+_LONGEST = 2000  # characters
+_BOUND = re.compile(r"([a-z]+)(?:([<>])=([\d.]+))?")
+_CLOSE = 0.5  # of the best fit in a catalogue's reviews
+# In steps of a trait:
+_VERY, _HIGHEST, _SLIGHTLY, _MARGIN, _STEP, _SLACK = 1.0, 3.5, 0.75, 0.5, 0.3, 1.5
+_TOO_MUCH = 3.25  # of what was also asked for, as in "sour, but not too sour"
+_DEGREES = ("less", "very", "slightly", "more", "most")
+
+
+@dataclass(frozen=True, eq=False)
+class Wish:
+    words: str  # those that play a part
+    liked: bool
+    condition: Condition  # what is liked or disliked
+    gloss: str = ""  # what the words were taken to mean, where that is not plain
+    of_style: bool = False  # it names a style
+    of_traits: bool = False  # it names nothing but qualities
+    hedge: str = ""  # for a mild dislike: "not too", "low" or "less"
+    required: bool = False  # a like that holds beside the others, and is no choice among them
+    extreme: Range | None = None  # "the strongest": the further into it, the better
+
+    def __str__(self) -> str:
+        denial = self.hedge or ("not" if self.of_traits and self.words[-1] != "s" else "no")
+        return self.words if self.liked else f"{denial} {self.words}"
+
+
+class Reading(NamedTuple):
+    wishes: list[Wish]
+    diets: list[str]
+    unread: list[str]  # words that play no part
+
+
+@dataclass
+class _Clause:
+    liked: bool
+    joiner: str = "stop"  # the role of the word before it
+    hedge: str = ""
+    words: list[Word] = field(default_factory=list)
+
+
+def read_wishes(
+    given: Phrases,
+    liked: bool = True,
+    model: "Model | None" = None,
+    known: Sequence[Matcher] = (),
+    *,
+    strict: bool = False,
+) -> Reading:
+    """`strict` is for things to avoid: an ingredient must be stated, and any word may be one."""
+    text = given if isinstance(given, str) else ";".join(given or ())
+    if len(text) > _LONGEST:
+        raise InputError(f"A wish has {len(text):,} characters.", f"Keep it to {_LONGEST:,}.")
+    reading, builder = Reading([], [], []), _Builder(model, strict)
+    words = words_of(text, known, mend=not strict)  # "betel" is no slip to one who avoids it
+    for clause in _joined(_clauses(words, liked)):
+        clause.words = [word for word in clause.words if not _took_diet(word, clause, reading)]
+        reading.wishes.extend(builder.wishes(clause, reading.unread))
+    return reading._replace(wishes=_moderated(reading.wishes))
+
+
+def _clauses(words: list[Word], liked: bool) -> list[_Clause]:
+    """Runs of words between the grammar, each either liked or not."""
+    clauses, degree = [_Clause(liked)], ""
+    for at, word in enumerate(words):
+        last = clauses[-1]
+        if word.role in (*CONTENT, "than"):
+            last.words.append(word._replace(degree=word.degree or degree))
+            degree = ""
+        elif word.role == "free" and last.words:  # "nut-free"
+            clauses += [_Clause(False, words=[last.words.pop()]), _Clause(last.liked, "and")]
+        elif word.role == "not":
+            clauses.append(_Clause(False))
+        elif word.role == "less":
+            hedge = word.text if word.text in ("low", "less") else "not too"
+            clauses.append(_Clause(False, hedge=hedge))
+        elif word.role in _DEGREES:
+            degree = word.role if last.liked else ""
+        elif (side := _side_after(word, last, liked, words[at + 1 :])) is not None:
+            hedge = last.hedge if word.role == "or" else ""
+            clauses.append(_Clause(side, word.role if last.words else last.joiner, hedge))
+    return [clause for clause in clauses if clause.words]
+
+
+def _side_after(word: Word, last: _Clause, liked: bool, rest: list[Word]) -> bool | None:
+    """Whether what follows this word of grammar is liked. None if the clause just goes on."""
+    match word.role:
+        case "except":
+            return not liked
+        case "or" if last.words:
+            return last.liked
+        case "and" if last.words:  # "no stouts and porters", but "not too bitter and fruity"
+            return liked if last.hedge else last.liked
+        case "but":
+            return liked
+        case "stop":  # "no stouts, porters or sours"
+            following = next((w.role for w in rest if w.role not in (*CONTENT, "stop")), "")
+            return liked and (last.liked or bool(last.hedge) or following != "or")
+        case "want" | "like" if last.words and not last.liked:
+            return liked
+    return None
+
+
+def _joined(clauses: list[_Clause]) -> list[_Clause]:
+    """ "Dark and strong" is one wish, "stouts and sours" are two, and so is "stout under 6%"."""
+    joined: list[_Clause] = []
+    one_strength = sum(word.role == "strength" for c in clauses for word in c.words) == 1
+    for clause in clauses:
+        before = next((other for other in reversed(joined) if other.liked), None)
+        if before and clause.liked and _continues(before, clause):
+            before.words += [Word("", clause.joiner, "filler"), *clause.words]
+        else:
+            joined.append(clause)
+    for clause in list(joined) if one_strength else ():
+        if clause.liked and (stated := [w for w in clause.words if w.role == "strength"]):
+            clause.words.remove(stated[0])
+            joined.append(_Clause(True, words=stated))
+    return joined
+
+
+def _continues(before: _Clause, clause: _Clause) -> bool:
+    had_noun, has_noun = (any(word.is_noun for word in one.words) for one in (before, clause))
+    if clause.joiner == "but":
+        return not (had_noun and has_noun)
+    last = before.words[-1]
+    listing = weight(last.meaning) >= BROAD and (has_noun or last.text.endswith("s"))
+    return clause.joiner == "and" and not had_noun and not listing
+
+
+def _took_diet(word: Word, clause: _Clause, reading: Reading) -> bool:
+    alone = not clause.liked and not any(other.is_noun for other in clause.words)
+    diet = table("diets when denied").get(word.text) if alone else None
+    if diet := diet or (table("diets").get(word.text) if clause.liked else None):
+        reading.diets.append(diet)
+    return bool(diet)
+
+
+def _moderated(wishes: list[Wish]) -> list[Wish]:
+    liked = [found for wish in wishes if wish.liked for found in ranges_in(wish.condition)]
+    wanted = {found.trait for found in liked if found.low >= PLENTY}
+
+    def raised(found: Range) -> Range:
+        return replace(found, low=_TOO_MUCH) if found.trait in wanted and found.low > 0 else found
+
+    return [
+        replace(w, condition=with_ranges(w.condition, raised)) if w.hedge else w for w in wishes
+    ]
+
+
+@dataclass(frozen=True)
+class _Builder:
+    """Turns the words of a clause into conditions."""
+
+    model: "Model | None"
+    strict: bool
+
+    def wishes(self, clause: _Clause, unread: list[str]) -> Iterator[Wish]:
+        words = [word for word in clause.words if word.role in CONTENT]
+        style, naming = _style_named(words, joined=len(words) < len(clause.words))
+        parts = [self._of_style(style, naming)] if style else []
+        used, idle = list(naming), list[Word]()
+        for word in words:
+            if word not in naming:
+                part = self._condition(word, words, narrowing=style is not None)
+                (used if part else idle).append(word)
+                parts += [part] if part else []
+        unread += [" ".join(word.shown for word in idle)] if idle else []
+        if not parts:
+            return
+        condition = parts[0] if len(parts) == 1 else AllOf(tuple(parts))
+        extremes = [
+            ranges_in(self._quality(w.text))
+            for w in used
+            if w.degree == "most" and w.role == "quality"
+        ]
+        yield Wish(
+            words=_said(clause.words, used),
+            liked=clause.liked,
+            condition=condition if clause.liked else with_ranges(condition, _widened),
+            gloss=_gloss(used, condition) if clause.liked and not style else "",
+            of_style=style is not None or any(word.text in ("sour", "sours") for word in used),
+            of_traits=not style and all(word.role in ("quality", "strength") for word in used),
+            hedge=clause.hedge,
+            required=clause.liked and all(word.role == "strength" for word in used),
+            extreme=extremes[0][0] if extremes and extremes[0] and clause.liked else None,
+        )
+
+    def _of_style(self, style: Style, naming: list[Word]) -> Condition:
+        """Under it in the tree, or else all that its words say: a hazy double IPA is a hazy IPA."""
+        nouns = [word.text for word in naming if word.is_noun]
+        styles = [style, *(styles_in(" ".join(nouns))[1:] if len(nouns) > 1 else ())]
+        choices: list[Condition] = [OfStyle(one) for one in styles]
+        said = [word for one in naming for word in one.meaning if weight((word,)) > FILLER]
+        if any(weight((word,)) >= BROAD for word in said):
+            choices.append(AllOf(tuple(map(self._style_word, said))))
+        return AnyOf(tuple(choices))
+
+    def _style_word(self, word: str) -> Condition:
+        if word in table("qualities") and word not in ("bitter", "mild", "chocolate"):
+            return self._quality(word)
+        return StyleWord(word) if weight((word,)) >= BROAD else self._mention(word)
+
+    def _condition(self, word: Word, others: list[Word], narrowing: bool) -> Condition | None:
+        """None for a word that can play no part."""
+        beer = next((other for other in others if other.beer), None)
+        if self.strict and word.text in table("allergens"):
+            return self._choices(table("allergens")[word.text])
+        if word.beer:
+            return self._resembling(word, others)
+        if word.role == "strength":
+            return Range(STRENGTH, *map(float, strength_level(np.array(word.abv))))
+        stated = (narrowing or self.strict) and word.text in _STATED
+        if word.role == "quality" and not stated:
+            return _graded(self._quality(word.text), word.degree, beer)
+        if word.role in ("unknown", "diet"):
+            return Phrase(frozenset(word.text.split())) if self.strict else None
+        if word.meaning and weight(word.meaning) <= ORIGIN:
+            # A menu seldom says that a saison is French, so that cannot be asked of it.
+            idle = narrowing or weight(word.meaning) == FILLER
+            return None if idle else StyleWord(word.meaning[0])
+        return self._mention(word.meaning[0] if word.meaning else word.text, narrowing)
+
+    def _resembling(self, word: Word, others: list[Word]) -> Condition:
+        assert word.beer
+        style, traits = _style_and_traits(word)
+        compared = [other for other in others if other.degree == "more" and other.role == "quality"]
+        for other in compared:
+            traits[[found.trait for found in ranges_in(self._quality(other.text))[:1]]] = np.nan
+        return Resembles(traits, style.family, _SLACK * bool(compared))
+
+    def _quality(self, text: str) -> Condition:
+        return self._choices(table("qualities")[text])
+
+    def _choices(self, meaning: str) -> Condition:
+        choices = [tuple(map(self._atom, choice.split())) for choice in meaning.split("|")]
+        return AnyOf(tuple(map(AllOf, choices)))
+
+    def _atom(self, text: str) -> Condition:
+        if text[0] in "@=":
+            return OfStyle(vocabulary()[text[1:]]) if text[0] == "@" else self._mention(text[1:])
+        name, side, figure = _BOUND.findall(text)[0]
+        bound = float(figure or PLENTY)
+        bound = float(strength_level(bound)) if name == "strength" else bound
+        return Range(TRAITS.index(name), **{"high" if side == "<" else "low": bound})
+
+    def _mention(self, text: str, stated: bool = False) -> Condition:
+        """An ingredient that narrows a style must be `stated`, and not merely tasted."""
+        word = Word(text, text, "note", lexicon().meanings.get(text.replace("-", " "), ()))
+        word = word._replace(text=text.replace("-", " "))
+        # A note may stand for several ingredients, as one does for Citra and Mosaic, and
+        # "dry hopped" is neither dry nor merely hoppy.
+        tasted = "-" not in text and (word.tags or not word.is_ingredient)
+        notes = frozenset(tasting.lexicon().notes_in(text) if tasted else ())
+        model, reviewed = None if stated or self.strict else self.model, None
+        if model and model.flavours and (fit := model.flavours.search(word.text)) is not None:
+            reviewed = np.append(fit > _CLOSE * fit.max(), False) & (model.rater_counts > 0)
+        mention = Mention(text, word.tags, notes, reviewed)
+        return AnyOf((mention, StyleWord(text))) if word.meaning else mention
+
+
+# Qualities that are ingredients too. Any stout may taste of chocolate, but few have any.
+_STATED = ("chocolate", "caramel", "toffee", "banana", "salt", "pastry", "smoked", "spiced")
+
+
+def _style_named(words: list[Word], joined: bool) -> tuple[Style | None, list[Word]]:
+    """The style that some of the words name, and those words."""
+    words = [word for word in words if word.meaning and not word.degree]
+    nouns = [word for word in words if word.is_noun]
+    style = place(" ".join(word.text for word in words))
+    if style and nouns and not any(_names(word, style) for word in nouns):
+        style = place(" ".join(word.text for word in nouns))
+    naming = [word for word in words if style and (word.is_noun or _names(word, style))]
+    if style is None or not naming:
+        return None, []
+    # "Coffee" and "smoked" are flavours, and "dark" a colour, but "pale ale" is a style,
+    # as "pale but strong" is not.
+    loose = all(word.role == "quality" or word.is_ingredient for word in naming)
+    is_ale = any("ale" in word.meaning for word in naming)
+    vague = loose and (len(naming) == 1 or joined)
+    if not nouns and (vague or (is_ale and style.family.key == "lager")):
+        return None, []
+    style = place(" ".join(word.text for word in naming))
+    return (style, naming) if style else (None, [])
+
+
+def _names(word: Word, style: Style) -> bool:
+    """A vanilla stout is filed under flavoured stout, but "vanilla" does not name that style."""
+    if weight(word.meaning) == FILLER:
+        return True
+    kin = style.lineage
+    names = [s.words for s in kin] if word.is_ingredient else [n for s in kin for n in s.spellings]
+    return frozenset().union(*names).issuperset(word.meaning)
+
+
+def _style_and_traits(word: Word) -> tuple[Style, Floats]:
+    assert word.beer
+    style = place(word.beer.style) or guess_style(word.beer.name, word.beer.abv)
+    assert style
+    return style, traits_of([word.beer._replace(name=None)], [style])[0]
+
+
+def _graded(quality: Condition, degree: str, beer: Word | None) -> Condition:
+    """A quality with "very" or "slightly", or more of it than a named beer has."""
+    if degree == "more" and beer and (ranges := ranges_in(quality)):
+        trait, own = ranges[0].trait, _style_and_traits(beer)[1]
+        rising = np.isfinite(ranges[0].low)
+        return (
+            Range(trait, low=own[trait] + _STEP)
+            if rising
+            else Range(trait, high=own[trait] - _STEP)
+        )
+
+    def very(found: Range) -> Range:
+        if found.low >= PLENTY:
+            return replace(found, low=max(found.low, min(found.low + _VERY, _HIGHEST)))
+        return replace(found, high=found.high - _MARGIN * (found.high > _VERY))
+
+    def slightly(found: Range) -> Range:
+        if found.low < PLENTY:
+            return found
+        return Range(found.trait, found.low - _SLIGHTLY, found.low + _SLIGHTLY)
+
+    change = {"very": very, "slightly": slightly}.get(degree)
+    return with_ranges(quality, change) if change else quality
+
+
+def _widened(found: Range) -> Range:
+    """Who wants nothing dark does not want what is nearly so."""
+    if found.low <= PLENTY or np.isfinite(found.high):
+        return found
+    return replace(found, low=max(found.low - _MARGIN, PLENTY))
+
+
+def _said(words: list[Word], used: list[Word]) -> str:
+    """The words that play a part, with those that join them."""
+    said: list[str] = []
+    joiner = ""
+    for word in words:
+        if word.role == "filler":
+            joiner = word.shown
+        elif word in used:
+            graded = (
+                word.degree and word.role == "quality" and not word.shown.endswith(("er", "st"))
+            )
+            before = "like" if word.beer else word.degree * bool(graded)
+            said += [joiner * bool(said), before, word.shown]
+            joiner = ""
+    return " ".join(filter(None, said))
+
+
+def _gloss(used: list[Word], condition: Condition) -> str:
+    """The facts of a named beer, or the strength that a word such as "light" stands for."""
+    if beer := next((word.beer for word in used if word.beer), None):
+        return ", ".join(filter(None, (beer.style, "" if beer.abv is None else f"{beer.abv:g}%")))
+    ranges = [found for found in ranges_in(condition, musts=True) if found.trait == STRENGTH]
+    if not ranges or any(word.role == "strength" for word in used):
+        return ""
+    low, high = max(found.low for found in ranges), min(found.high for found in ranges)
+    if np.isfinite(low) and np.isfinite(high):
+        return f"{abv_at(low):g} to {abv_at(high):g}%"
+    return f"{abv_at(low):g}% or more" if np.isfinite(low) else f"up to {abv_at(high):g}%"

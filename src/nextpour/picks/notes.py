@@ -1,0 +1,151 @@
+"""What is said of an answer as a whole."""
+
+import numpy as np
+
+from nextpour.arrays import Ints
+from nextpour.drinker.features import DrinkFeatures
+from nextpour.drinker.learning import Drinker
+from nextpour.drinker.preferences import Preferences
+from nextpour.drinker.stars import figure, from_stars
+from nextpour.drinker.wishes import Wish
+from nextpour.errors import Message, Option
+from nextpour.picks.explain import NOTICEABLE, UNUSUALLY_STRONG
+from nextpour.picks.order import shortfall
+from nextpour.picks.predict import Prediction
+from nextpour.picks.results import money, title_of
+from nextpour.reading.menus.menu import Menu
+from nextpour.text import counted, listed
+
+NOT_PERSONAL = Message(
+    "These picks are not personal: they are what most people prefer.",
+    "Add your ratings or the styles that you like.",
+)
+UNSURE = Message(
+    "The reading of this menu is unsure: drinks may be missing or misread.",
+    "Check the picks against the menu.",
+)
+_POOR = 0.15  # stars under a drinker's average, at which a drink does not suit them
+_NEARLY_AS_GOOD = 0.15  # stars
+_MUCH_LESS = 0.75  # of a price
+
+
+def of_menu(menu: Menu) -> list[Message]:
+    return [*menu.report.notes, *menu.notes, *[UNSURE] * menu.unsure]
+
+
+def of_drinker(drinker: Drinker, mood: str | None = None) -> list[Message]:
+    notes, model = [], drinker.model
+    if not drinker.personal:
+        notes.append(NOT_PERSONAL)
+    elif model and drinker.history and not model.scorer.reads_traits:
+        cause = f"{model.algorithm} cannot learn from ratings that it was not trained on"
+        notes.append(
+            Message(f"{cause}, so these figures are the taste model's, helped by its means.")
+        )
+    if mood == "usual" and not drinker.habits:
+        cause = "Nothing is known of what you usually order, so the mood plays no part."
+        notes.append(Message(cause, "Give {option}.", Option("history")))
+    return notes
+
+
+def said_back(wishes: tuple[Wish, ...], diets: tuple[str, ...] = ()) -> str:
+    """'light (up to 5.3%) or stout; not too bitter'."""
+
+    def glossed(wish: Wish) -> str:
+        return f"{wish} ({wish.gloss})" if wish.gloss else str(wish)
+
+    choices = listed([glossed(w) for w in wishes if w.liked and not w.required], "or")
+    musts = [str(wish) for wish in wishes if wish.required or not wish.liked]
+    return "; ".join(filter(None, (choices, *musts, *diets)))
+
+
+def understood(preferences: Preferences) -> list[Message]:
+    said = said_back(preferences.tonight, preferences.diets)
+    return [Message(f"Understood: {said}.")] if preferences.tonight else []
+
+
+def unmet(wishes: tuple[Wish, ...], features: DrinkFeatures, allowed: Ints) -> list[str]:
+    """The likes that no drink fits, in quotation marks."""
+    likes = (wish for wish in wishes if wish.liked)
+    return [f"“{w}”" for w in likes if not (w.condition.miss(features)[allowed] <= 0).any()]
+
+
+def of_wishes(
+    preferences: Preferences, features: DrinkFeatures, allowed: Ints, shown: int
+) -> list[Message]:
+    """What was understood, and whether the drinks that are `allowed` have it."""
+    if not preferences.tonight:
+        return []
+    notes, fit = understood(preferences), preferences.fit(features)
+    fitting = int((fit.shortfall[allowed] == 0).sum())
+    absent = unmet(preferences.tonight, features, allowed)
+    if not fitting:
+        what = listed(absent, "or") or "all of that"
+        notes.append(Message(f"Nothing here fits {what}, so the closest come first."))
+    elif absent:
+        notes.append(Message(f"Nothing here fits {listed(absent, 'or')}."))
+    if 0 < fitting < shown < len(allowed):
+        verb = "fits" if fitting == 1 else "fit"
+        notes.append(
+            Message(f"Only {counted(fitting, 'drink')} {verb}. The closest others follow.")
+        )
+    return notes
+
+
+def nothing_suits(prediction: Prediction, rows: Ints) -> list[Message]:
+    drinker = prediction.drinker
+    if not len(rows) or not drinker.personal:
+        return []
+    first = rows[prediction.stars[rows].argmax()]
+    gap = prediction.stars[first] - prediction.usual
+    if drinker.has_ratings and gap < NOTICEABLE:
+        top = figure(prediction.mean[first], drinker.scale)
+        usual = figure(from_stars(prediction.usual, drinker.scale), drinker.scale)
+        verdict = "suits you well" if gap < -_POOR else "stands out for you"
+        return [
+            Message(f"Nothing here {verdict}: the best is {top}, and you usually give {usual}.")
+        ]
+    if prediction.fit and not drinker.preferences.tonight and prediction.fit.disliked[rows].all():
+        return [
+            Message("Nothing here suits you well: even the best is of a kind that you dislike.")
+        ]
+    return []
+
+
+def better_value(prediction: Prediction, order: Ints) -> list[Message]:
+    """The best drink that is nearly as good as the first in `order`, for much less."""
+    drinks, short = prediction.features.drinks, shortfall(prediction)
+    if not len(order) or not (dear := drinks[(first := order[0])]).price:
+        return []
+    good = prediction.stars[order] >= prediction.stars[first] - _NEARLY_AS_GOOD
+    for row in order[good & (short[order] <= short[first])].tolist():
+        cheap = drinks[row]
+        if cheap.price is None or cheap.currency != dear.currency or cheap.is_doubtful:
+            continue
+        smaller = max(dear.size_ml / cheap.size_ml, 1) if dear.size_ml and cheap.size_ml else 1
+        if cheap.price * smaller <= _MUCH_LESS * dear.price and cheap.name != dear.name:
+            ours, theirs = (
+                figure(prediction.mean[at], prediction.drinker.scale) for at in (row, first)
+            )
+            prices = f"{money(cheap.price, cheap.currency)}, not {money(dear.price, dear.currency)}"
+            cause = f"{title_of(cheap)} is nearly as good as {title_of(dear)} for less"
+            return [Message(f"{cause}: {prices} ({ours} against {theirs}).")]
+    return []
+
+
+def usual_strength(prediction: Prediction, shown: Ints, order: Ints) -> tuple[Ints, list[Message]]:
+    """Where all that is `shown` is unusually strong, the best drink of their usual strength."""
+    habits, features, short = prediction.drinker.habits, prediction.features, shortfall(prediction)
+    if not len(shown) or (habits.share_weaker(features.abv[shown]) < UNUSUALLY_STRONG).any():
+        return order[:0], []
+    low, high = habits.usual_range
+    order = order[(features.strength[order] <= high) & (short[order] <= short[shown].max())]
+    best = order[np.argsort(features.strength[order] < low, kind="stable")[:1]]
+    if not len(best):
+        return best, []
+    drink, rating = (
+        features.drinks[best[0]],
+        figure(prediction.mean[best[0]], prediction.drinker.scale),
+    )
+    cause = f"Every pick is stronger than you usually drink ({low:g} to {high:g}%)."
+    return best, [Message(f"{cause} The best that is not is {title_of(drink)}, at {rating}.")]
