@@ -28,6 +28,7 @@ def test_every_option_of_a_command_is_a_keyword_in_python(name):
     flags = re.findall(r"^  (?:-\w, )?--([\w-]+)", section, re.M)
     assert len(flags) > 2
     of_output = {"help", "json", "output", "all", "set", "grid", "map", "graphml"}
+    of_output |= {"history", "person"} if name == "share" else set()  # `histories` and `people`
     assert [flag for flag in {*flags} - of_output if flag.replace("-", "_") not in keywords] == []
 
 

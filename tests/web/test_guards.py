@@ -9,7 +9,16 @@ import pytest
 from nextpour.web.addresses import network_address
 from nextpour.web.service import MAX_BODY, MAX_UPLOAD
 
-OPEN = {"/api/pick", "/api/pick/file", "/api/recommend", "/healthz", "/readyz", "/metrics"}
+OPEN = {
+    "/api/pick",
+    "/api/pick/file",
+    "/api/recommend",
+    "/api/share",
+    "/api/plan",
+    "/healthz",
+    "/readyz",
+    "/metrics",
+}
 
 
 def guarded_requests(api):
@@ -20,6 +29,8 @@ def guarded_requests(api):
     yield "post", "/api/pick", {"json": {"menu": "Stout", "user": "u0"}}
     yield "post", "/api/pick/file?user=u0", {"content": b"Stout"}
     yield "post", "/api/recommend", {"json": {"user": "u0"}}
+    yield "post", "/api/share", {"json": {"user": ["u0", "u1"], "menu": "Stout 5%"}}
+    yield "post", "/api/plan", {"json": {"user": "u0", "menu": "Stout 5%"}}
 
 
 @pytest.mark.parametrize("given", ["", "Bearer ", "Bearer wrong", "Bearer None"])

@@ -91,6 +91,8 @@ def test_each_names_an_option_in_its_own_terms(roads, verb):
     ("function", "fields", "no_field"),
     [
         (nextpour.pick, schemas.PickRequest, {"model", "encoding"}),
+        (nextpour.share, schemas.ShareRequest, {"model", "encoding"}),
+        (nextpour.plan, schemas.PlanRequest, {"model", "encoding"}),
         (nextpour.Model.recommend, schemas.RecommendRequest, {"self", "everyone", "encoding"}),
     ],
 )

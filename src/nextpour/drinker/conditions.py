@@ -120,7 +120,7 @@ class Resembles:
     def miss(self, features: DrinkFeatures) -> Floats:
         other = lineages()[features.style, 0] != style_number(self.family)
         apart = distance(features.profile, self.traits) + _OTHER_FAMILY * other
-        beyond = np.nan_to_num(apart - _ALIKE - self.slack, nan=2 * _ALIKE)
+        beyond: Floats = np.nan_to_num(apart - _ALIKE - self.slack, nan=2 * _ALIKE)
         return np.where(beyond > 0, beyond / 2, beyond / 4)  # only a twin fits beyond doubt
 
 

@@ -18,8 +18,10 @@ from nextpour.models.export import export_metadata
 from nextpour.models.model import PUBLIC_RATERS, Model
 from nextpour.output import StrPath, write_table
 from nextpour.picks.filters import USUAL_TOP, Filters, check_top
+from nextpour.picks.plan import USUAL_DRINKS, Limits, Plan, plan
 from nextpour.picks.ranking import rank, recommend
 from nextpour.picks.results import Picks
+from nextpour.picks.share import Histories, Shared, Users, gather, share
 from nextpour.picks.similar import similar_beers, similar_users
 from nextpour.picks.stock import Among
 from nextpour.reading.columns import require_headings
@@ -37,7 +39,7 @@ from nextpour.reading.tables import (
     Upload,
 )
 from nextpour.reading.times import parse_moment
-from nextpour.site.catalogue import BeerStore, listing
+from nextpour.site.catalogue import BeerStore, LiveCatalogue, listing
 from nextpour.site.changes import changes_of, import_of, notes_on
 from nextpour.site.database import Database, back_up
 from nextpour.site.erasure import Eraser
@@ -120,17 +122,94 @@ class Site:
         picks get reasons, if that is given. No address is fetched, and under `public` a string
         is always the menu's own text, never a path.
         """
-        if public and isinstance(menu, str):
-            menu = Upload("The menu", menu.encode(errors="replace"))
-        served, hints = self._served, Hints(column, scale, dates, encoding, shared=True)
+        hints = Hints(column, scale, dates, encoding, shared=True)
         chosen, moment = Filters(**filters), parse_moment(at, dates)
-        drinker, catalogue = served.drinker(history, _optional_id(user), hints, public)
-        # A site's users have had only its own beers, so their menus can be read once for all.
-        read = served.menu(menu, drinker if user is None else None, catalogue, hints)
-        if column:
-            require_headings(hints, [one.report for one in (read, drinker.history) if one])
+        drinker, read = self._drinker_and_menu(menu, history, user, hints, public)
         drinker = drinker.preferring(likes, dislikes, tonight=True)
         return rank(drinker, read, at=moment, top=top, filters=chosen, explain=explain)
+
+    def share(
+        self,
+        menu: Source | Menu,
+        histories: Histories = None,
+        user: Users = None,
+        at: Moment = None,
+        top: int | None = USUAL_TOP,
+        *,
+        people: Mapping[str, Phrases] | None = None,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
+        public: bool = False,
+        column: Mapping[str, str] | None = None,
+        scale: float | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+        **filters: Any,
+    ) -> Shared:
+        """The best drinks for several people to share, with the options of `nextpour.share`."""
+        served, hints = self._served, Hints(column, scale, dates, encoding, shared=True)
+        chosen, moment = Filters(**filters), parse_moment(at, dates)
+        party = gather(
+            histories, user, people, lambda own, id_: served.drinker(own, id_, hints, public)[0]
+        )
+        read = self._menu(menu, None, served.catalogue(), list(party.values()), hints, public)
+        return share(
+            party, read, at=moment, top=top, filters=chosen, likes=likes, dislikes=dislikes
+        )
+
+    def plan(
+        self,
+        menu: Source | Menu,
+        history: HistorySource | Drinker | None = None,
+        user: Id | None = None,
+        at: Moment = None,
+        *,
+        drinks: int = USUAL_DRINKS,
+        budget: float | None = None,
+        max_units: float | None = None,
+        unit: str = "uk",
+        pour: float | None = None,
+        likes: Phrases = None,
+        dislikes: Phrases = None,
+        public: bool = False,
+        column: Mapping[str, str] | None = None,
+        scale: float | None = None,
+        dates: DateOrder | None = None,
+        encoding: str | None = None,
+        **filters: Any,
+    ) -> Plan:
+        """Several drinks in the order to drink them, with the options of `nextpour.plan`."""
+        hints = Hints(column, scale, dates, encoding, shared=True)
+        chosen, limits = Filters(**filters), Limits(drinks, budget, max_units, unit, pour)
+        drinker, read = self._drinker_and_menu(menu, history, user, hints, public)
+        drinker = drinker.preferring(likes, dislikes, tonight=True)
+        return plan(drinker, read, limits, at=parse_moment(at, dates), filters=chosen)
+
+    def _drinker_and_menu(
+        self, menu: Source | Menu, history: Any, user: Id | None, hints: Hints, public: bool
+    ) -> tuple[Drinker, Menu]:
+        drinker, catalogue = self._served.drinker(history, _optional_id(user), hints, public)
+        # A site's users have had only its own beers, so their menus can be read once for all.
+        helping = drinker if user is None else None
+        return drinker, self._menu(menu, helping, catalogue, [drinker], hints, public)
+
+    def _menu(
+        self,
+        menu: Source | Menu,
+        helping: Drinker | None,
+        catalogue: LiveCatalogue,
+        drinkers: list[Drinker],
+        hints: Hints,
+        public: bool,
+    ) -> Menu:
+        if public and isinstance(menu, str):
+            menu = Upload("The menu", menu.encode(errors="replace"))
+        read = self._served.menu(menu, helping, catalogue, hints)
+        if hints.column:
+            require_headings(
+                hints, [read.report, *(d.history.report for d in drinkers if d.history)]
+            )
+        return read
 
     def recommend(
         self,

@@ -51,13 +51,15 @@ def tap_list(content: str | bytes) -> Upload:
     return Upload("The tap list", data)
 
 
+def _with_menu(asked: schemas.AtTheBar) -> dict[str, Any]:
+    return dict(asked) | ({"menu": tap_list(asked.menu)} if isinstance(asked.menu, str) else {})
+
+
 @picks.post("/api/pick", response_model=schemas.Picks, openapi_extra=_KEY_OPTIONAL)
 async def pick(request: Request, asked: schemas.PickRequest) -> Response:
     """The best drinks on a tap list, as `nextpour pick --json` gives them. Nothing is stored."""
-    service, options = service_of(request), dict(asked)
-    if isinstance(asked.menu, str):
-        options["menu"] = tap_list(asked.menu)
-    answer = await _admitted(request, service.site.pick, options)
+    service = service_of(request)
+    answer = await _admitted(request, service.site.pick, _with_menu(asked))
     if (user := asked.user) is None:
         return _json(await service.short_job(answer))
     question = sha256(await request.body()).digest()
@@ -79,6 +81,20 @@ async def pick_from_file(
     """The same, where the body is the tap list's file: text, a table, HTML, PDF or a photo."""
     answer = await _admitted(request, service.site.pick, asked.keywords())
     return _json(await service.long_job(partial(answer, tap_list(await request.body()))))
+
+
+@picks.post("/api/share", response_model=schemas.Shared, openapi_extra=_KEY_OPTIONAL)
+async def share(request: Request, service: Served, asked: schemas.ShareRequest) -> Response:
+    """One drink for two to eight people, as `nextpour share --json` gives it. Nothing is stored."""
+    answer = await _admitted(request, service.site.share, _with_menu(asked))
+    return _json(await service.long_job(answer))
+
+
+@picks.post("/api/plan", response_model=schemas.Plan, openapi_extra=_KEY_OPTIONAL)
+async def plan(request: Request, service: Served, asked: schemas.PlanRequest) -> Response:
+    """Several drinks within a budget, as `nextpour plan --json` gives them. Nothing is stored."""
+    answer = await _admitted(request, service.site.plan, _with_menu(asked))
+    return _json(await service.long_job(answer))
 
 
 @picks.post("/api/recommend", response_model=schemas.Picks, openapi_extra=_KEY_OPTIONAL)

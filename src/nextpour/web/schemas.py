@@ -1,18 +1,19 @@
 """What the API takes and gives, beyond a site's own records. A field is named as Site's keyword."""
 
 from datetime import datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Body
 from pydantic import BaseModel, BeforeValidator, Field, create_model
 
-from nextpour.picks import results
+from nextpour.picks import plan, results, share
 from nextpour.picks.filters import USUAL_TOP
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.tables import DateOrder
 from nextpour.site.records import Id, Record, Strength, TopOfScale, Words, example
 
 Top = Annotated[int, Field(ge=1, le=1_000)]
+Amount = Annotated[float, Field(ge=0, le=1e9)]
 Rows = list[dict[str, Any]]
 Item = TypeVar("Item")
 OneOrMany = Annotated[
@@ -56,17 +57,62 @@ class AskingWithHistory(Asking):
     """What the rows call a field, as in {"rating": "stars"}."""
 
 
-class PickRequest(AskingWithHistory):
-    model_config = example(
-        menu="Night Shift, Imperial Stout, 10%\nFirst Light, Pilsner, 4.8%",
-        history=[{"name": "Black Harbour", "style": "Stout", "rating": 4.5}],
-        top=3,
-    )
+class Evening(Record):
+    want: Words | list[Words] | None = None
+    """For tonight only, as in "dark, not too strong". It leaves the ratings as they are."""
+    diet: Words | list[Words] | None = None
+    """Of vegan, gluten-free and lactose-free."""
+    avoid: Words | list[Words] | None = None
+    """Leave out whatever has these, as in "nuts"."""
+    max_price: Amount | None = None
+    mood: Literal["usual", "adventurous"] | None = None
+    """Lean to what the drinker orders, or to promising unknowns."""
 
+
+class AtTheBar(Evening):
     menu: str | Rows
     """The tap list as text, or as rows with name or beer, and perhaps brewery, style and abv."""
+
+
+_MENU = "Imperial Stout 10% $9\nGerman Pilsner 4.8% $6\nFruited Sour 5.5% $7"
+_HISTORY: Any = [{"name": "Black Harbour", "style": "Stout", "rating": 4.5}]
+
+
+class PickRequest(AskingWithHistory, AtTheBar):
+    model_config = example(
+        menu="Night Shift, Imperial Stout, 10%\nFirst Light, Pilsner, 4.8%", history=_HISTORY, top=3
+    )
+
     top: Top | None = USUAL_TOP
     """How many picks; null for every drink."""
+
+
+class ShareRequest(Asking, AtTheBar):
+    model_config = example(menu=_MENU, histories={"me": _HISTORY}, people={"friend": "sour"})
+
+    histories: dict[Words, Rows] | None = None
+    """Each person's ratings, under their name."""
+    user: Id | list[Id] | None = None  # type: ignore[assignment]
+    """Users of the site. This needs the key."""
+    people: dict[Words, Words | list[Words]] | None = None
+    """Each person's tastes and diet in words, as in "sour, no IPA, vegan"."""
+    scale: TopOfScale | None = None
+    column: dict[Words, Words] | None = None
+    top: Top | None = USUAL_TOP
+
+
+class PlanRequest(AskingWithHistory, AtTheBar):
+    model_config = example(menu=_MENU, history=_HISTORY, drinks=2, budget=15)
+
+    drinks: Annotated[int, Field(ge=1, le=plan.MOST_DRINKS)] = plan.USUAL_DRINKS
+    budget: Amount | None = None
+    """The most to spend in all."""
+    max_units: Amount | None = None
+    """The most alcohol in all."""
+    unit: Literal["uk", "us", "au"] = "uk"
+    """Whose unit of alcohol, or standard drink."""
+    pour: Annotated[float, Field(ge=10, le=2_000)] | None = None
+    """The size of each drink in millilitres, in place of the menu's."""
 
 
 class RecommendRequest(AskingWithHistory):
@@ -87,7 +133,10 @@ class FileOptions(Record):
         return dict(self) | {"column": dict(pair.split("=", 1) for pair in self.column) or None}
 
 
-class PickFileRequest(Asking, FileOptions):
+class PickFileRequest(Asking, Evening, FileOptions):
+    want: Words | None = None
+    diet: Words | None = None
+    avoid: Words | None = None
     likes: Words | None = None
     dislikes: Words | None = None
     top: Top = USUAL_TOP
@@ -115,6 +164,25 @@ class Picks(BaseModel):
     skipped: list[Skipped]
     notes: list[str]
     unsure: bool = Field(description="Whether the reading of the menu should be checked.")
+    also: list[Pick] = Field(  # type: ignore[valid-type]
+        default=[],
+        description="The best of the drinker's usual strength, if every pick is stronger.",
+    )
+
+
+_PORTION_FIELDS: dict[str, Any] = share.Portion.__annotations__
+_STOP_FIELDS: dict[str, Any] = plan.Stop.__annotations__
+Portion = create_model("Portion", **_PORTION_FIELDS)
+SharedPick = create_model("SharedPick", __base__=Pick, least_pleased=str, people=list[Portion])  # type: ignore[valid-type]
+PlannedPick = create_model("PlannedPick", __base__=Pick, **_STOP_FIELDS)
+
+
+class Shared(Picks):
+    picks: list[SharedPick]  # type: ignore[valid-type]
+
+
+class Plan(Picks):
+    picks: list[PlannedPick]  # type: ignore[valid-type]
 
 
 class Problem(BaseModel):
