@@ -16,7 +16,6 @@ from nextpour.models.data import UNKNOWN
 from nextpour.models.model import Model
 from nextpour.reading.columns import name_columns
 from nextpour.reading.files import open_file
-from nextpour.reading.menus.read import read_menu
 from nextpour.reading.tables import NO_HINTS, Hints, Source
 from nextpour.reading.values import as_id
 from nextpour.text import counted
@@ -60,6 +59,8 @@ class Stock:
                 count = counted(len(strays), "id")
                 notes.append(Message(f"The model lacks {count}, such as '{min(strays)}'."))
         elif among is not None:
+            from nextpour.reading.menus.read import read_menu
+
             known = [catalogue.matcher] if catalogue else []
             menu = read_menu(cast(Source, among), hints, known=known)
             found = [_find(model, drink, menu.site) if model else UNKNOWN for drink in menu.records]

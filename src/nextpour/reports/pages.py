@@ -59,7 +59,7 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     title: str
     caption: str
     columns: Sequence[Column]
@@ -128,7 +128,7 @@ class Trends:
         return " ".join(f"{place * step:.1f},{y:.1f}" for place, y in enumerate(heights))
 
 
-Block = Tiles | Chart | Table | Ranges | Trends
+Block = Tiles | Chart | TableBlock | Ranges | Trends
 
 
 @dataclass(frozen=True)

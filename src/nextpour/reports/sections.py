@@ -6,7 +6,17 @@ from typing import Any, NamedTuple
 from nextpour.models.temporal.terms import PAPER
 from nextpour.reports import charts
 from nextpour.reports.figures import LEAST_RATINGS
-from nextpour.reports.pages import Block, Chart, Column, Range, Ranges, Size, Table, Tiles, number
+from nextpour.reports.pages import (
+    Block,
+    Chart,
+    Column,
+    Range,
+    Ranges,
+    Size,
+    TableBlock,
+    Tiles,
+    number,
+)
 from nextpour.text import counted, listed
 
 _MONTHS = "January February March April May June July August September October November December"
@@ -55,7 +65,7 @@ def counts(found: dict[str, Any]) -> tuple[str, list[Block]]:
     if found["left_out"]:
         rows = [{"why": why, "rows": count} for why, count in found["left_out"].items()]
         columns = [Column("why", "Reason"), Column("rows", "Rows", ",")]
-        blocks.append(Table("Rows left out", "", columns, rows))
+        blocks.append(TableBlock("Rows left out", "", columns, rows))
     return finding, blocks
 
 
@@ -179,7 +189,7 @@ def _winner(split: str, table: list[dict[str, Any]]) -> str:
     )
 
 
-def _table(split: str, found: dict[str, Any]) -> Table:
+def _table(split: str, found: dict[str, Any]) -> TableBlock:
     columns = [
         Column("algorithm", "Model"),
         Column("rmse", "RMSE", ".4f"),
@@ -200,7 +210,7 @@ def _table(split: str, found: dict[str, Any]) -> Table:
     if split == "random":
         caption += " The first paper's Table 2 and the second's Table 3."
         caption += " “(paper)” marks a paper's own settings."
-    return Table(f"Tested on {_SPLITS[split]}", caption, columns, found["table"])
+    return TableBlock(f"Tested on {_SPLITS[split]}", caption, columns, found["table"])
 
 
 def _precision(curves: dict[str, list[dict[str, Any]]]) -> list[Block]:
@@ -378,7 +388,7 @@ def threshold(found: dict[str, Any]) -> tuple[str, list[Block]]:
         Column("mean_size", "Mean size", ",.1f"),
     ]
     caption = "Its Table 1. A style's size counts all its beers, linked or not."
-    table = Table("Communities", caption, columns, found["communities"], size="half")
+    table = TableBlock("Communities", caption, columns, found["communities"], size="half")
     return finding, [_tiles(found), table, *_sweep(found["sweep"]), *_words(found["style_words"])]
 
 
@@ -407,7 +417,11 @@ def _words(rows: list[dict[str, Any]]) -> list[Block]:
         "Its Table 2: the word's count in the style, over one more than its count in all. Only "
         "tasting notes and words from the names of beers, breweries and styles are shown."
     )
-    return [Table("Each style's most telling word", caption, columns, rows, "half")] if rows else []
+    return (
+        [TableBlock("Each style's most telling word", caption, columns, rows, "half")]
+        if rows
+        else []
+    )
 
 
 def families(found: dict[str, Any]) -> tuple[str, list[Block]]:
@@ -432,5 +446,5 @@ def families(found: dict[str, Any]) -> tuple[str, list[Block]]:
     return finding, [
         _tiles(found),
         Chart("The map", caption, charts.as_image(draw_map)(found), size="wide"),
-        Table("The families", "They were found without the style column.", columns, rows),
+        TableBlock("The families", "They were found without the style column.", columns, rows),
     ]
