@@ -15,11 +15,12 @@ from nextpour.arrays import Flags
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import brewery_key
 from nextpour.beer.words import fold
+from nextpour.reading.menus.decoding import best_roles
 from nextpour.reading.menus.kinds import KINDS
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.pipeline import Reading
-from nextpour.reading.menus.records import Record, best_roles, gather, is_row
+from nextpour.reading.menus.records import Record, gather, is_row
 from nextpour.reading.menus.roles import Layout, Role
 from nextpour.reading.menus.run_on import part_styles
 from nextpour.reading.menus.sources import Opened, open_menu

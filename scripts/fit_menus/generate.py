@@ -3,6 +3,7 @@
 import random
 import re
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from nextpour.reading.menus.figures import US_OUNCE
@@ -146,6 +147,8 @@ class Template:
         self.style_in_name = "style" not in places and rng.random() < 0.3
         if one_line and rng.random() < 0.08:  # a site's fields, typed one after the other
             self.fields, self.brewery_in_name, self.style_in_name = ["name", "abv"], True, True
+        elif one_line and rng.random() < 0.12:
+            self.fields = ["name"]
         self.abv, self.price = rng.choice(_ABV), rng.choice(_PRICES)
         self.decimal_comma = rng.random() < 0.2
         self.pours = rng.choice([1, 1, 1, 1, 2, 2, 3, 4])
@@ -175,10 +178,11 @@ class Template:
         if form == "text" and one_line and rng.random() < 0.02:
             self.joints = dict.fromkeys(self.fields, "")  # a table whose tabs were lost
             return
-        self.joints = {
-            after: self._joint(before, after, separator, breaks, form, one_line)
-            for before, after in zip(self.fields, self.fields[1:], strict=False)
-        }
+        self.joints = {}
+        for before, after in pairwise(self.fields):
+            joint = self._joint(before, after, separator, breaks, form, one_line)
+            closed = self.joints.get(before) == " (" and joint != "\n" and rng.random() < 0.7
+            self.joints[after] = " " if closed else joint
 
     def _follow(self, layout: str, form: str) -> None:
         """Take the fields and joints of one of _WIDGETS."""
@@ -216,7 +220,7 @@ class Template:
             return rng.choice([" ", " ", " ", CELL, "" if after != "abv" else " "])
         if before in _FIGURES and rng.random() < 0.4:
             return " "
-        if after in ("style", "brewery", "place", "badge") and rng.random() < 0.15:
+        if after in ("style", "brewery", "place", "badge", "description") and rng.random() < 0.17:
             return " ("
         if (before, after) == ("name", "brewery") and rng.random() < 0.12:
             return " by "
@@ -331,6 +335,7 @@ class Venue:
         self._spacing = rng.choice(["none", "records", "fields", "fields", "all"])
         self._is_lower = self.source == "typed" and rng.random() < 0.08
         self._introduced = rng.choice([0, 0.1, 0.1, 0.9])  # the share of headings with a note
+        self._strays = rng.choice([0, 0, 0, 0.03, 0.15])  # the share of goods in another section
         self._number = 0
         self._previous = ""
 
@@ -339,8 +344,9 @@ class Venue:
         whole_page = self.source in ("paste", "html") and rng.random() < 0.75
         tiny = self.source == "typed" and rng.random() < 0.7
         kinds = ["drink"] * (1 if tiny else rng.choice([1, 1, 2, 3, 4]))
-        if rng.random() < (0.15 if tiny else 0.5):
-            others = rng.sample(GOODS, rng.randint(1, 4)) + ["food"] * rng.choice([0, 0, 2])
+        if rng.random() < (0.15 if tiny else 0.6):
+            others = rng.sample(GOODS, rng.randint(1, 4))
+            others += [rng.choice(GOODS)] * rng.choice([0, 0, 2, 3]) * (not tiny)
             cut = rng.randint(0, len(others))
             kinds = others[:cut] + kinds * (rng.random() < 0.92) + others[cut:]
         self._furniture(
@@ -452,7 +458,7 @@ class Venue:
         rng, maker = self.rng, self.maker
         bare = template.fields in (["name"], ["name", "price"], ["name", "size"])
         layout = (
-            rng.choice(["plain"] * 6 + ["two across", "in one line", "in one line", "price groups"])
+            rng.choice(["plain"] * 6 + ["two across", "price groups"] + ["in one line"] * 3)
             if bare
             else "plain"
         )
@@ -464,7 +470,8 @@ class Venue:
             self._number += kind == "drink"
             # Some menus give each size of a drink a line of its own.
             again = at and by_size and rng.random() < 0.5
-            item = replace(item, sizes=item.sizes[::-1]) if again else maker.item(kind)
+            own = rng.choice(["drink", *GOODS]) if rng.random() < self._strays else kind
+            item = replace(item, sizes=item.sizes[::-1]) if again else maker.item(own, own != kind)
             if rng.random() < 0.25:
                 self.result.breweries.add(item.brewery)
             parts = (Template(rng, self.form, True) if messy else template).parts(

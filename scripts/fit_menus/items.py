@@ -32,6 +32,12 @@ class Item:
     sizes: list[int] = field(default_factory=list)  # ml
 
 
+def _says_its_kind(item: Item) -> bool:
+    name = phrase(item.name)
+    is_beer = name.has_noun or "brand" in name.listed
+    return is_beer if item.kind == "drink" else item.kind in name.listed and not is_beer
+
+
 class Stock:
     """What menus are made of. Nothing in it ships: the labeller has no feature for any one word."""
 
@@ -89,13 +95,11 @@ class Maker:
             ["{0}, {abbreviation}", "{0}, {1}", "{2}", "{0}", "{abbreviation}"]
         )
         self.sentences = rng.choice([0, 0, 1, 1, 1, 2, 4])
-        self.plain_names = rng.choice(
-            [0.04] * 6 + [0.3, 0.3, 0.8]
-        )  # the share named by their style
+        self.plain_names = rng.choice([0.04] * 8 + [0.3, 0.8])  # the share named by their style
         self.runs = rng.choice([0, 0, 0.4])  # the chance that a beer has the last one's brewery
         self._brewery = ""
-        self.unlike = rng.choice([0, 0, 0, 0.5, 1])  # the share of breweries named like beers
-        self.mixes_prose = rng.random() < 0.2
+        self.unlike = rng.choice([0, 0, 0, 0.3, 0.7])  # the share of breweries named like beers
+        self.mixes_prose = rng.random() < 0.3
         self.locals = [rng.choice(stock.breweries) for _ in range(rng.choice([0, 0, 0, 1, 4]))]
 
     def pick(self, choices: str) -> str:
@@ -119,8 +123,12 @@ class Maker:
         entry = entries[int(len(entries) * self.rng.random() ** (1 if name == "brand" else 1.6))]
         return self.word() + entry[1:] if entry[0] == "-" else entry.title()
 
-    def item(self, kind: str) -> Item:
+    def item(self, kind: str, is_stray: bool = False) -> Item:
         item: Item = getattr(self, f"_{kind}")()
+        while is_stray and not _says_its_kind(item):  # or nobody could tell
+            item = getattr(self, f"_{kind}")()
+        if kind in ("soft", "food", "cocktail") and not is_stray and self.rng.random() < 0.12:
+            item.name = self.filled(self.phrase("vague"))
         town = self.rng.choice(self.stock.towns)
         item.place = self.place_form.format(*town, abbreviation=self.listed("region", 1).upper())
         if self.mixes_prose or not item.description:
@@ -307,6 +315,8 @@ class Maker:
             return self.pick(" & | / | and ").join(styles)
         own = f"{'beer' if kind == 'drink' else kind} heading"
         text = self.listed(own, 0.6 + self.known / 2.6)
+        if kind != "drink" and rng.random() < 0.2:  # by what is under it, as "Iced Tea" is
+            text = self._mixed(kind, 0, 0, 1)
         others = [
             f"{self.word()} {text}",
             f"{self.listed('other heading', 1)} {text}",
@@ -352,6 +362,7 @@ class Maker:
             "sentence": lambda: self.prose(rng.random() < 0.4),
             "note": lambda: self.prose(False)[:40].rpartition(" ")[0],
             "badge": lambda: self.listed("badge"),
+            "colour": lambda: self.phrase("colour"),
             "flavour": lambda: self.phrase("flavour"),
             "recipe": lambda: self.listed("recipe"),
             "brand": lambda: self.listed("brand"),

@@ -16,7 +16,7 @@ from scripts.fit_menus.examples import GeneratedMenu, RealMenu
 from scripts.fit_menus.generate import Venue
 from scripts.fit_menus.items import Stock
 
-_SHAPES = {"role": (80, 24, 5), "kind": (48, 16, 3)}  # widths of state and message, and steps
+_SHAPES = {"role": (80, 24, 5), "kind": (64, 16, 3)}  # widths of state and message, and steps
 _BATCH = {"role": 12, "kind": 24}  # menus
 _DROPOUT = 0.1  # of the cues, since real menus lack many that generated ones have
 _SMOOTHING = 0.01

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from nextpour.beer.styles import place
 from nextpour.reading.columns import key as plain_key
 from nextpour.reading.menus.fields import field_of, heading_words
 from nextpour.reading.menus.figures import pour_size
@@ -27,11 +26,12 @@ Row = list[Piece]
 
 def feed_lines(document: Any, label: str, named: Mapping[str, str]) -> list[Line]:
     feed = _Feed(label, named)
-    rows = feed.rows(document, "", []) or feed.rows([document], "", [])
+    rows = feed.rows(document, "", [])
+    if not rows and not feed.loose:  # the document may be one drink
+        rows = feed.rows([document], "", [])
     # Lists of screens, tags or settings have names too, but nothing that a drink has.
     telling = [row for row in rows if _UNTELLING not in row]
-    kept = telling or ([] if any(line.is_header for line in feed.loose) else rows)
-    return [Line(tuple(row), "table") for row in kept] + feed.loose
+    return [Line(tuple(row), "table") for row in telling or rows] + feed.loose
 
 
 def _fields(row: Row) -> set[str]:
@@ -40,8 +40,9 @@ def _fields(row: Row) -> set[str]:
 
 def _tells_of_a_drink(row: Row) -> bool:
     return any(
-        piece.field in ("abv", "brewery", "price")
-        or (piece.field == "style" and place(piece.text))
+        piece.field == "brewery"
+        or (piece.field in ("abv", "price") and any(map(str.isdigit, piece.text)))
+        or (piece.field == "style" and phrase(piece.text[:80]).has_noun)
         or (piece.field == "section" and "beer heading" in phrase(piece.text[:80]).listed)
         for piece in row
     )

@@ -59,7 +59,8 @@ _FIGURE = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_HAS_FIGURE = re.compile(r"[\d½⅓⅔]|(?i:n/?a)")
+_HAS_FIGURE = re.compile(r"[\d½⅓⅔]|(?i:\bn/?a ?(?:ibu|abv)|\bn/?a\b)")
+_LONGEST_LABEL = 12  # characters before a figure
 _ML = {"m": 1.0, "м": 1.0, "c": 10.0, "d": 100.0, "l": 1000.0, "л": 1000.0}
 # A named pour differs between countries; these serve to tell the usual pour from the others.
 _POURS = {
@@ -100,9 +101,10 @@ def amount(text: str) -> float:
 
 def find_figures(text: str) -> Iterator[Match]:
     """Each figure that says what it is, by a unit, a sign or a label."""
-    if not _HAS_FIGURE.search(text):
+    if not (first := _HAS_FIGURE.search(text)):
         return
-    for found in _FIGURE.finditer(text):
+    start = text.rfind(" ", 0, max(first.start() - _LONGEST_LABEL, 0)) + 1
+    for found in _FIGURE.finditer(text, start):
         if figure := _figure(found):
             yield Match(found.start(), found.end(), figure)
 

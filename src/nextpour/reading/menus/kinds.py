@@ -94,7 +94,7 @@ def kind_chances(records: Sequence[Record], weights: Weights) -> Matrix:
 
 
 def _figures(record: Record) -> list[float]:
-    features = figure_features(tuple(figure._replace(text="") for figure in record.figures[:12]))
+    features = figure_features(tuple(record.figures[:12]))
     return features.summary + features.detail
 
 

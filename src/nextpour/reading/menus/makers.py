@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.names import is_marked_brewery, is_style
 from nextpour.reading.menus.records import Record
 from nextpour.reading.menus.words import phrase
@@ -12,7 +13,7 @@ _DOUBTFUL_ORDER = 0.3  # the chance that a name and a brewery are the other way 
 _LONGEST_NAME = 7  # words
 
 
-def settle_makers(records: Sequence[Record]) -> None:
+def settle_makers(records: Sequence[Record], known: Known) -> None:
     """Swap the two where that is plain. Where it is open, keep both in the name to order by."""
     free = [record for record in records if not record.in_table]
     usual = fmean([record.swap_chance for record in free] or [0])
@@ -27,8 +28,10 @@ def settle_makers(records: Sequence[Record]) -> None:
         elif _is_maker(record, others):
             record.brewery, record.name = record.name, _second(record)
             record.style = "" if record.name == record.style else record.style
-        elif _is_short(record.style) and record.run_on and chance > _DOUBTFUL_NAME:
-            record.name = f"{record.name} {record.style}"
+        elif record.run_on and _is_short(record.style):
+            is_open = max(chance, record.swap_chance) > _DOUBTFUL_NAME
+            if is_open or (known.is_brewery(record.name) and " " not in record.style):
+                record.name = f"{record.name} {record.style}"
 
 
 def _second(record: Record) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
 from nextpour.beer.styles import place
+from nextpour.reading.menus.decoding import best_roles
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.figures import RARELY_BEER
 from nextpour.reading.menus.kinds import KINDS, kind_chances
@@ -18,7 +19,7 @@ from nextpour.reading.menus.makers import settle_makers
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.prices import explain_numbers, usual_currency
-from nextpour.reading.menus.records import Record, best_roles, gather, is_row
+from nextpour.reading.menus.records import Record, gather, is_row
 from nextpour.reading.menus.roles import GOODS, Layout, Role
 from nextpour.reading.menus.run_on import part_styles, with_run_on_rows
 from nextpour.reading.menus.words import HEADINGS, phrase
@@ -95,7 +96,7 @@ class Reading:
         )
         reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
         reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
-        settle_makers(list(drinks.values()))
+        settle_makers(list(drinks.values()), self.known)
         offered = _with_pours_joined({at: r for at, r in drinks.items() if at not in reasons})
         found = []
         for at, record in offered.items():
@@ -185,6 +186,7 @@ def bare_names(lines: Sequence[Line], known: Known) -> list[Drink]:
     against = {*GOODS, "page", "page heading", "time"}
     if any(line.form != "text" for line in lines) or not all(
         name.text[:1].isalnum()
+        and "/" not in name.text
         and len(name.words) < 7
         and against.isdisjoint(name.listed)
         and name.text[-1] not in ".!?"

@@ -4,23 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import pairwise
-
-import numpy as np
 
 from nextpour.beer.words import CACHED, fold, word_set
 from nextpour.reading.menus.figures import Figure, diet_marks, find_figures, pour_size
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.names import is_marked_brewery, is_style
-from nextpour.reading.menus.network import Matrix, Positions
-from nextpour.reading.menus.roles import Layout, Role
+from nextpour.reading.menus.network import Matrix
+from nextpour.reading.menus.roles import AHEAD, Layout, Role
 from nextpour.reading.menus.segments import Segment, plain, split_line
 from nextpour.reading.menus.words import HEADINGS, phrase
 
-_AHEAD = Role.BREWERY_AHEAD - Role.BREWERY
-_SECOND_NAME = 0.7  # the chance that a line's second name needs
-_MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
-_LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
 _YES = word_set("y yes true 1 x ja j oui si sim ano")
 _NO = word_set("n no false 0 nein nee non nao ne")
 _GONE = word_set("out gone off empty finished done")
@@ -66,46 +59,6 @@ def is_row(line: Line) -> bool:
 
 def says_gone(text: str) -> bool:
     return "sold out" in phrase(text[:80]).listed
-
-
-def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
-    """The likeliest roles, such that a line that surely holds a name has one, and rarely two."""
-    if not layout.segments:
-        return []
-    best = chances.argmax(axis=1)
-    names = chances[:, Role.NAME]
-    stops = [*layout.starts[1:], len(best)]
-    sums, counts = (np.add.reduceat(x, layout.starts) for x in (names, 1 * (best == Role.NAME)))
-    for line in np.flatnonzero((counts > 1) | ((counts == 0) & (sums > 0.5))):
-        span = slice(layout.starts[line], stops[line])
-        weak = (best[span] == Role.NAME) & (names[span] < _SECOND_NAME)
-        best[span][weak] = chances[span, 1:].argmax(axis=1)[weak] + 1
-        best[span][names[span].argmax()] = Role.NAME
-    _part_at_strengths(layout, best, names)
-    roles = [Role(role) for role in best.tolist()]
-    for at, segment in enumerate(layout.segments):
-        said = segment.label or layout.lines[layout.line_of[at]].pieces[segment.piece].field
-        if segment.label in ("description", "other") and roles[at] <= Role.STYLE:
-            roles[at] = Role.DESCRIPTION if segment.label == "description" else Role.DETAIL
-        elif said in _LABELLED and (said != "name" or segment.label) and roles[at] < Role.HEADING:
-            ahead = said != "name" and Role.BREWERY_AHEAD <= roles[at] <= Role.DETAIL_AHEAD
-            roles[at] = Role(_LABELLED[said] + _AHEAD * ahead)
-    return roles
-
-
-def _part_at_strengths(layout: Layout, roles: Positions, names: Matrix) -> None:
-    """A drink has one strength, so between two of them on separate lines a name was missed."""
-    stated = np.flatnonzero(layout.has_strength & (roles <= Role.DETAIL))
-    for before, at in pairwise([-1, *stated.tolist()]):
-        first = before + 1
-        if before >= 0 and layout.line_of[before] == layout.line_of[at]:
-            continue
-        if first > at or (roles[first : at + 1] == Role.NAME).any():
-            continue
-        likeliest = first + names[first : at + 1].argmax()
-        opens_line = layout.line_of[likeliest] == layout.line_of[at] and layout.segments[at].text
-        if names[likeliest] > _MISSED_NAME or (before < 0 and opens_line):
-            roles[likeliest] = Role.NAME
 
 
 class Gatherer:
@@ -225,10 +178,10 @@ def _runs(roles: Sequence[Role]) -> Iterator[tuple[int, int, Role]]:
     for at, role in enumerate(roles if names else ()):
         if at < names[0] and not Role.BREWERY_AHEAD <= role <= Role.DETAIL_AHEAD:
             mended[at] = (
-                Role(role + _AHEAD) if role in (Role.BREWERY, Role.STYLE) else Role.DETAIL_AHEAD
+                Role(role + AHEAD) if role in (Role.BREWERY, Role.STYLE) else Role.DETAIL_AHEAD
             )
         elif at > names[-1] and role >= Role.BREWERY_AHEAD:
-            mended[at] = Role(min(role - _AHEAD, Role.DETAIL))
+            mended[at] = Role(min(role - AHEAD, Role.DETAIL))
     start = 0
     for stop in range(1, len(mended) + 1):
         role = mended[start]

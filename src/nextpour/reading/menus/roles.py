@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nextpour.beer.names import COMPANY_WORDS
 from nextpour.beer.words import CACHED, STYLE
 from nextpour.reading.menus.fields import exact_field
 from nextpour.reading.menus.figures import RARELY_BEER, Figure
@@ -49,6 +50,7 @@ class Role(IntEnum):
     OTHER = 11
 
 
+AHEAD = Role.BREWERY_AHEAD - Role.BREWERY  # from a role to the same one before its name
 GOODS = ("wine", "spirit", "cocktail", "soft", "food")
 LISTS = (
     *(*HEADINGS, "page heading", "beer", "brand", *GOODS, "page", "time", "serving", "badge"),
@@ -203,8 +205,10 @@ class Layout:
         own[:, _REPEATED] = _company(
             numbered(s.text.lower() or at for at, s in enumerate(self.segments))
         )
+        marked = {_marked_start(s.text) for s in self.segments}
         own[:, _KNOWN_BREWERY] = [
-            2 < len(s.text) < 50 and is_brewery(s.text) for s in self.segments
+            2 < len(s.text) < 50 and (s.text.lower() in marked or is_brewery(s.text))
+            for s in self.segments
         ]
         self.has_strength = own[:, _ABV] > 0
         slots = self._slots(own, counts.tolist())
@@ -247,6 +251,13 @@ class Layout:
         if not self.segments:
             return np.zeros((0, len(Role)), np.float32)
         return classify(weights, "role", self.rows, self.graph)
+
+
+@lru_cache(CACHED)
+def _marked_start(text: str) -> str:
+    """'hollow oak', if the text starts with 'Hollow Oak Brewing'."""
+    words = phrase(text[:_READ]).words
+    return " ".join(word for word in words[: marked_brewery(words)] if word not in COMPANY_WORDS)
 
 
 def _company(groups: Positions) -> Matrix:

@@ -13,6 +13,7 @@ from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.names import EDGES, catalogue_style, style_at_end
 from nextpour.reading.menus.records import Record
+from nextpour.reading.menus.words import phrase
 
 _PLAIN_SHARE = 0.15  # of a menu's names, plainly followed by a style, for all to be read so
 _LIST_SHARE = 0.7  # of a text's lines, ending in a style, for it to be a list of such lines
@@ -28,7 +29,8 @@ def with_run_on_rows(lines: Sequence[Line], known: Known) -> Sequence[Line]:
         if line.form == "text" and len(line.pieces) == 1 and not line.level
     }
     texts = {at: _STRENGTH.sub("", text) for at, text in typed.items()}
-    if len(texts) < _LIST_SHARE * len(lines) or not _run_on(list(texts.values())):
+    worded = sum(not text[-1:].isdigit() for text in texts.values())
+    if worded < _LIST_SHARE * len(lines) or not _run_on(list(texts.values())):
         return lines
     starts = {at: start for at, text in texts.items() if (start := _style_start(text, known))}
     parted = sum(bool(_SEPARATOR.search(texts[at][:start])) for at, start in starts.items())
@@ -48,12 +50,19 @@ def with_run_on_rows(lines: Sequence[Line], known: Known) -> Sequence[Line]:
 def part_styles(records: Sequence[Record], known: Known) -> None:
     """Part name from style in records that the labeller found."""
     free = [record for record in records if not record.in_table]
-    texts = [(r.run_on or r.name) * bool(r.run_on or not r.style) for r in free]
+    texts = list(map(_name_and_style, free))
     everywhere = _run_on(texts)
     for record, text in zip(free, texts, strict=True):
         start = _style_start(text, known) if everywhere else _marked_style_start(text)
         if start and start <= len(record.name) + 1:
             record.name, record.style = text[:start].rstrip(EDGES), text[start:]
+
+
+def _name_and_style(record: Record) -> str:
+    """The two as they stand, if the name may hold some of the style."""
+    if not record.style:
+        return record.name
+    return record.run_on if any(term.meaning for term in phrase(record.name).terms[-1:]) else ""
 
 
 def _run_on(texts: Sequence[str]) -> bool:
