@@ -1,11 +1,11 @@
 import sqlite3
 from contextlib import closing
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 
 import nextpour
-from nextpour.errors import InputError, NotFoundError
+from nextpour.errors import InputError, NotFoundError, OutputError
 from nextpour.site.cache import Cache
 from nextpour.site.database import Database
 from nextpour.site.schema import MIGRATIONS
@@ -80,6 +80,27 @@ def test_a_backup_of_a_database_in_use_is_whole(site, model_file, cli, tmp_path)
     assert "also an input" in cli("backup", site.database.path, "--db", site.database.path).stderr
     assert "no database" in cli("backup", tmp_path / "x.db", "--db", tmp_path / "none.db").stderr
     assert not (tmp_path / "none.db").exists()
+
+
+def test_a_backup_replaces_only_an_earlier_backup(site, model_file, tmp_path):
+    site.backup(copy := tmp_path / "copy.db")
+    site.add_ratings({"user": "new", "beer": "1", "rating": 4})
+    site.backup(copy)
+    with pytest.raises(OutputError, match="other than a backup"):
+        site.backup(model_file)
+    with nextpour.Site(model_file, copy) as restored:
+        with pytest.raises(OutputError, match="in use"):
+            site.backup(copy)
+        assert rated(restored, "new") == {"1": 4}
+
+
+def test_a_version_1_rating_from_the_future_can_be_corrected(version_1, open_site):
+    with closing(sqlite3.connect(version_1)) as connection, connection:
+        connection.execute("INSERT INTO ratings VALUES ('a b/ü', '9', 1, 5, '2099-01-01T00:00:00')")
+    site = open_site()
+    assert rated(site, "a b/ü")["9"] == 1
+    site.add_ratings({"user": "a b/ü", "beer": "9", "rating": 3, "time": datetime.now(UTC)})
+    assert rated(site, "a b/ü")["9"] == 3
 
 
 def test_a_sync_reaches_the_disk_on_macos_too(site):

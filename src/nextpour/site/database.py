@@ -150,10 +150,28 @@ def back_up(database: Path, copy: StrPath) -> None:
             f"There is no database at {database}.", "Name it with {option}.", Option("db")
         )
     try:
+        _require_replaceable(Path(copy))
         with replacing(copy, private=True) as draft, closing(sqlite3.connect(database)) as source:
             source.execute("VACUUM INTO ?", (str(draft),))  # which copies no deleted row
-    except sqlite3.Error as error:
+    except (OSError, sqlite3.Error) as error:
         raise OutputError(f"Cannot copy {database} to {copy}: {error}.") from error
+
+
+def _require_replaceable(copy: Path) -> None:
+    """A backup may replace an earlier one, but not a model, nor a database that has a live log."""
+    if Path(f"{copy.resolve()}-wal").exists():
+        fault = "it is a database that is in use, or was not closed"
+    elif copy.exists() and copy.stat().st_size and _owner(copy) != APPLICATION_ID:
+        fault = "it holds something other than a backup"
+    else:
+        return
+    raise OutputError(f"Cannot write {copy}: {fault}. Choose another name.")
+
+
+def _owner(path: Path) -> int:
+    """The application id, from its place in an SQLite file's header."""
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(72)[68:])
 
 
 def _refused(cause: object) -> OutputError:

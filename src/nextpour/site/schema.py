@@ -55,7 +55,8 @@ INSERT INTO beers_revision VALUES (0);
 
 _SECOND = f"""
 -- Every rating and deletion has a time, in milliseconds since 1970 (UTC). The deletions so far
--- had none, and are dated now, so that they stand.
+-- had none, and are dated now, so that they stand. So is a rating from the future, which no
+-- correction could otherwise follow.
 ALTER TABLE ratings RENAME TO old_ratings;
 CREATE TABLE ratings (
     user TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
@@ -63,7 +64,7 @@ CREATE TABLE ratings (
     rating REAL, scale REAL, time INTEGER NOT NULL,
     PRIMARY KEY (user, beer)
 ) WITHOUT ROWID;
-UPDATE old_ratings SET time = 'now' WHERE rating IS NULL;
+UPDATE old_ratings SET time = 'now' WHERE rating IS NULL OR julianday(time) > julianday('now') + 1;
 INSERT INTO ratings SELECT user, beer, rating, scale,
     ifnull(round((julianday(time) - julianday('1970-01-01')) * 86400000), {UNDATED})
 FROM old_ratings;
