@@ -4,8 +4,11 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from io import BytesIO
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import IO, Any, Literal
 
 import polars as pl
 
@@ -13,6 +16,7 @@ from nextpour.errors import OutputError
 from nextpour.text import CONTROL_CODES, printable
 
 StrPath = str | os.PathLike[str]
+TableFormat = Literal["csv", "parquet", "json"]
 TABLE_SUFFIXES = (".csv", ".parquet", ".json")
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
@@ -93,42 +97,58 @@ def write_table(
     """Write a table, or its parts as they come, as CSV, JSON, or Parquet with any `metadata`."""
     suffix = check_destination(path, TABLE_SUFFIXES).suffix.lower()
     parts = iter([table] if isinstance(table, pl.DataFrame) else table)
-    with replacing(path, private) as draft:
-        if suffix == ".parquet":
-            _write_parquet(parts, draft, dict(metadata) if metadata else None)
-        else:
-            (_write_csv if suffix == ".csv" else _write_json)(parts, draft)
+    with replacing(path, private) as draft, draft.open("wb") as file:
+        write_parts(parts, file, suffix, metadata, draft.parent)
 
 
-def _write_csv(parts: Iterator[pl.DataFrame], path: Path) -> None:
-    with path.open("wb") as file:
-        for number, part in enumerate(parts):
-            spreadsheet_safe(part).write_csv(
-                file, include_header=number == 0, datetime_format="%Y-%m-%d %H:%M:%S"
-            )
+def write_parts(
+    parts: Iterator[pl.DataFrame],
+    file: IO[bytes],
+    suffix: str,
+    metadata: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+) -> None:
+    """As `write_table`, to an open file. Parquet's parts wait in `folder`, or else in memory."""
+    if suffix == ".parquet":
+        _write_parquet(parts, file, dict(metadata) if metadata else None, folder)
+    elif suffix in TABLE_SUFFIXES:
+        (_write_csv if suffix == ".csv" else _write_json)(parts, file)
+    else:
+        raise OutputError(f"Cannot write '{suffix[1:]}'. Choose csv, parquet or json.")
 
 
-def _write_json(parts: Iterator[pl.DataFrame], path: Path) -> None:
-    with path.open("w", encoding="utf-8") as file:
-        file.write("[")
-        for number, part in enumerate(part for part in parts if part.height):
-            file.write(("," if number else "") + part.write_json()[1:-1])
-        file.write("]\n")
+def _write_csv(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    for number, part in enumerate(parts):
+        spreadsheet_safe(part).write_csv(
+            file, include_header=number == 0, datetime_format="%Y-%m-%d %H:%M:%S"
+        )
+
+
+def _write_json(parts: Iterator[pl.DataFrame], file: IO[bytes]) -> None:
+    file.write(b"[")
+    for number, part in enumerate(part for part in parts if part.height):
+        file.write((("," if number else "") + part.write_json()[1:-1]).encode())
+    file.write(b"]\n")
 
 
 def _write_parquet(
-    parts: Iterator[pl.DataFrame], draft: Path, metadata: dict[str, str] | None
+    parts: Iterator[pl.DataFrame],
+    file: IO[bytes],
+    metadata: dict[str, str] | None,
+    folder: Path | None,
 ) -> None:
-    # Parquet cannot be appended to, so the parts wait beside the draft and are then joined.
-    waiting = []
+    # Parquet cannot be appended to, so the parts are written apart and then joined.
     try:
-        for number, part in enumerate(parts):
-            waiting.append(draft.with_name(str(number)))
-            part.write_parquet(waiting[-1], metadata=None if number else metadata)
-        if len(waiting) == 1:
-            waiting[0].replace(draft)
-        else:
-            scan = pl.scan_parquet(waiting, glob=False, hive_partitioning=False)
-            scan.sink_parquet(draft, metadata=metadata)
+        first, second = next(parts), next(parts, None)
+        if second is None:
+            first.write_parquet(file, metadata=metadata)
+            return
+        waiting: list[Any] = []
+        for number, part in enumerate(chain([first, second], parts)):
+            place = folder / str(number) if folder else BytesIO()
+            part.write_parquet(place)
+            waiting.append(place.getvalue() if isinstance(place, BytesIO) else place)
+        scan = pl.scan_parquet(waiting, glob=False, hive_partitioning=False)
+        scan.sink_parquet(file, metadata=metadata)
     except pl.exceptions.ComputeError as error:  # how Polars reports a full disk
         raise OSError(str(error).splitlines()[0]) from error

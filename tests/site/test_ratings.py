@@ -81,6 +81,7 @@ def test_an_earlier_rating_is_left_out_and_said_to_be(site):
     [
         ({"rating": 0}, "start at 1"),
         ({"rating": 0, "scale": 100}, "start at 1"),
+        ({"rating": 0.3}, "is 0.3, but this site's start at 1"),
         ({"rating": 6}, "out of 5.*as scale"),
         ({"time": "2099-01-01"}, "in the future"),
         ({"user": " "}, "1.user: An id cannot be blank"),
@@ -101,6 +102,32 @@ def test_a_files_rows_that_cannot_be_right_are_left_out_and_counted(site):
     answer = site.import_ratings(file("user,beer,rating,time\nnew,3,4,2099-01-01\n"))
     assert "1 rating dated in the future" in notes(answer)
     assert rated(site, "new") == {"2": 4}
+
+
+def test_a_rating_under_the_scale_needs_its_scale_stated(site):
+    low = "user,beer,rating\nnew,1,0.5\nnew,2,1\n"
+    assert "Left out 1 rating under 1" in notes(site.import_ratings(file(low)))
+    assert rated(site, "new") == {"2": 1}
+    assert site.retrain("mean").scale.low == 1
+    site.import_ratings(file(low), scale=5)
+    site.add_ratings({"user": "new", "beer": "3", "rating": 0.5, "scale": 5})
+    assert rated(site, "new") == {"1": 0.5, "2": 1, "3": 0.5}
+
+
+def test_five_stars_are_not_taken_for_poor_marks_out_of_ten(open_site, ratings):
+    site = open_site(nextpour.train(ratings.with_columns(pl.col("rating") * 2), "mean"))
+    stars = pl.DataFrame({"user": "new", "beer": range(20), "rating": [3, 4] * 10})
+    with pytest.raises(InputError, match=r"no rating above 5.*out of 10.*scale=5"):
+        site.import_ratings(stars)
+    assert site.import_ratings(stars.head(2)).stored == 2
+    assert site.import_ratings(stars.rename({"rating": "Rating (out of 10)"})).stored == 20
+    site.import_ratings(stars, scale=5)
+    assert set(rated(site, "new").values()) == {6, 8}
+
+
+def test_an_undated_row_that_gives_way_is_told_why(site):
+    answer = site.import_ratings([{"user": "u0", "beer": min(rated(site, "u0")), "rating": 1}])
+    assert "no time counts as the oldest" in notes(answer)
 
 
 def test_zero_is_a_rating_where_the_scale_has_it(open_site, ratings):

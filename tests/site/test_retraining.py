@@ -17,7 +17,7 @@ AT = "2025-06-30 19:00"
 GONE = "a-user-who-asked-to-be-forgotten"
 
 
-@pytest.mark.parametrize("road", ["retrain", "export, train and reload"])
+@pytest.mark.parametrize("road", ["retrain", "parquet", "csv", "json"])
 def test_retraining_loses_nothing(open_site, ratings, tmp_path, cli, road):
     path = tmp_path / "shop.model"
     unrated = {"beer": "unrated", "name": "Shelf Warmer", "brewery": "Oak", "style": "Gose"}
@@ -39,11 +39,13 @@ def test_retraining_loses_nothing(open_site, ratings, tmp_path, cli, road):
     if road == "retrain":
         site.retrain()
     else:
-        site.export(tmp_path / "ratings.parquet")
-        assert cli("train", tmp_path / "ratings.parquet", "-o", path).returncode == 0
+        site.export(export := tmp_path / f"ratings.{road}")
+        previous = [] if road == "parquet" else ["--previous", path]
+        assert cli("train", export, *previous, "-o", path).returncode == 0
         site.reload()
     assert "new" in nextpour.load(path).users
-    assert {"unrated", "added"} <= set(nextpour.load(path).catalogue.beers["beer"])
+    kept = {"unrated", "added"} if road in ("retrain", "parquet") else {"unrated"}
+    assert kept <= set(nextpour.load(path).catalogue.beers["beer"])
     after, facts_after = state()
     assert facts_after == facts
     assert facts[1][0]["notes"]

@@ -4,6 +4,7 @@ import json
 import select
 import socket
 import sys
+import tempfile
 import weakref
 
 import polars as pl
@@ -159,6 +160,24 @@ def test_odd_ids_work_and_survive_an_export(api, tmp_path, name):
     assert api.delete("/api/users", params={"user": name}).status_code == 204
 
 
+@pytest.mark.parametrize("form", ["csv", "json", "parquet"])
+def test_an_export_is_never_in_a_file_that_a_kill_would_leave(
+    api, ratings, tmp_path, monkeypatch, form
+):
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    seen, export = [], nextpour.Site.export
+
+    def watched(*given, **options):
+        export(*given, **options)
+        seen.append(list(folder.iterdir()))
+
+    monkeypatch.setattr(nextpour.Site, "export", watched)
+    answer = api.get("/api/ratings/export", params={"format": form})
+    assert getattr(pl, f"read_{form}")(io.BytesIO(answer.content)).height == ratings.height
+    assert seen == [[]]
+
+
 def test_a_number_and_its_text_are_one_id(api):
     ok(api.post("/api/ratings", json={"user": 7, "beer": 3, "rating": 4}))
     ok(api.post("/api/ratings", json={"user": "7", "beer": "3", "rating": 2}))
@@ -210,10 +229,11 @@ def test_a_file_never_replaces_a_newer_rating(api):
     posts = [{"user": "u0", "beer": beer, "rating": 1, "time": AT} for beer in "abc"]
     ok(api.post("/api/ratings", json=posts))
     days = {learned: "2023-06-01", revised: "2025-01-01", "a": "2025-01-01", "b": "2025-07-01"}
-    rows = "".join(f"u0,{beer},0.5,{day}\n" for beer, day in (days | {"c": ""}).items())
+    rows = "".join(f"u0,{beer},1.5,{day}\n" for beer, day in (days | {"c": ""}).items())
     answer = ok(api.post("/api/ratings/file", content=f"user,beer,rating,time\n{rows}"))
-    assert answer == {"stored": 2, "notes": ["Left out 3 ratings older than the site's own."]}
-    assert rated(api, "u0") == before | {revised: 0.5, "a": 1, "b": 0.5, "c": 1}
+    assert answer["stored"] == 2
+    assert answer["notes"][0].startswith("Left out 3 ratings older than the site's own.")
+    assert rated(api, "u0") == before | {revised: 1.5, "a": 1, "b": 1.5, "c": 1}
 
 
 def test_posting_a_beer_again_changes_only_what_is_given(start):

@@ -9,7 +9,9 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.errors import InputError, Message, Option
 from nextpour.reading.beers import qualified
+from nextpour.reading.columns import stated_top
 from nextpour.reading.tables import Ratings, Scale, as_written
+from nextpour.reading.values import USUAL_TOPS
 from nextpour.site.catalogue import DESCRIBED, LiveCatalogue
 from nextpour.site.ratings import (
     CHANGE_SCHEMA,
@@ -23,6 +25,9 @@ from nextpour.site.schema import UNDATED
 from nextpour.text import counted
 
 _UNRATED = "Leave out what was not rated."
+# A model knows the bottom of its scale only from its ratings, so a stated scale may go lower.
+_IF_MEANT = "If so low a rating is meant, state its scale with {option}."
+_ENOUGH_TO_SHOW_A_SCALE = 20  # ratings
 
 
 def changes_of(given: Sequence[Pair], scale: Scale) -> pl.DataFrame:
@@ -39,6 +44,9 @@ def changes_of(given: Sequence[Pair], scale: Scale) -> pl.DataFrame:
                 raise _refusal(one, fault, "Give another scale as {option}.", Option("scale"))
             if rating == 0 < scale.low:
                 raise _refusal(one, f"is 0, but this site's start at {scale.low:g}", _UNRATED)
+            if rating < scale.low and one.scale is None:
+                fault = f"is {rating:g}, but this site's start at {scale.low:g}"
+                raise _refusal(one, fault, _IF_MEANT, Option("scale"))
         changes.append((one.user, one.beer, rating, top, when))
     return pl.DataFrame(changes, CHANGE_SCHEMA, orient="row")
 
@@ -54,9 +62,16 @@ class Import(NamedTuple):
     unknown_beers: list[str]  # those of which it has only an id
     notes: list[Message]
 
+    @property
+    def has_undated(self) -> bool:
+        return bool((self.changes["time"] == UNDATED).any())
 
-def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
+
+def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale, scale_given: bool) -> Import:
     """A file's rows under the site's ids. One that cannot be right is left out, with a note."""
+    stated = scale_given or stated_top(read.report.columns.get("rating", "")) is not None
+    if not stated:
+        _refuse_smaller_scale(read, scale)
     beers = read.beers.with_columns(beer=_own_ids(read, catalogue))
     rows = read.rows.sort("user", "beer", maintain_order=True)  # the order of the database's key
     table = rows.select(
@@ -66,17 +81,18 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
         scale=read.scale.high,
         time=pl.col("time").dt.epoch("ms").fill_null(UNDATED) if "time" in rows else UNDATED,
     )
-    faults = {
-        ("whose beer's name fits several", "Give its brewery or its id."): pl.col("beer").is_null(),
-        ("dated in the future", "Correct the times."): pl.col("time") > latest_possible(),
-        (f"of 0, since this site's start at {scale.low:g}", _UNRATED): (
-            (pl.col("rating") == 0) & (scale.low > 0)
-        ),
-    }
+    rating, start = pl.col("rating"), f"since this site's start at {scale.low:g}"
+    faults = [
+        (pl.col("beer").is_null(), "whose beer's name fits several", "Give its brewery or its id."),
+        (pl.col("time") > latest_possible(), "dated in the future", "Correct the times."),
+        ((rating == 0) & (scale.low > 0), f"of 0, {start}", _UNRATED),
+        ((rating < scale.low) & (not stated), f"under {scale.low:g}, {start}", _IF_MEANT),
+    ]
     notes = list(read.report.notes)
-    for (fault, remedy), wrong in faults.items():
+    for wrong, fault, remedy in faults:
         if left_out := table.select(wrong.sum()).item():
-            notes.append(Message(f"Left out {counted(left_out, 'rating')} {fault}.", remedy))
+            cause = f"Left out {counted(left_out, 'rating')} {fault}."
+            notes.append(Message(cause, remedy, Option("scale") if remedy == _IF_MEANT else None))
             table = table.remove(wrong)
     new = beers.join(table, on="beer", how="semi").unique("beer", keep="first", maintain_order=True)
     new = new.join(
@@ -84,6 +100,20 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale) -> Import:
     )
     is_beer = DESCRIBED | (pl.col("name").is_not_null() & ("beer" not in read.report.columns))
     return Import(table, new.filter(is_beer), catalogue.unknown(new.remove(is_beer)["beer"]), notes)
+
+
+def _refuse_smaller_scale(read: Ratings, scale: Scale) -> None:
+    """Five stars would pass for poor marks out of ten."""
+    if read.rows.height < _ENOUGH_TO_SHOW_A_SCALE or read.scale.high != scale.high:
+        return
+    for top in USUAL_TOPS:
+        if 2 * top <= scale.high and (read.rows["rating"] <= top).all():
+            raise InputError(
+                f"{read.report.label} has no rating above {top:g}, but this site's are out of "
+                f"{scale.high:g}. Nothing was stored.",
+                "Say what they are out of, as in {option}.",
+                Option("scale", int(top)),
+            )
 
 
 def _own_ids(read: Ratings, catalogue: LiveCatalogue) -> pl.Series:
@@ -116,7 +146,9 @@ def _own_ids(read: Ratings, catalogue: LiveCatalogue) -> pl.Series:
     return pl.Series("beer", ids, pl.String)
 
 
-def notes_on(written: Written, unknown_beers: Sequence[str], noun: str = "rating") -> list[Message]:
+def notes_on(
+    written: Written, unknown_beers: Sequence[str], noun: str = "rating", undated: bool = False
+) -> list[Message]:
     """Refuses changes that were all of deleted users."""
     notes = []
     if written.of_deleted_users:
@@ -125,9 +157,9 @@ def notes_on(written: Written, unknown_beers: Sequence[str], noun: str = "rating
         if written.of_deleted_users == sum(written) and noun == "rating":
             raise DeletedUserError(notes[0].cause)
     if written.outdated:
-        notes.append(
-            Message(f"Left out {counted(written.outdated, noun)} older than the site's own.")
-        )
+        cause = f"Left out {counted(written.outdated, noun)} older than the site's own."
+        remedy = "A row with no time counts as the oldest. Give it one to replace a dated rating."
+        notes.append(Message(cause, remedy if undated else ""))
     if unknown_beers:
         cause = f"The catalogue lacks {counted(len(unknown_beers), 'rated beer')}"
         remedy = "The ratings are kept, but a beer is not listed or recommended until it is added."

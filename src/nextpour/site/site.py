@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 
 import polars as pl
 
@@ -16,7 +16,7 @@ from nextpour.errors import InputError, Message
 from nextpour.models.data import UNKNOWN
 from nextpour.models.export import export_metadata
 from nextpour.models.model import PUBLIC_RATERS, Model
-from nextpour.output import StrPath, write_table
+from nextpour.output import StrPath, TableFormat, write_parts, write_table
 from nextpour.picks.filters import USUAL_TOP, Filters, check_top
 from nextpour.picks.plan import USUAL_DRINKS, Limits, Plan, plan
 from nextpour.picks.ranking import rank, recommend
@@ -308,12 +308,13 @@ class Site:
         # A small file need not use the whole of the site's scale, so the scale is never guessed.
         hints = Hints(column, scale, dates, encoding, default_scale=served.ratings.scale.high)
         read, catalogue = read_ratings(source, hints), served.catalogue()
-        found = import_of(read, catalogue, served.ratings.scale)
+        found = import_of(read, catalogue, served.ratings.scale, scale_given=scale is not None)
         if found.new_beers.height:
             self._beers.add(found.new_beers.rows())
         self._beers.mark_unknown(found.unknown_beers)
         written = served.ratings.write(found.changes)
-        return Stored(written.stored, [*found.notes, *notes_on(written, found.unknown_beers)])
+        notes = notes_on(written, found.unknown_beers, undated=found.has_undated)
+        return Stored(written.stored, [*found.notes, *notes])
 
     def delete_ratings(self, pairs: OneOrMany[Pair]) -> Stored:
         """Delete the rating of one `{user, beer}` or several, whether added or trained on."""
@@ -328,19 +329,26 @@ class Site:
         rows = catalogue.with_details(served.ratings.of_user(user)[0])
         return rows.select(*BEER_SCHEMA, "rating", "time")
 
-    def export(self, path: StrPath, *, only_posted: bool = False) -> None:
+    def export(
+        self, path: StrPath | IO[bytes], *, format: TableFormat = "csv", only_posted: bool = False
+    ) -> None:
         """Write all ratings as they stand, for `train`, to a file that only its owner can read.
 
+        The end of its name gives the format. A file that is open for bytes gets `format` instead.
         Parquet also carries the scale, the site, the unrated beers and the flavour profiles.
         """
         served = self._served
+        suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else f".{format}"
         catalogue = served.catalogue()
         self._mark_strays()
         parts = map(catalogue.with_details, served.ratings.everyone(only_posted))
         carried = None
-        if Path(path).suffix.lower() == ".parquet" and not only_posted:
+        if suffix == ".parquet" and not only_posted:
             carried = export_metadata(served.model, catalogue.beers, served.ratings.scale)
-        write_table(parts, path, private=True, metadata=carried)
+        if isinstance(path, str | os.PathLike):
+            write_table(parts, path, private=True, metadata=carried)
+        else:
+            write_parts(parts, path, suffix, carried)
 
     def delete_user(self, user: Id) -> None:
         """Delete a user for good. No answer shows them from now on, and their id is barred.

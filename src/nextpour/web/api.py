@@ -4,16 +4,17 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from hashlib import sha256
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Annotated, Any, Literal
+from os import SEEK_END
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
-from fastapi.responses import FileResponse, PlainTextResponse
+from fastapi.responses import PlainTextResponse, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
 
-from nextpour.errors import InputError
+from nextpour.errors import InputError, OutputError
+from nextpour.output import TableFormat
 from nextpour.picks.results import Picks
 from nextpour.reading.tables import Upload
 from nextpour.site.records import Beer, Id, Pair, Rating, Stored, Words
@@ -42,6 +43,11 @@ _FILE_BODY = {
         "required": True,
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
+}
+_MEDIA_TYPES = {
+    "csv": "text/csv",
+    "json": "application/json",
+    "parquet": "application/vnd.apache.parquet",
 }
 
 
@@ -156,22 +162,32 @@ def delete_ratings(service: Served, pairs: OneOrMany[Pair]) -> schemas.Stored:
     return _shown(service.site.delete_ratings(pairs))
 
 
-def _private_folder() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="nextpour-") as folder:
-        yield Path(folder)
+def _nameless_file() -> Iterator[IO[bytes]]:
+    """The system takes it back even if the server is killed."""
+    try:
+        with TemporaryFile() as file:
+            yield file
+    except OSError as error:
+        raise OutputError(f"Cannot write the export: {error.strerror or error}.") from error
 
 
-@ratings.get("/api/ratings/export", response_class=FileResponse)
+@ratings.get("/api/ratings/export", response_class=StreamingResponse)
 async def export_ratings(
     service: Served,
-    folder: Annotated[Path, Depends(_private_folder)],
-    format: Literal["csv", "parquet", "json"] = "csv",
+    file: Annotated[IO[bytes], Depends(_nameless_file)],
+    format: TableFormat = "csv",
     only_posted: bool = False,
-) -> FileResponse:
-    """All ratings as they stand. Parquet also carries all else that `train` needs."""
-    path = folder / f"ratings.{format}"
-    await service.long_job(partial(service.site.export, path, only_posted=only_posted))
-    return FileResponse(path, filename=path.name)
+) -> StreamingResponse:
+    """All ratings as they stand. To retrain, take Parquet, which carries the rest of the model."""
+    export = partial(service.site.export, file, format=format, only_posted=only_posted)
+    await service.long_job(export)
+    headers = {
+        "Content-Length": str(file.seek(0, SEEK_END)),
+        "Content-Disposition": f'attachment; filename="ratings.{format}"',
+    }
+    file.seek(0)
+    blocks = iter(partial(file.read, 2**20), b"")
+    return StreamingResponse(blocks, headers=headers, media_type=_MEDIA_TYPES[format])
 
 
 @ratings.get("/api/ratings", response_model=list[schemas.UserRating])
