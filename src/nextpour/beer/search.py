@@ -1,57 +1,109 @@
-"""Looking a catalogue up by a few typed words."""
+"""Looking a catalogue up by a few typed words, which may have slips."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 
+import numpy as np
+import polars as pl
 from rapidfuzz.distance import OSA
-from rapidfuzz.process import extractOne
+from rapidfuzz.process import cdist
 
 from nextpour.arrays import Floats, Ints
-from nextpour.beer.names import brewery_key, name_key
-from nextpour.beer.words import fold_each
+from nextpour.beer.names import COMPANY_WORDS, brewery_key, is_common, name_key
+from nextpour.beer.words import fold, fold_each
 
 _MOST_WORDS = 12
+_TWO_SLIPS_FROM = 8  # letters
+# A beer scores the log of its number of ratings, less these costs.
+_UNFINISHED, _LEFT_OUT, _SLIP, _UNTYPED = 2.0, 6.0, 7.0, 0.1  # for each word
+_WHOLE_NAME = -10.0
+_SPELLINGS = {"draft": "draught", "saint": "st", "doctor": "dr", "mister": "mr"}
+_SPELLINGS |= {other: word for word, other in _SPELLINGS.items()}
+
+
+class _Index:
+    """The rows that have each of some texts."""
+
+    def __init__(self, pairs: pl.DataFrame) -> None:
+        pairs = pairs.drop_nulls().remove(text="").sort("text")
+        runs = pairs["text"].rle().struct.unnest()
+        self._texts: list[str] = runs["value"].to_list()
+        self._starts = np.append(0, runs["len"].cum_sum().to_numpy())
+        self._rows = pairs["row"].to_numpy()
+        by_length = runs.with_row_index().group_by(length=pl.col("value").str.len_chars())
+        self._by_length = {
+            length: (np.array(places), texts)
+            for length, places, texts in by_length.agg("index", "value").iter_rows()
+        }
+
+    def exactly(self, text: str) -> Ints:
+        return self._between(text, f"{text}\0")
+
+    def starting_with(self, text: str) -> Ints:
+        return self._between(text, f"{text}\U0010ffff")
+
+    def near(self, text: str, most: int) -> Iterator[tuple[Ints, int]]:
+        """The rows of each text within `most` slips, and its number of slips."""
+        for length in self._by_length.keys() & range(len(text) - most, len(text) + most + 1):
+            places, texts = self._by_length[length]
+            slips = cdist([text], texts, scorer=OSA.distance, score_cutoff=most)[0]
+            for at, count in zip(places[slips <= most], slips[slips <= most].tolist(), strict=True):
+                yield self._rows[self._starts[at] : self._starts[at + 1]], count
+
+    def _between(self, low: str, high: str) -> Ints:
+        first, last = (self._starts[bisect_left(self._texts, end)] for end in (low, high))
+        return self._rows[first:last]
 
 
 class Search:
     def __init__(self, names: Sequence[str], breweries: Sequence[str]) -> None:
-        self._names, self._breweries = names, breweries
-        self._texts = fold_each(list(map(" {} {} ".format, breweries, names)))
+        makers = {brewery: brewery_key(brewery) for brewery in set(breweries)}
+        self._makers = frozenset(makers.values())
+        texts = {
+            "name": fold_each(names),
+            "brewery": fold_each(breweries),
+            "maker": [makers[brewery] for brewery in breweries],
+        }
+        beers = pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).with_row_index("row")
+        words = pl.concat_str("brewery", "name", separator=" ").str.split(" ")
+        self._words = _Index(beers.select("row", text=words).explode("text"))
+        # Without spaces, so that one too many or too few is no slip.
+        name = pl.col("name").str.replace_all(r"\b(?:the|and)\b| ", "")
+        whole = pl.concat_list(name, pl.col("maker").str.replace_all(" ", "") + name)
+        self._names = _Index(beers.select("row", text=whole).explode("text"))
+        self._lengths = beers["name"].str.count_matches(r"\S+").to_numpy()
 
     def best(self, words: str, top: int, popularity: Floats | Ints | None) -> list[int]:
-        asked = [self._corrected(word) for word in name_key(words).split()[:_MOST_WORDS]]
-        texts, phrase = self._texts, " ".join(asked)
-        rows: Iterable[int] = range(len(texts)) if asked else ()
-        for start in sorted((f" {word}" for word in asked), key=len, reverse=True):
-            rows = [row for row in rows if start in texts[row]]
+        asked = name_key(words).split()[:_MOST_WORDS]
+        if not asked or not len(self._lengths):
+            return []
+        # "Old Rasputin stout" finds Old Rasputin, but "old stout" not every stout.
+        spare = [word in COMPANY_WORDS or is_common((word,)) for word in asked]
+        cost = np.zeros(len(self._lengths))
+        for word, is_spare in zip(asked, spare, strict=True):
+            absent = _LEFT_OUT if is_spare and not all(spare) else np.inf
+            cost += self._costs(word, absent, alone=len(asked) == 1)
+        if " ".join(asked) not in self._makers:  # which asks for its best-known beer
+            for typed in {"".join(asked), fold(words).replace(" ", "")}:
+                for rows, slips in self._names.near(typed, int(len(typed) > 2)):
+                    cost[rows] = np.minimum(cost[rows], _WHOLE_NAME + _SLIP * slips)
+        rows = np.flatnonzero(cost < np.inf)
+        cost = cost[rows] + _UNTYPED * self._lengths[rows]
+        if popularity is not None:
+            cost -= np.log1p(popularity[rows])
+        if len(rows) > top:
+            kept = cost <= np.partition(cost, top)[top]
+            rows, cost = rows[kept], cost[kept]
+        best: list[int] = rows[np.argsort(cost, kind="stable")[:top]].tolist()
+        return best
 
-        def rank(row: int) -> tuple[bool, bool, float, int]:
-            whole = all(f" {word} " in texts[row] for word in asked)
-            exact = whole and self._is_named(row, phrase)
-            fame = 0.0 if popularity is None else float(popularity[row])
-            return not exact, not whole, -fame, len(self._names[row])
-
-        return sorted(rows, key=rank)[:top]
-
-    def _is_named(self, row: int, phrase: str) -> bool:
-        name = name_key(self._names[row])
-        return phrase.endswith(name) and phrase in (
-            name,
-            f"{brewery_key(self._breweries[row])} {name}",
-        )
-
-    def _corrected(self, word: str) -> str:
-        """`word`, or the nearest one here if no word here starts with it."""
-        if len(word) < 4 or f" {word}" in self._all_text:
-            return word
-        slips = 1 if len(word) < 8 else 2
-        near = extractOne(word, self._vocabulary, scorer=OSA.distance, score_cutoff=slips)
-        return near[0] if near else word
-
-    @cached_property
-    def _all_text(self) -> str:
-        return "".join(self._texts)
-
-    @cached_property
-    def _vocabulary(self) -> list[str]:
-        return sorted(set(self._all_text.split()))
+    def _costs(self, word: str, absent: float, alone: bool) -> Floats:
+        """A word that some beer has may still be a slip for another, as "tier" is for "tire"."""
+        cost = np.full(len(self._lengths), absent)
+        if len(word) > 2 + alone and not word.isdecimal():
+            for rows, slips in self._words.near(word, 1 + (len(word) >= _TWO_SLIPS_FROM)):
+                cost[rows] = np.minimum(cost[rows], _SLIP * slips)
+        cost[self._words.starting_with(word)] = _UNFINISHED
+        for spelling in (word, _SPELLINGS.get(word, word)):
+            cost[self._words.exactly(spelling)] = 0
+        return cost
