@@ -38,11 +38,11 @@ class TasteConfig:
     stranger_trust: float = 0.35  # what a stranger takes of a model's view of a beer and brewery
     flavour_spread: float = 0.15  # of one drinker's liking along an axis of flavour
 
-    # A stated taste moves a rating part of the way to one of these gaps from the drinker's average.
-    liked_gap: float = 0.3
-    disliked_gap: float = -0.4
-    taste_weight: float = 0.5
-    least_move: float = 0.05
+    # What a stated taste adds to a rating. A like also makes up a share of any gap under the
+    # drinker's average: whoever says that they like lager rates it well, though most people do not.
+    liked_move: float = 0.15
+    liked_gap_share: float = 0.3
+    disliked_move: float = 0.25
     taste_count: float = 4  # rated beers of its kind, after which it counts half
     other_rating_evidence: float = 0.05  # what any other rated beer counts towards those
 

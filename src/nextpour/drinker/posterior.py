@@ -47,6 +47,11 @@ def _within_scale(stars: Floats) -> Floats:
     return bent
 
 
+def _scale_doubt(count: float) -> float:
+    """A short history leaves the scale itself in doubt. With next to none, the prior's stands."""
+    return 1 + min(CONFIG.prior_count / (count + CONFIG.prior_count), 0.2 + 0.15 * count)
+
+
 @dataclass(frozen=True)
 class Forecast:
     """The regression's stars for beers not had: the level, `general` and `parts`, bent to fit."""
@@ -182,8 +187,7 @@ class Learner:
             slope=slope + ratings.dense_mean[SCORE_COLUMN],
             prior_slope=prior_slope + ratings.dense_mean[PRIOR_SCORE_COLUMN],
             own_share=own / variances,
-            # A short history leaves the scale itself in doubt.
-            scale=fit.scale * (1 + CONFIG.prior_count / (recency.sum() + CONFIG.prior_count)),
+            scale=fit.scale * _scale_doubt(recency.sum()),
             fitted=self._along(self._line) + fit.solution.fitted,
             influence=fit.influence,
             crowd_influence=surprise * self.scored,

@@ -119,14 +119,9 @@ NO_PREFERENCES = Preferences()
 
 
 def prior_move(pull: Floats, gap: Floats) -> Floats:
-    """What stated tastes add to ratings that would be `gap` stars over the drinker's average.
-
-    Whoever says that they like lager rates it well, though most people do not.
-    """
-    goal = np.where(pull > 0, CONFIG.liked_gap, CONFIG.disliked_gap)
-    move: Floats = pull * np.maximum(
-        np.sign(pull) * CONFIG.taste_weight * (goal - gap), CONFIG.least_move
-    )
+    """What stated tastes add to ratings that would be `gap` stars over the drinker's average."""
+    liked = CONFIG.liked_move - CONFIG.liked_gap_share * gap.clip(max=0)
+    move: Floats = pull * np.where(pull > 0, liked, CONFIG.disliked_move)
     return move
 
 

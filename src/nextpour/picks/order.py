@@ -17,7 +17,9 @@ _SHORTFALL, _MERIT = 1000.0, 20.0  # more than any two ratings differ by
 
 def appeal(prediction: Prediction, mood: str | None) -> Floats:
     """The predicted stars, leaning to stated tastes that no ratings speak to, and to the mood."""
-    stars: Floats = prediction.stars + _TASTE * prediction.pull
+    stars: Floats = (
+        prediction.stars + _TASTE * prediction.pull**3
+    )  # which soon gives way to ratings
     if mood is not None:
         familiarity = prediction.drinker.habits.familiarity(prediction.features)
         if mood == "usual":
