@@ -65,7 +65,7 @@ def test_output_to_a_full_disk_gets_one_message(examples):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1
     assert done.stderr.endswith(
-        "follow.\nError: Cannot write the result: No space left on device.\n"
+        "fit.\nError: Cannot write the result: No space left on device.\n"
     )
 
 

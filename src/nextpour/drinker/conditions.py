@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Protocol
 
 import numpy as np
@@ -9,14 +10,15 @@ import numpy as np
 from nextpour.arrays import Flags, Floats
 from nextpour.beer.diets import small_print
 from nextpour.beer.drink import Drink
-from nextpour.beer.styles import Style, vocabulary
+from nextpour.beer.styles import Style
 from nextpour.beer.traits import distance, traits_of
 from nextpour.beer.words import label_words
 from nextpour.drinker.features import DrinkFeatures
-from nextpour.drinker.terms import TAG_OF, lineages, style_number
+from nextpour.drinker.terms import TAG_OF, lineages, style_number, styles
 from nextpour.flavour.lexicon import lexicon
 
 _MET, _NEARLY, _MISSED = -1.0, 0.5, 1.0
+_DEEPEST = -4.0
 _ALIKE = 2.0  # a distance in traits
 _OTHER_FAMILY = 1.0  # which this adds to
 _ALSO_SAYS = {"cherry": "kriek", "raspberry": "framboise", "whisky": "whiskey", "whiskey": "whisky"}
@@ -38,7 +40,7 @@ class Range:
     def miss(self, features: DrinkFeatures) -> Floats:
         value = features.profile[:, self.trait]
         outside = np.maximum(self.low - value, value - self.high).round(6)
-        return np.where(np.isnan(value), _MISSED, outside)
+        return np.where(np.isnan(value), _MISSED, outside.clip(_DEEPEST))
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,8 @@ class OfStyle:
 
     def miss(self, features: DrinkFeatures) -> Floats:
         under = (lineages()[features.style] == style_number(self.style)).any(axis=1)
-        if features.from_catalogue:  # it has plenty that fit, and its profile is slow to work out
-            return np.where(under, _MET, _MISSED)
         near = distance(features.profile, traits_of([Drink()], [self.style])[0]) <= _ALIKE
+        near |= lineages()[features.style, 0] == style_number(self.style.family)
         return np.where(under, _MET, np.where(near, _NEARLY, _MISSED))
 
 
@@ -62,9 +63,14 @@ class StyleWord:
     word: str
 
     def miss(self, features: DrinkFeatures) -> Floats:
-        named = [any(self.word in kin.words for kin in s.lineage) for s in vocabulary().values()]
         stated = np.array([self.word in label_words(d.style) for d in features.drinks], bool)
-        return np.where(np.array([*named, False])[features.style] | stated, _MET, _MISSED)
+        return np.where(_styles_with(self.word)[features.style] | stated, _MET, _MISSED)
+
+
+@lru_cache(256)
+def _styles_with(word: str) -> Flags:
+    """For each style, and last for none, whether its name or an ancestor's has the word."""
+    return np.array([*(any(word in kin.words for kin in s.lineage) for s in styles()), False])
 
 
 @dataclass(frozen=True, eq=False)

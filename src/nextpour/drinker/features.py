@@ -47,6 +47,7 @@ class DrinkFeatures:
     beer: Ints  # position in the model's catalogue, or UNKNOWN
     traits: Traits | None  # as the model sees them
     from_catalogue: bool  # so that `beer` says all about which beers these are
+    whole: "tuple[DrinkFeatures, Ints] | None" = None  # the catalogue that these are rows of
 
     def __len__(self) -> int:
         return len(self.drinks)
@@ -54,6 +55,8 @@ class DrinkFeatures:
     @cached_property
     def profile(self) -> Floats:
         """What each drink is like, with a column for each of `beer.traits.TRAITS`."""
+        if self.whole:  # worked out once, and not for each block of each answer
+            return self.whole[0].profile[self.whole[1]]
         known = [*styles(), None]
         return traits_of(self.drinks, [known[number] for number in self.style.tolist()])
 
@@ -63,7 +66,7 @@ class DrinkFeatures:
         return np.where(np.isnan(self.abv), usual_strengths()[self.style], self.abv)
 
     def take(self, rows: Ints) -> "DrinkFeatures":
-        return DrinkFeatures(
+        taken = DrinkFeatures(
             [self.drinks[row] for row in rows.tolist()],
             self.site,
             self.style[rows],
@@ -75,6 +78,7 @@ class DrinkFeatures:
             None if self.traits is None else self.traits.take(rows),
             self.from_catalogue,
         )
+        return replace(taken, whole=(self, rows)) if self.from_catalogue else taken
 
     def respelled(self, known: Matcher) -> "DrinkFeatures":
         """With each brewery taken as `known` spells it, so that typos and short forms count."""

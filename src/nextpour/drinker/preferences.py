@@ -1,5 +1,6 @@
 """What a drinker's wishes do: a lasting taste is a prior, and tonight's wish is an order."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _UNMET, _DISLIKED, _TOO_MUCH = 1.5, 3.0, 0.5
 _CLEARLY = 0.5  # how far inside a wish a drink is beyond doubt
 _GRAIN = 0.5  # shortfalls this close are equal, so that the rating decides between them
+_PRICE = re.compile(r"(?i)[$£€]|cheap|price|expensive|budget")
 _EXAMPLES = {"want": "dark, not too strong", "likes": "stout, hazy IPA", "dislikes": "sour, smoky"}
 
 
@@ -45,13 +47,15 @@ class Preferences:
     tastes: tuple[Wish, ...] = ()  # move the predicted rating, until ratings outweigh them
     tonight: tuple[Wish, ...] = ()  # change the order
     diets: tuple[str, ...] = ()
+    avoid: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.tastes or self.tonight or self.diets)
+        return bool(self.tastes or self.tonight or self.diets or self.avoid)
 
     def __add__(self, other: "Preferences") -> "Preferences":
         diets = tuple(dict.fromkeys(self.diets + other.diets))
-        return Preferences(self.tastes + other.tastes, self.tonight + other.tonight, diets)
+        tastes, tonight = self.tastes + other.tastes, self.tonight + other.tonight
+        return Preferences(tastes, tonight, diets, self.avoid + other.avoid)
 
     @cached_property
     def wishes(self) -> tuple[Wish, ...]:
@@ -145,16 +149,21 @@ def read_preferences(
         reading = read_wishes(given, option != "dislikes", model, known)
         notes += _unread_notes(reading, option, given if isinstance(given, str) else "")
         wishes = tuple(reading.wishes)
-        own = Preferences(wishes, wishes if tonight else (), tuple(reading.diets))
+        own = Preferences(
+            wishes, wishes if tonight else (), tuple(reading.diets), tuple(reading.avoid)
+        )
         found += replace(own, tastes=(), tonight=wishes) if option == "want" else own
     return found, notes
 
 
 def _unread_notes(reading: Reading, option: str, given: str) -> list[Message]:
     unread = listed([f"'{words}'" for words in dict.fromkeys(reading.unread)], "or")
-    if not reading.wishes and not reading.diets:
-        cause = f"{unread or repr(given)} is no known style, flavour or beer."
-        raise InputError(cause, "Try words as in {option}.", Option(option, _EXAMPLES[option]))
-    return [Message(f"{unread} plays no part: it is no known style, flavour or beer.")] * bool(
-        unread
-    )
+    remedy: tuple[str, Option | None] = "", None
+    if _PRICE.search(unread):
+        remedy = "For a price, give {option}.", Option("max_price", 7)
+    if not (reading.wishes or reading.diets or reading.avoid):
+        if not remedy[0]:
+            remedy = "Try words as in {option}.", Option(option, _EXAMPLES[option])
+        raise InputError(f"{unread or repr(given)} is no known style, flavour or beer.", *remedy)
+    cause = f"{unread} plays no part: it is no known style, flavour or beer."
+    return [Message(cause, *remedy)] if unread else []

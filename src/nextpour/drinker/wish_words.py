@@ -23,6 +23,8 @@ CONTENT = ("quality", "style", "note", "beer", "strength", "diet", "unknown")
 _LONGEST_NAME, _LONGEST_PHRASE, _SHORTEST_TYPO = 6, 4, 5
 _MOST_LOOKUPS = 40  # of a beer's name, in one wish
 _AROUND = 0.5  # % ABV each way
+_HAIR = 0.01
+_EXCLUSIVE = re.compile(r"(?i)under|below|sub|over|above|\w+ than|[<>](?!=)")
 _NUMBER = r"\d\d?(?:[.,]\d\d?)?"
 _PERCENT = r"\s*(?:%|percent|per cent|abv)(?:\s*(?:abv|alcohol))?"
 _PIECE = re.compile(
@@ -36,7 +38,7 @@ _PIECE = re.compile(
       )? [\s-]* (?<![\w.,$£€])(?P<abv>{_NUMBER}){_PERCENT}
       (?: \s*(?:or|and)\s+(?:(?P<less>less|under|lower|below)|(?P<more>more|over|higher|above|up))
         | \s*(?P<most>max)\b | (?P<plus>\+) )?
-    | (?P<stop> [,;+!?]|\.(?!\w)|\n )
+    | (?P<stop> [,;+!?/]|\.(?!\w)|\n )
     | (?P<word> [$£€]?[^\W_]+(?:['’./][^\W_]{{1,2}}\b)* | & )
     """,
     re.VERBOSE | re.IGNORECASE,
@@ -89,26 +91,29 @@ def _roles() -> dict[str, str]:
     return table("grammar") | qualities | dict.fromkeys(table("diets"), "diet")
 
 
-def words_of(text: str, known: Sequence[Matcher] = (), mend: bool = True) -> list[Word]:
-    """Beers are looked up by name among those `known`, and then among the classics."""
+def words_of(text: str, known: Sequence[Matcher] = (), strict: bool = False) -> list[Word]:
+    """Beers are looked up by name among those `known`, and then among the classics.
+
+    If `strict`, an unknown word is neither a beer nor a slip: whoever avoids betel means betel.
+    """
     found: list[Word] = []
     typed: list[str] = []
     for piece in _PIECE.finditer(f"{text};"):
         if piece["word"]:
-            typed += [piece["word"]] if " " not in fold(piece["word"]) else fold(piece[0]).split()
+            typed.append(re.sub("[./]", "", piece["word"]))  # "N/A" is "NA"
             continue
         found += _cut(typed)
         found.append(Word("", "", "stop") if piece["stop"] else _strength(piece))
         typed = []
-    return [_mended(word) if mend else word for word in _with_beers(found, known)]
+    return found if strict else list(map(_mended, _with_beers(found, known)))
 
 
 def _strength(piece: re.Match[str]) -> Word:
     low, high = (float((piece[end] or piece["abv"]).replace(",", ".")) for end in ("low", "high"))
     if piece["under"] or piece["less"] or piece["most"]:
-        low = 0
+        low, high = 0, high - _HAIR * bool(_EXCLUSIVE.match(piece[0]))
     elif piece["over"] or piece["more"] or piece["plus"]:
-        high = 100
+        low, high = low + _HAIR * bool(_EXCLUSIVE.match(piece[0])), 100
     elif piece["abv"]:
         low, high = max(low - _AROUND, 0), high + _AROUND
     return Word("", piece[0].strip(), "strength", abv=(min(low, high), max(low, high)))

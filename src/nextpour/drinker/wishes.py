@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -25,6 +25,7 @@ from nextpour.drinker.conditions import (
     ranges_in,
     with_ranges,
 )
+from nextpour.drinker.wish_grammar import Clause, clauses_of
 from nextpour.drinker.wish_words import CONTENT, Word, table, words_of
 from nextpour.errors import InputError
 from nextpour.flavour import lexicon as tasting
@@ -40,7 +41,6 @@ _CLOSE = 0.5  # of the best fit in a catalogue's reviews
 # In steps of a trait:
 _VERY, _HIGHEST, _SLIGHTLY, _MARGIN, _STEP, _SLACK = 1.0, 3.5, 0.75, 0.5, 0.3, 1.5
 _TOO_MUCH = 3.25  # of what was also asked for, as in "sour, but not too sour"
-_DEGREES = ("less", "very", "slightly", "more", "most")
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +63,8 @@ class Wish:
 class Reading(NamedTuple):
     wishes: list[Wish]
     diets: list[str]
+    avoid: list[str]  # what an allergy rules out
     unread: list[str]  # words that play no part
-
-
-@dataclass
-class _Clause:
-    liked: bool
-    joiner: str = "stop"  # the role of the word before it
-    hedge: str = ""
-    words: list[Word] = field(default_factory=list)
 
 
 def read_wishes(
@@ -86,83 +79,19 @@ def read_wishes(
     text = given if isinstance(given, str) else ";".join(given or ())
     if len(text) > _LONGEST:
         raise InputError(f"A wish has {len(text):,} characters.", f"Keep it to {_LONGEST:,}.")
-    reading, builder = Reading([], [], []), _Builder(model, strict)
-    words = words_of(text, known, mend=not strict)  # "betel" is no slip to one who avoids it
-    for clause in _joined(_clauses(words, liked)):
+    reading, builder = Reading([], [], [], []), _Builder(model, strict)
+    if not text:
+        return reading
+    for clause in clauses_of(words_of(text, known, strict), liked, strict):
         clause.words = [word for word in clause.words if not _took_diet(word, clause, reading)]
-        reading.wishes.extend(builder.wishes(clause, reading.unread))
+        if clause.allergy and clause.words and not strict:
+            reading.avoid.append(" ".join(word.shown for word in clause.words))
+        else:
+            reading.wishes.extend(builder.wishes(clause, reading.unread))
     return reading._replace(wishes=_moderated(reading.wishes))
 
 
-def _clauses(words: list[Word], liked: bool) -> list[_Clause]:
-    """Runs of words between the grammar, each either liked or not."""
-    clauses, degree = [_Clause(liked)], ""
-    for at, word in enumerate(words):
-        last = clauses[-1]
-        if word.role in (*CONTENT, "than"):
-            last.words.append(word._replace(degree=word.degree or degree))
-            degree = ""
-        elif word.role == "free" and last.words:  # "nut-free"
-            clauses += [_Clause(False, words=[last.words.pop()]), _Clause(last.liked, "and")]
-        elif word.role == "not":
-            clauses.append(_Clause(False))
-        elif word.role == "less":
-            hedge = word.text if word.text in ("low", "less") else "not too"
-            clauses.append(_Clause(False, hedge=hedge))
-        elif word.role in _DEGREES:
-            degree = word.role if last.liked else ""
-        elif (side := _side_after(word, last, liked, words[at + 1 :])) is not None:
-            hedge = last.hedge if word.role == "or" else ""
-            clauses.append(_Clause(side, word.role if last.words else last.joiner, hedge))
-    return [clause for clause in clauses if clause.words]
-
-
-def _side_after(word: Word, last: _Clause, liked: bool, rest: list[Word]) -> bool | None:
-    """Whether what follows this word of grammar is liked. None if the clause just goes on."""
-    match word.role:
-        case "except":
-            return not liked
-        case "or" if last.words:
-            return last.liked
-        case "and" if last.words:  # "no stouts and porters", but "not too bitter and fruity"
-            return liked if last.hedge else last.liked
-        case "but":
-            return liked
-        case "stop":  # "no stouts, porters or sours"
-            following = next((w.role for w in rest if w.role not in (*CONTENT, "stop")), "")
-            return liked and (last.liked or bool(last.hedge) or following != "or")
-        case "want" | "like" if last.words and not last.liked:
-            return liked
-    return None
-
-
-def _joined(clauses: list[_Clause]) -> list[_Clause]:
-    """ "Dark and strong" is one wish, "stouts and sours" are two, and so is "stout under 6%"."""
-    joined: list[_Clause] = []
-    one_strength = sum(word.role == "strength" for c in clauses for word in c.words) == 1
-    for clause in clauses:
-        before = next((other for other in reversed(joined) if other.liked), None)
-        if before and clause.liked and _continues(before, clause):
-            before.words += [Word("", clause.joiner, "filler"), *clause.words]
-        else:
-            joined.append(clause)
-    for clause in list(joined) if one_strength else ():
-        if clause.liked and (stated := [w for w in clause.words if w.role == "strength"]):
-            clause.words.remove(stated[0])
-            joined.append(_Clause(True, words=stated))
-    return joined
-
-
-def _continues(before: _Clause, clause: _Clause) -> bool:
-    had_noun, has_noun = (any(word.is_noun for word in one.words) for one in (before, clause))
-    if clause.joiner == "but":
-        return not (had_noun and has_noun)
-    last = before.words[-1]
-    listing = weight(last.meaning) >= BROAD and (has_noun or last.text.endswith("s"))
-    return clause.joiner == "and" and not had_noun and not listing
-
-
-def _took_diet(word: Word, clause: _Clause, reading: Reading) -> bool:
+def _took_diet(word: Word, clause: Clause, reading: Reading) -> bool:
     alone = not clause.liked and not any(other.is_noun for other in clause.words)
     diet = table("diets when denied").get(word.text) if alone else None
     if diet := diet or (table("diets").get(word.text) if clause.liked else None):
@@ -189,14 +118,20 @@ class _Builder:
     model: "Model | None"
     strict: bool
 
-    def wishes(self, clause: _Clause, unread: list[str]) -> Iterator[Wish]:
+    def wishes(self, clause: Clause, unread: list[str]) -> Iterator[Wish]:
         words = [word for word in clause.words if word.role in CONTENT]
-        style, naming = _style_named(words, joined=len(words) < len(clause.words))
+        roles = [word.role for word in clause.words]
+        if "than" in roles and "beer" not in roles:  # only a beer has figures to compare with
+            after = clause.words[roles.index("than") :]
+            unread.append(" ".join(word.shown for word in after))
+            words = [word for word in words if word not in after]
+        allergen = self.strict and len(words) == 1 and words[0].text in table("allergens")
+        style, naming = _style_named([] if allergen else words, joined="filler" in roles)
         parts = [self._of_style(style, naming)] if style else []
         used, idle = list(naming), list[Word]()
         for word in words:
             if word not in naming:
-                part = self._condition(word, words, narrowing=style is not None)
+                part = self._condition(word, clause.words, narrowing=style is not None)
                 (used if part else idle).append(word)
                 parts += [part] if part else []
         unread += [" ".join(word.shown for word in idle)] if idle else []
@@ -211,10 +146,13 @@ class _Builder:
         yield Wish(
             words=_said(clause.words, used),
             liked=clause.liked,
-            condition=condition if clause.liked else with_ranges(condition, _widened),
+            condition=condition
+            if clause.liked or "than" in roles
+            else with_ranges(condition, _widened),
             gloss=_gloss(used, condition) if clause.liked and not style else "",
             of_style=style is not None or any(word.text in ("sour", "sours") for word in used),
-            of_traits=not style and all(word.role in ("quality", "strength") for word in used),
+            of_traits=not style
+            and ("than" in roles or all(w.role in ("quality", "strength") for w in used)),
             hedge=clause.hedge,
             required=clause.liked and all(word.role == "strength" for word in used),
             extreme=extremes[0][0] if extremes and extremes[0] and clause.liked else None,
@@ -237,7 +175,6 @@ class _Builder:
 
     def _condition(self, word: Word, others: list[Word], narrowing: bool) -> Condition | None:
         """None for a word that can play no part."""
-        beer = next((other for other in others if other.beer), None)
         if self.strict and word.text in table("allergens"):
             return self._choices(table("allergens")[word.text])
         if word.beer:
@@ -246,7 +183,7 @@ class _Builder:
             return Range(STRENGTH, *map(float, strength_level(np.array(word.abv))))
         stated = (narrowing or self.strict) and word.text in _STATED
         if word.role == "quality" and not stated:
-            return _graded(self._quality(word.text), word.degree, beer)
+            return _graded(self._quality(word.text), word.degree, others)
         if word.role in ("unknown", "diet"):
             return Phrase(frozenset(word.text.split())) if self.strict else None
         if word.meaning and weight(word.meaning) <= ORIGIN:
@@ -257,6 +194,8 @@ class _Builder:
 
     def _resembling(self, word: Word, others: list[Word]) -> Condition:
         assert word.beer
+        if any(other.role == "than" for other in others):
+            return Range(STRENGTH)  # any drink: the beer is only what another word compares with
         style, traits = _style_and_traits(word)
         compared = [other for other in others if other.degree == "more" and other.role == "quality"]
         for other in compared:
@@ -334,16 +273,15 @@ def _style_and_traits(word: Word) -> tuple[Style, Floats]:
     return style, traits_of([word.beer._replace(name=None)], [style])[0]
 
 
-def _graded(quality: Condition, degree: str, beer: Word | None) -> Condition:
+def _graded(quality: Condition, degree: str, others: list[Word]) -> Condition:
     """A quality with "very" or "slightly", or more of it than a named beer has."""
+    beer = next((other for other in others if other.beer), None)
+    than = any(other.role == "than" for other in others)
     if degree == "more" and beer and (ranges := ranges_in(quality)):
-        trait, own = ranges[0].trait, _style_and_traits(beer)[1]
-        rising = np.isfinite(ranges[0].low)
-        return (
-            Range(trait, low=own[trait] + _STEP)
-            if rising
-            else Range(trait, high=own[trait] - _STEP)
-        )
+        trait, sign = ranges[0].trait, 1 if np.isfinite(ranges[0].low) else -1
+        own = _style_and_traits(beer)[1][trait]
+        furthest = np.inf if than else _SLACK
+        return Range(trait, *sorted((own + sign * _STEP, own + sign * furthest)))
 
     def very(found: Range) -> Range:
         if found.low >= PLENTY:
@@ -377,7 +315,8 @@ def _said(words: list[Word], used: list[Word]) -> str:
             graded = (
                 word.degree and word.role == "quality" and not word.shown.endswith(("er", "st"))
             )
-            before = "like" if word.beer else word.degree * bool(graded)
+            like = "than" if any(other.role == "than" for other in words) else "like"
+            before = like if word.beer else word.degree * bool(graded)
             said += [joiner * bool(said), before, word.shown]
             joiner = ""
     return " ".join(filter(None, said))

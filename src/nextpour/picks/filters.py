@@ -12,6 +12,7 @@ from nextpour.arrays import Flags, Ints
 from nextpour.beer.diets import DIETS, Suits, suits
 from nextpour.beer.styles import styles_in, vocabulary
 from nextpour.drinker.features import DrinkFeatures
+from nextpour.drinker.preferences import Preferences
 from nextpour.drinker.ratings import identity
 from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers
 from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
@@ -58,6 +59,9 @@ class Filters:
         if self.mood is not None and self.mood not in MOODS:
             cause = f"'{self.mood}' is no mood."
             raise InputError(cause, "Give {option} or 'adventurous'.", Option("mood", "usual"))
+        if "".join(self.avoid or ()).strip() and not any(self._avoided):
+            cause = f"{self.avoid!r} names nothing to avoid."
+            raise InputError(cause, "Try {option}.", Option("avoid", "nuts, coffee"))
         _ = self.diets
 
     @cached_property
@@ -66,22 +70,26 @@ class Filters:
 
     @cached_property
     def _avoided(self) -> Reading:
-        return read_wishes(self.avoid, False, strict=True) if self.avoid else Reading([], [], [])
+        return read_wishes(self.avoid, False, strict=True)
 
     @cached_property
     def diets(self) -> list[str]:
         """Those named, and those that are meant by avoiding lactose or gluten."""
-        named = read_wishes(self.diet) if self.diet else Reading([], [], [])
-        if unknown := [*named.unread, *(wish.words for wish in named.wishes)]:
+        named = read_wishes(self.diet)
+        unknown = [*named.unread, *named.avoid, *(wish.words for wish in named.wishes)]
+        if unknown := unknown or [
+            text for text in _together(self.diet) if text.strip() and not named.diets
+        ]:
             cause = f"'{unknown[0]}' is no diet that a menu marks: those are {listed([*DIETS])}."
             raise InputError(cause, "For an ingredient, give {option}.", Option("avoid", "nuts"))
         return list(dict.fromkeys([*named.diets, *self._avoided.diets]))
 
-    def keeping(self, diet: Phrases = None, avoid: Phrases = None) -> "Filters":
-        """With further diets and things to avoid."""
-        if not diet and not avoid:
+    def keeping(self, said: Preferences) -> "Filters":
+        """With the diets and allergies that came up among someone's wishes."""
+        if not said.diets and not said.avoid:
             return self
-        return replace(self, diet=_together(self.diet, diet), avoid=_together(self.avoid, avoid))
+        diet, avoid = _together(self.diet, said.diets), _together(self.avoid, said.avoid)
+        return replace(self, diet=diet, avoid=avoid)
 
     @property
     def need_features(self) -> bool:

@@ -10,7 +10,7 @@ from nextpour.drinker.stars import figure, from_stars
 from nextpour.drinker.wishes import Wish
 from nextpour.errors import Message, Option
 from nextpour.picks.explain import NOTICEABLE, UNUSUALLY_STRONG
-from nextpour.picks.order import shortfall
+from nextpour.picks.order import priority, shortfall
 from nextpour.picks.predict import Prediction
 from nextpour.picks.results import money, title_of
 from nextpour.reading.menus.menu import Menu
@@ -26,7 +26,7 @@ UNSURE = Message(
 )
 _POOR = 0.15  # stars under a drinker's average, at which a drink does not suit them
 _NEARLY_AS_GOOD = 0.15  # stars
-_MUCH_LESS = 0.75  # of a price
+_MUCH_LESS = 0.7  # of a price
 
 
 def of_menu(menu: Menu) -> list[Message]:
@@ -48,7 +48,7 @@ def of_drinker(drinker: Drinker, mood: str | None = None) -> list[Message]:
     return notes
 
 
-def said_back(wishes: tuple[Wish, ...], diets: tuple[str, ...] = ()) -> str:
+def said_back(wishes: tuple[Wish, ...], said: Preferences) -> str:
     """'light (up to 5.3%) or stout; not too bitter'."""
 
     def glossed(wish: Wish) -> str:
@@ -56,11 +56,13 @@ def said_back(wishes: tuple[Wish, ...], diets: tuple[str, ...] = ()) -> str:
 
     choices = listed([glossed(w) for w in wishes if w.liked and not w.required], "or")
     musts = [str(wish) for wish in wishes if wish.required or not wish.liked]
-    return "; ".join(filter(None, (choices, *musts, *diets)))
+    return "; ".join(
+        filter(None, (choices, *musts, *said.diets, *(f"no {one}" for one in said.avoid)))
+    )
 
 
 def understood(preferences: Preferences) -> list[Message]:
-    said = said_back(preferences.tonight, preferences.diets)
+    said = said_back(preferences.tonight, preferences)
     return [Message(f"Understood: {said}.")] if preferences.tonight else []
 
 
@@ -81,14 +83,13 @@ def of_wishes(
     absent = unmet(preferences.tonight, features, allowed)
     if not fitting:
         what = listed(absent, "or") or "all of that"
-        notes.append(Message(f"Nothing here fits {what}, so the closest come first."))
+        closest = ", so the closest come first" if np.ptp(fit.shortfall[allowed]) else ""
+        notes.append(Message(f"Nothing here fits {what}{closest}."))
     elif absent:
         notes.append(Message(f"Nothing here fits {listed(absent, 'or')}."))
     if 0 < fitting < shown < len(allowed):
         verb = "fits" if fitting == 1 else "fit"
-        notes.append(
-            Message(f"Only {counted(fitting, 'drink')} {verb}. The closest others follow.")
-        )
+        notes.append(Message(f"Only {counted(fitting, 'drink')} {verb}."))
     return notes
 
 
@@ -114,11 +115,12 @@ def nothing_suits(prediction: Prediction, rows: Ints) -> list[Message]:
 
 def better_value(prediction: Prediction, order: Ints) -> list[Message]:
     """The best drink that is nearly as good as the first in `order`, for much less."""
-    drinks, short = prediction.features.drinks, shortfall(prediction)
+    drinks = prediction.features.drinks
     if not len(order) or not (dear := drinks[(first := order[0])]).price:
         return []
-    good = prediction.stars[order] >= prediction.stars[first] - _NEARLY_AS_GOOD
-    for row in order[good & (short[order] <= short[first])].tolist():
+    scores = np.array([prediction.stars, priority(prediction, None)])
+    good = (scores[:, order] >= scores[:, [first]] - _NEARLY_AS_GOOD).all(axis=0)
+    for row in order[good].tolist():
         cheap = drinks[row]
         if cheap.price is None or cheap.currency != dear.currency or cheap.is_doubtful:
             continue

@@ -8,6 +8,7 @@ from nextpour.drinker.preferences import Fit
 from nextpour.picks.predict import Prediction
 
 _MISREAD = 0.5  # a confidence
+_UPSIDE = 0.5  # of the way up the interval; the whole way favours the scatter of poor drinks
 # In stars:
 _TASTE = 1.0  # so that a lover of lager is not given the imperial stout that most people prefer
 _FAMILIAR, _UNFAMILIAR, _HAD = 1.5, 0.75, 2.0
@@ -25,7 +26,7 @@ def appeal(prediction: Prediction, mood: str | None) -> Floats:
         if mood == "usual":
             stars += _FAMILIAR * familiarity
         else:
-            stars += 0 if prediction.margins is None else prediction.margins[1]
+            stars += 0 if prediction.margins is None else _UPSIDE * prediction.margins[1]
             stars -= _UNFAMILIAR * familiarity + _HAD * prediction.had
     return stars
 
