@@ -1,0 +1,149 @@
+"""Wishes mean what they say, are said back, and are no ratings."""
+
+import pickle
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import nextpour
+from benchmarks.evening import DATA, misses, phrases
+from nextpour.drinker.wish_words import table
+from nextpour.drinker.wishes import read_wishes
+
+AT = "2025-06-01"
+STOUT_HATER = [{"name": "Coal", "style": "Stout", "rating": 1}] * 3 + [
+    {"name": f"Lager {letter}", "style": "Pilsner", "rating": 4} for letter in "ABCDEFGH"
+]
+
+
+@pytest.fixture(scope="module")
+def taps():
+    return nextpour.read_menu(DATA / "wish_menu.csv")
+
+
+def wanting(taps, words, drinker=None, top=3):
+    filters = nextpour.Filters(want=words)
+    return nextpour.rank(drinker or nextpour.learn(), taps, top=top, filters=filters)
+
+
+def test_nearly_every_phrase_puts_a_fitting_drink_first():
+    every = {phrase: rows for part in phrases().values() for phrase, rows in part.items()}
+    assert len(list(misses(every, nextpour.learn()))) <= 0.05 * len(every)
+
+
+@pytest.mark.parametrize(
+    ("words", "understood"),
+    [
+        ("something light, please", "light (up to 5.3%)"),
+        ("dark but not too strong", "dark; not too strong"),
+        ("stouts and sours", "stouts or sours"),
+        ("no stouts, porters or sours", "no stouts; no porters; no sours"),
+        ("no IPAs, something dark", "dark; no IPAs"),
+        ("I don't like IPAs but I love stouts", "stouts; no IPAs"),
+        ("stout or porter under 6%", "stout or porter; under 6%"),
+        ("like guiness", "like Guinness (Irish Dry Stout, 4.2%)"),
+        ("a stotu without lactose", "stout; lactose-free"),
+        ("low IBU", "low IBU"),
+    ],
+)
+def test_what_was_understood_is_said_back(taps, words, understood):
+    assert f"Understood: {understood}." in map(str, wanting(taps, words).notes)
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("like Guinness", {"Night Shift"}),
+        ("nothing stronger than Guinness, dark", {"Night Shift", "Pit Pony"}),
+        ("the weakest", {"Free Wheel"}),
+        ("a bitter", {"Tea Interval"}),
+        ("a very bitter IPA", {"Ridge Line", "Big Timber"}),
+        ("sour IPA", {"Pucker Up"}),
+    ],
+)
+def test_the_first_drink_fits(taps, words, first):
+    assert wanting(taps, words).rows[0].name in first
+
+
+def test_a_dislike_reaches_across_the_tree(taps):
+    names = nextpour.pick(taps, likes="IPA", dislikes="hazy IPA, sour", top=None)["name"].to_list()
+    assert set(names[:4]) == {"Ridge Line", "Big Timber", "Long Day", "Clear Head"}
+    assert min(map(names.index, ["Thick Air", "Cloud Cover", "Pucker Up"])) > 30
+
+
+def test_the_nearest_follow_those_that_fit_and_are_marked(taps):
+    answer = wanting(taps, "alcohol-free")
+    assert [row.abv <= 0.5 for row in answer.rows] == [True, True, False]
+    assert answer.rows[2].abv == 2.5
+    assert "Does not fit “alcohol free”" in answer.rows[2].against
+    assert "Only 2 drinks fit." in map(str, answer.notes)
+
+
+def test_a_wish_that_nothing_fits_says_so(taps):
+    answer = wanting(taps, "rhubarb")
+    assert "Nothing here fits “rhubarb”." in map(str, answer.notes)
+    assert not any(text.startswith("Fits") for row in answer.rows for text in row.reasons)
+
+
+def test_a_beer_is_found_in_the_drinkers_own_history(taps):
+    drinker = nextpour.learn([{"name": "Quiet Mouse", "style": "Gueuze", "rating": 4}])
+    assert wanting(taps, "like Quiet Mouse", drinker).rows[0].name == "Cobweb"
+
+
+def test_a_price_is_sent_to_its_own_option(taps):
+    with pytest.raises(nextpour.InputError, match="max_price"):
+        wanting(taps, "something cheap")
+
+
+def test_tonights_wish_leaves_every_rating_as_it_is(taps):
+    plain = nextpour.pick(taps, STOUT_HATER, at=AT, top=None).sort("position")
+    wished = nextpour.pick(taps, STOUT_HATER, at=AT, top=None, want="stout")
+    assert "Stout" in wished["style"][0]
+    figures = ["predicted", "low", "high"]
+    assert wished.sort("position")[figures].equals(plain[figures])
+
+
+def test_ratings_outweigh_a_like():
+    def gain(history):
+        menu = [{"name": "Coal", "style": "Stout"}]
+        liked, plain = (nextpour.pick(menu, history, at=AT, likes=x) for x in ("stout", None))
+        return liked["predicted"][0] - plain["predicted"][0]
+
+    assert gain(None) > 0.1 > 0.05 > gain(STOUT_HATER) > 0
+
+
+def test_a_lasting_taste_leads_the_order_only_until_ratings_speak():
+    menu = [{"name": "A", "style": "Imperial Stout"}, {"name": "B", "style": "Helles"}]
+    assert nextpour.learn(likes="lager").pick(menu)["name"][0] == "B"
+    assert nextpour.learn(STOUT_HATER, likes="stout").pick(menu)["name"][0] == "B"
+    assert nextpour.pick(menu, STOUT_HATER, likes="stout")["name"][0] == "A"
+
+
+def test_a_drinker_with_wishes_can_be_pickled(taps):
+    drinker = nextpour.learn().preferring("like Duvel", "coffee", tonight=True)
+    copy = pickle.loads(pickle.dumps(drinker))
+    assert copy.pick(taps, at=AT).equals(drinker.pick(taps, at=AT))
+
+
+def test_every_listed_word_is_understood():
+    for section in ("qualities", "comparisons", "allergens"):
+        for words in table(section):
+            reading = read_wishes(words, section != "allergens", strict=section == "allergens")
+            assert reading.wishes, words
+            assert not reading.unread, words
+
+
+WORDS = (
+    "not too but and or , no very like than stronger lightest Guinness stout hazy IPA ale sour "
+    "bitter a free nut vegan lactose under 5% 4-6% most less more except allergic zzyzx French"
+)
+
+
+@given(st.lists(st.sampled_from(WORDS.split()), min_size=1, max_size=7).map(" ".join) | st.text())
+def test_any_words_give_an_answer_or_a_clear_error(taps, words):
+    for option in ("likes", "dislikes", "want", "avoid"):
+        try:
+            assert nextpour.pick(taps, **{option: words}).height <= 3
+        except nextpour.InputError as error:
+            assert error.message.remedy
