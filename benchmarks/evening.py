@@ -1,6 +1,5 @@
 """Wishes, stated tastes, moods, `share` and `plan`."""
 
-import logging
 import random
 from collections import Counter
 from collections.abc import Iterator
@@ -25,7 +24,6 @@ from nextpour.reading.tables import ReadReport
 
 DATA = Path(__file__).parent / "data"
 EXAMPLES = Path(__file__).parent.parent / "examples"
-logging.getLogger("nextpour").setLevel(logging.ERROR)
 
 
 def phrases() -> dict[str, dict[str, set[int]]]:
@@ -47,12 +45,12 @@ def misses(wishes: dict[str, set[int]], drinker: nextpour.Drinker) -> Iterator[t
     menu = nextpour.read_menu(DATA / "wish_menu.csv")
     for phrase, fitting in wishes.items():
         try:
-            first = drinker.pick(menu, likes=phrase, top=1).row(0, named=True)
+            first = nextpour.rank(drinker.preferring(phrase, tonight=True), menu).rows[0]
         except nextpour.InputError as error:
             yield phrase, str(error)
         else:
-            if first["position"] not in fitting:
-                yield phrase, first["name"]
+            if first.position not in fitting:
+                yield phrase, first.name
 
 
 def wishes(share: float) -> None:
@@ -123,13 +121,16 @@ def tastes(share: float) -> None:
     found: dict[str, list[list[float]]] = {}
     for cut in cuts(share=share):
         said, twenty = stated_tastes(cut.before), replace(cut.before, rows=cut.before.rows[-20:])
-        for name, options in {
-            "Nothing": {},
-            "Two likes and two dislikes": said,
-            "20 ratings": {"history": twenty},
-            "Both": {"history": nextpour.learn(twenty, **said)},
+        for name, drinker in {
+            "Nothing": nextpour.learn(),
+            "Two likes and two dislikes, as tonight's": nextpour.learn().preferring(
+                **said, tonight=True
+            ),
+            "The same, as lasting tastes": nextpour.learn(**said),
+            "20 ratings": nextpour.learn(twenty),
+            "20 ratings, and those lasting tastes": nextpour.learn(twenty, **said),
         }.items():
-            picks = nextpour.pick(cut.menu, at=cut.at, top=None, **options)
+            picks = nextpour.rank(drinker, cut.menu, at=cut.at, top=None, explain=0).frame()
             found.setdefault(name, []).append(scores(cut, picks))
     print_table(
         ["What is known", "Lift", "Lift by the predicted rating alone", "RMSE", "Coverage"],

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 # What a drink falls short by, in steps of a trait, before its distance is added.
 _UNMET, _DISLIKED, _TOO_MUCH = 1.5, 3.0, 0.5
 _CLEARLY = 0.5  # how far inside a wish a drink is beyond doubt
+_WIDEST_GAP = 0.5  # stars that other people's opinion accounts for; more is the drinker's own
 _GRAIN = 0.5  # shortfalls this close are equal, so that the rating decides between them
 _PRICE = re.compile(r"(?i)[$£€]|cheap|price|expensive|budget")
 _EXAMPLES = {"want": "dark, not too strong", "likes": "stout, hazy IPA", "dislikes": "sour, smoky"}
@@ -46,16 +47,14 @@ class Preferences:
 
     tastes: tuple[Wish, ...] = ()  # move the predicted rating, until ratings outweigh them
     tonight: tuple[Wish, ...] = ()  # change the order
-    diets: tuple[str, ...] = ()
-    avoid: tuple[str, ...] = ()
+    diets: tuple[str, ...] = ()  # with any allergies
 
     def __bool__(self) -> bool:
-        return bool(self.tastes or self.tonight or self.diets or self.avoid)
+        return bool(self.tastes or self.tonight or self.diets)
 
     def __add__(self, other: "Preferences") -> "Preferences":
         diets = tuple(dict.fromkeys(self.diets + other.diets))
-        tastes, tonight = self.tastes + other.tastes, self.tonight + other.tonight
-        return Preferences(tastes, tonight, diets, self.avoid + other.avoid)
+        return Preferences(self.tastes + other.tastes, self.tonight + other.tonight, diets)
 
     @cached_property
     def wishes(self) -> tuple[Wish, ...]:
@@ -124,7 +123,7 @@ NO_PREFERENCES = Preferences()
 
 def prior_move(pull: Floats, gap: Floats) -> Floats:
     """What stated tastes add to ratings that would be `gap` stars over the drinker's average."""
-    liked = CONFIG.liked_move - CONFIG.liked_gap_share * gap.clip(max=0)
+    liked = CONFIG.liked_move - CONFIG.liked_gap_share * gap.clip(-_WIDEST_GAP, 0)
     move: Floats = pull * np.where(pull > 0, liked, CONFIG.disliked_move)
     return move
 
@@ -149,9 +148,7 @@ def read_preferences(
         reading = read_wishes(given, option != "dislikes", model, known)
         notes += _unread_notes(reading, option, given if isinstance(given, str) else "")
         wishes = tuple(reading.wishes)
-        own = Preferences(
-            wishes, wishes if tonight else (), tuple(reading.diets), tuple(reading.avoid)
-        )
+        own = Preferences(wishes, wishes if tonight else (), tuple(reading.diets))
         found += replace(own, tastes=(), tonight=wishes) if option == "want" else own
     return found, notes
 
@@ -161,7 +158,7 @@ def _unread_notes(reading: Reading, option: str, given: str) -> list[Message]:
     remedy: tuple[str, Option | None] = "", None
     if _PRICE.search(unread):
         remedy = "For a price, give {option}.", Option("max_price", 7)
-    if not (reading.wishes or reading.diets or reading.avoid):
+    if not (reading.wishes or reading.diets):
         if not remedy[0]:
             remedy = "Try words as in {option}.", Option(option, _EXAMPLES[option])
         raise InputError(f"{unread or repr(given)} is no known style, flavour or beer.", *remedy)

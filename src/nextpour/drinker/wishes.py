@@ -62,8 +62,7 @@ class Wish:
 
 class Reading(NamedTuple):
     wishes: list[Wish]
-    diets: list[str]
-    avoid: list[str]  # what an allergy rules out
+    diets: list[str]  # of DIETS, or for an allergy such as "no nuts"
     unread: list[str]  # words that play no part
 
 
@@ -79,13 +78,13 @@ def read_wishes(
     text = given if isinstance(given, str) else ";".join(given or ())
     if len(text) > _LONGEST:
         raise InputError(f"A wish has {len(text):,} characters.", f"Keep it to {_LONGEST:,}.")
-    reading, builder = Reading([], [], [], []), _Builder(model, strict)
+    reading, builder = Reading([], [], []), _Builder(model, strict)
     if not text:
         return reading
     for clause in clauses_of(words_of(text, known, strict), liked, strict):
         clause.words = [word for word in clause.words if not _took_diet(word, clause, reading)]
         if clause.allergy and clause.words and not strict:
-            reading.avoid.append(" ".join(word.shown for word in clause.words))
+            reading.diets.append(" ".join(["no", *(word.shown for word in clause.words)]))
         else:
             reading.wishes.extend(builder.wishes(clause, reading.unread))
     return reading._replace(wishes=_moderated(reading.wishes))

@@ -1,6 +1,6 @@
 """Which drinks may be picked, and which of them make the top."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import islice
@@ -12,7 +12,6 @@ from nextpour.arrays import Flags, Ints
 from nextpour.beer.diets import DIETS, Suits, suits
 from nextpour.beer.styles import styles_in, vocabulary
 from nextpour.drinker.features import DrinkFeatures
-from nextpour.drinker.preferences import Preferences
 from nextpour.drinker.ratings import identity
 from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers
 from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
@@ -76,7 +75,8 @@ class Filters:
     def diets(self) -> list[str]:
         """Those named, and those that are meant by avoiding lactose or gluten."""
         named = read_wishes(self.diet)
-        unknown = [*named.unread, *named.avoid, *(wish.words for wish in named.wishes)]
+        unknown = [*named.unread, *(wish.words for wish in named.wishes)]
+        unknown += [one for one in named.diets if one not in DIETS]
         if unknown := unknown or [
             text for text in _together(self.diet) if text.strip() and not named.diets
         ]:
@@ -84,11 +84,12 @@ class Filters:
             raise InputError(cause, "For an ingredient, give {option}.", Option("avoid", "nuts"))
         return list(dict.fromkeys([*named.diets, *self._avoided.diets]))
 
-    def keeping(self, said: Preferences) -> "Filters":
+    def keeping(self, diets: Sequence[str]) -> "Filters":
         """With the diets and allergies that came up among someone's wishes."""
-        if not said.diets and not said.avoid:
+        if not diets:
             return self
-        diet, avoid = _together(self.diet, said.diets), _together(self.avoid, said.avoid)
+        diet = _together(self.diet, [one for one in diets if one in DIETS])
+        avoid = _together(self.avoid, [one for one in diets if one not in DIETS])
         return replace(self, diet=diet, avoid=avoid)
 
     @property

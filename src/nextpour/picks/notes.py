@@ -48,7 +48,7 @@ def of_drinker(drinker: Drinker, mood: str | None = None) -> list[Message]:
     return notes
 
 
-def said_back(wishes: tuple[Wish, ...], said: Preferences) -> str:
+def said_back(wishes: tuple[Wish, ...], diets: tuple[str, ...]) -> str:
     """'light (up to 5.3%) or stout; not too bitter'."""
 
     def glossed(wish: Wish) -> str:
@@ -56,13 +56,11 @@ def said_back(wishes: tuple[Wish, ...], said: Preferences) -> str:
 
     choices = listed([glossed(w) for w in wishes if w.liked and not w.required], "or")
     musts = [str(wish) for wish in wishes if wish.required or not wish.liked]
-    return "; ".join(
-        filter(None, (choices, *musts, *said.diets, *(f"no {one}" for one in said.avoid)))
-    )
+    return "; ".join(filter(None, (choices, *musts, *diets)))
 
 
 def understood(preferences: Preferences) -> list[Message]:
-    said = said_back(preferences.tonight, preferences)
+    said = said_back(preferences.tonight, preferences.diets)
     return [Message(f"Understood: {said}.")] if preferences.tonight else []
 
 

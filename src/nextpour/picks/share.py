@@ -137,7 +137,7 @@ def share(
         likes, dislikes, party[0].model, known, want=filters.want, tonight=True
     )
     table = replace(table, tastes=())
-    filters = filters.keeping(sum((drinker.preferences for drinker in party), table))
+    filters = filters.keeping(sum((drinker.preferences for drinker in party), table).diets)
     predictions = [predict(drinker, drinker.describe(menu), day) for drinker in party]
     features = predictions[0].features
     allowed = np.flatnonzero(
@@ -211,7 +211,7 @@ def _rescaled(pick: Pick, old: Scale, new: Scale) -> Pick:
 def _of_person(name: str, prediction: Prediction, allowed: Ints, mood: str | None) -> list[Message]:
     drinker, found = prediction.drinker, []
     if said := drinker.preferences:
-        found.append(Message(f"{notes.said_back(said.wishes, said)}."))
+        found.append(Message(f"{notes.said_back(said.wishes, said.diets)}."))
     if absent := notes.unmet(said.wishes, prediction.features, allowed):
         found.append(Message(f"Nothing here fits {listed(absent, 'or')}."))
     found += [*drinker.notes, *notes.of_drinker(drinker, mood)]
