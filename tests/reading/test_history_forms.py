@@ -358,3 +358,35 @@ def test_real_exports_cut_in_two_or_without_headers(real_data, saved):
     rows = pl.read_csv(real_data / "drinkers" / "a.csv", infer_schema=False)
     merged = read_history([rows[:600], rows[300:]]).rows
     assert merged.sort(pl.all()).equals(read_history(rows).rows.sort(pl.all()))
+
+
+@pytest.mark.parametrize("holder", ["review", "mine"])
+def test_a_nested_rating_is_not_lost_to_the_beers_own(holder):
+    rows = [
+        {"beer": {"name": name, "rating": 3.7}, holder: {"rating": mine}, "venue": {"rating": 1}}
+        for name, mine in [("A", 5), ("B", 2)]
+    ]
+    file = Upload("log.json", json.dumps(rows).encode())
+    with pytest.raises(InputError, match=f"'beer.rating' and '{holder}.rating'"):
+        read_history(file)
+    read = read_history(file, Hints({"rating": f"{holder}.rating"}))
+    assert read.rows.select("rating", "crowd_rating").rows() == [(5, 3.7), (2, 3.7)]
+
+
+def test_other_sheets_of_beers_are_named():
+    packed = io.BytesIO()
+    with xlsxwriter.Workbook(packed) as book:
+        book.add_worksheet("About").write(0, 0, "My log")
+        for year in ("2021", "2022"):
+            sheet = book.add_worksheet(year)
+            sheet.write_row(0, 0, ["Beer", "Rating"])
+            sheet.write_row(1, 0, ["A", 4])
+    [note] = read_history(Upload("log.xlsx", packed.getvalue())).report.notes
+    assert note.cause == "log.xlsx: read the sheet '2021', and left out '2022'."
+
+
+@pytest.mark.parametrize(("ratings", "top"), [([0.6, 0.85, 1], 1), ([0.5, 1, 0.5], 5)])
+def test_percentages_as_a_spreadsheet_holds_them(ratings, top):
+    read = read_history({"name": ["A", "B", "C"], "rating": ratings})
+    assert (read.scale.high, read.rows["rating"].to_list()) == (top, ratings)
+    assert options(read) == ([Option("scale", 5)] if top == 1 else [])

@@ -176,7 +176,9 @@ def test_beers_in_a_table_of_their_own(saved):
     assert "lacks 1 rated beer, such as '9'" in ratings.report.notes[0].cause
     assert read_beers(beers)["beer"].to_list() == ["10", "7"]
     with pytest.raises(InputError, match="none of the rated beers"):
-        read_ratings(rows, beers=[{"beer": 1, "name": "Other"}])
+        read_ratings(rows, beers=[{"id": 1, "name": "Other"}])
+    only_unrated = read_ratings(rows, beers=[{"beer": 1, "name": "Other"}])
+    assert only_unrated.beers["beer"].to_list() == ["1", "7", "9"]
 
 
 @pytest.mark.parametrize("form", ["csv", "jsonl", "parquet", "folder"])

@@ -181,11 +181,17 @@ def with_beers(ratings: Ratings, table: Table) -> Ratings:
     """Add a table of beers. What it says of a beer overrules what the ratings say."""
     listing, rated = _listing(table, ratings.site), ratings.beers
     absent = rated.join(listing, "beer", "anti")["beer"]
-    if len(absent) == rated.height:
+    # A table of only unrated beers must leave no doubt about which column has the ids.
+    plainly_ids = (
+        table.columns.get("beer", "").lower() == "beer"
+        and "name" in table.columns
+        and not rated["beer"].is_in(listing["name"].implode()).any()
+    )
+    if len(absent) == rated.height and not plainly_ids:
         raise InputError(
             f"{table.label} has none of the rated beers, such as '{absent[0]}'. Its column "
             f"'{table.columns.get('beer') or table.columns['name']}' was taken for their ids: "
-            "head the right one 'beer'."
+            "head the right one 'beer', and their names 'name'."
         )
     notes = [*ratings.report.notes, *table.report(()).notes]
     if len(absent):

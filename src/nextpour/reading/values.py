@@ -378,7 +378,7 @@ def read_scores(
     values, out_of, faults = _parsed(cells)
     guessed = top is None and default is None and out_of is None
     if out_of is None:
-        top = top or default or usual_top(values)
+        top = top or default or (1.0 if _are_shares(values) else usual_top(values))
     else:
         stated = ~np.isnan(out_of)
         tops, counts = np.unique(out_of[stated], return_counts=True)
@@ -400,9 +400,16 @@ def read_scores(
     return Scores(pl.Series("rating", values, nan_to_null=True), float(top), faults, notes)
 
 
+def _are_shares(values: Floats) -> bool:
+    """A spreadsheet holds 85% as 0.85. Half a star and one star are no proof of that."""
+    return not (values > 1).any() and len(np.unique(values[(values > 0) & (values < 1)])) >= 2
+
+
 def _scale_in_doubt(values: Floats, top: float, label: str) -> list[Message]:
     """A note if a few ratings decided between this scale and the next one, up or down."""
-    if 2 * top in USUAL_TOPS and ((values > top) & (values <= 2 * top)).any():
+    if top == 1:
+        other = USUAL_TOPS[0]
+    elif 2 * top in USUAL_TOPS and ((values > top) & (values <= 2 * top)).any():
         other = 2 * top
     elif top / 2 in USUAL_TOPS and (values > top / 2).sum() < (values > 0).sum() / 3:
         other = top / 2

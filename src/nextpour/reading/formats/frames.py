@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from nextpour.errors import InputError
+from nextpour.errors import InputError, Message
 from nextpour.progress import task
 from nextpour.reading.columns import (
     HEADER_ROWS,
@@ -22,6 +22,7 @@ from nextpour.reading.columns import (
 from nextpour.reading.files import File, opening
 from nextpour.reading.tables import Grid, Omissions, without_blank_rows
 from nextpour.reading.values import column_of
+from nextpour.text import listed
 
 BATCH_ROWS = 1_000_000
 
@@ -136,12 +137,16 @@ def open_workbook(file: File, given: Mapping[str, str] | None) -> Grid:
             for name, cells in tables
             if cells.height
         )
-        best = max(ranked, key=lambda sheet: sheet[0][0][0], default=None)
+        found = sorted(ranked, key=lambda sheet: -sheet[0][0][0])
     except (fastexcel.FastExcelError, pl.exceptions.PolarsError) as error:
         raise InputError(f"{file.label} is a damaged workbook. Save it again.") from error
-    if best is None:
+    if not found:
         raise InputError(f"{file.label} is empty. Save or export it again.")
-    (_, place), name, cells = best
+    (_, place), name, cells = found[0]
+    # They may be other years of one log, or other people's, or a wish list: only the user knows.
+    if others := [f"'{other}'" for ((known, _), _), other, _ in found[1:] if known >= 2]:
+        cause = f"{file.label}: read the sheet '{name}', and left out {listed(others)}."
+        file.notes.append(Message(cause, "To use those rows too, put them all on one sheet."))
     header, start = distinct(cells.row(place)), place + 1
     if implied := implied_header(cells.head(HEADER_ROWS).rows(), file.label):
         header, start, note = implied

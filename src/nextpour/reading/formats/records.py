@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, islice
 from threading import Lock
 from typing import Any
@@ -80,14 +80,27 @@ def _flattened(records: Sequence[Record], names: Iterable[str] = ()) -> Sequence
     """The rows, whose keys are `names`, with `{"beer": {"abv": 5}}` as `{"beer.abv": 5}`."""
     names = islice(names or dict.fromkeys(chain.from_iterable(records)), limits.COLUMNS)
     for name in names:
-        if holds_columns(str(name)) and any(isinstance(row.get(name), dict) for row in records):
+        cells = (row.get(name) for row in (records if holds_columns(str(name)) else records[:100]))
+        if any(_is_nested(name, cell) for cell in cells):
             return [dict(_cells(row)) for row in records]
     return records
 
 
+def _is_nested(name: str, cell: Any) -> bool:
+    """An object under any name counts if it has a rating, lest the beer's own be taken for that."""
+    return isinstance(cell, dict) and (
+        holds_columns(str(name)) or any(_is_rating(f"{name}.{leaf}") for leaf in islice(cell, 50))
+    )
+
+
+@lru_cache(maxsize=4096)
+def _is_rating(heading: str) -> bool:
+    return bool(candidates("rating", [heading]))
+
+
 def _cells(record: Record, path: str = "") -> Iterator[tuple[str, Any]]:
     for name, cell in record.items():
-        nested = isinstance(cell, dict) and path.count(".") < 3 and holds_columns(str(name))
+        nested = isinstance(cell, dict) and path.count(".") < 3 and _is_nested(name, cell)
         if nested:
             yield from _cells(cell, f"{path}{name}.")
         # Some rows may give a brewery as an object, and others by its name alone.
