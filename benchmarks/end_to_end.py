@@ -135,7 +135,7 @@ def measure(feature: Feature) -> list[str]:
     seconds = best_of(1, feature.call)
     if seconds < 15:  # again, now that the model has built its indexes
         seconds = best_of(1, feature.call)
-    return [feature.name, *command, f"{seconds:.3f}"]
+    return [feature.name, *command, f"{seconds:.3f}".replace("0.000", "<0.001")]
 
 
 def print_times(size: str, share: float = 1, only: Sequence[str] = ()) -> None:
