@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, Self
@@ -256,10 +256,17 @@ class Site:
         """What `make` learns, kept until `version`, the beers or the model changes."""
         return self._served.drinkers.get(("given", key), (version, self._beers.revision()), make)
 
-    def read_menu(self, menu: Source, drinker: Drinker | None = None) -> Menu:
+    def read_menu(
+        self,
+        menu: Source | Sequence[Upload],
+        drinker: Drinker | None = None,
+        *,
+        column: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+    ) -> Menu:
         """Read a menu as `pick` does: helped by the site's beers, and those of `drinker`."""
         served = self._served
-        return served.menu(menu, drinker, served.catalogue(), NO_HINTS)
+        return served.menu(menu, drinker, served.catalogue(), Hints(column, encoding=encoding))
 
     def revision(self, user: Id) -> Hashable:
         """A value that changes whenever this user's picks from a menu could, to key a cache."""

@@ -4,7 +4,7 @@ import pytest
 from nextpour.errors import InputError
 from nextpour.reading.menus.menu import MENU_SCHEMA
 from nextpour.reading.menus.read import read_menu
-from nextpour.reading.tables import Hints
+from nextpour.reading.tables import Hints, Upload
 
 
 def test_a_style_and_strength_in_one_cell(drinks):
@@ -99,3 +99,9 @@ def test_real_exports_are_refused_as_menus(real_data):
     for path in (real_data / "exports").iterdir():
         with pytest.raises(InputError, match="is a history"):
             read_menu(path)
+
+
+def test_a_style_that_is_only_a_ciders_sweetness_is_a_cider():
+    sheet = b"Name,Maker,ABV,Style\nRed Wyrm,Orchard Hill,7.2%,Medium Dry\nTar,Oak,4%,Dry Stout\n"
+    styles = [drink.style for drink in read_menu(Upload("menu.csv", sheet)).records]
+    assert styles == ["Medium Dry Cider", "Dry Stout"]

@@ -24,6 +24,7 @@ from nextpour.reading.values import tidy
 
 _LINK = re.compile(r"(?i)^\s*(?:https?://)?(?:www\.)?untappd\.com/(?:beer|b/[^/]+)/([0-9]+)")
 _MARKED_GONE = re.compile(r"(?i)^sold ?out\b|\bsold ?out$|(?-i:(?<=[a-z] )(?:OUT|GONE|KICKED)$)")
+_CIDER_SWEETNESS = re.compile(r"(?i)\b(?:med(?:ium|\.)?|semi|off)[ /-]*(?:dry|sweet)\b")
 _JOINT_MAKERS = (("x",), ("and",))  # after a brewery: its partner is no part of the name
 _ARTICLES = word_set("a an the our this and ein eine een un une una um uma")
 # With no brewery before it, a name of these alone is none to order by.
@@ -88,6 +89,8 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
         drink = _filled(drink, known.beer(drink._replace(style=style or _named_style(drink)), site))
     if not drink.style:
         drink = drink._replace(style=_likeliest_style(drink, headings))
+    elif _CIDER_SWEETNESS.search(drink.style) and not place(drink.style):
+        drink = drink._replace(style=f"{drink.style} Cider")
     return drink._replace(name=_to_order_by(drink))
 
 

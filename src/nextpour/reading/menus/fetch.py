@@ -16,12 +16,17 @@ _HEADERS = {"User-Agent": "nextpour", "Accept-Encoding": "gzip"}
 _REMEDY = "Open it in a browser, then save the page or paste its text."
 
 
-def download(address: str) -> tuple[Upload, str | None]:
-    """What is at `address`, and the encoding that its server names."""
+def download(
+    address: str, transport: httpx.BaseTransport | None = None
+) -> tuple[Upload, str | None]:
+    """What is at `address`, and the encoding that its server names.
+
+    Every request, redirects too, goes through `transport` if one is given, and then by no proxy.
+    """
     label = shortened(address, 80)
     deadline = time.monotonic() + SECONDS
     try:
-        with httpx.Client(headers=_HEADERS) as client:
+        with httpx.Client(headers=_HEADERS, transport=transport) as client:
             request: httpx.Request | None = client.build_request("GET", address)
             for _ in range(MOST_REDIRECTS + 1):
                 assert request

@@ -54,7 +54,7 @@ register_heif_opener()
 
 
 def photo_lines(data: bytes, label: str) -> list[Line]:
-    return picture_lines(_opened(data, label), label)
+    return picture_lines(open_picture(data, label), label)
 
 
 def picture_lines(picture: Image.Image, label: str) -> list[Line]:
@@ -72,7 +72,7 @@ def _mended(texts: list[str]) -> list[str]:
     return texts
 
 
-def _opened(data: bytes, label: str) -> Image.Image:
+def open_picture(data: bytes, label: str) -> Image.Image:
     """The picture, upright by its rotation tag and at a size that is quick to read."""
     try:
         with warnings.catch_warnings(action="ignore"):
