@@ -185,7 +185,6 @@ def test_learning_a_drinker_once():
     assert found["picks"].frame()["name"].to_list() == BEST_THREE
 
 
-@pytest.mark.xfail(reason="the brewery that one line names is not known to the others", strict=True)
 def test_ways_to_write_a_drink(as_json):
     lines = [
         "Hollow Oak Brewing Sun Dog Hazy IPA 6.8%",
