@@ -40,7 +40,7 @@ def _clauses(words: list[Word], liked: bool) -> list[Clause]:
         elif word.role in ("not", "allergic"):
             clauses.append(Clause(False, allergy=word.role == "allergic"))
         elif word.role == "less":
-            hedge = word.text if word.text in ("low", "less") else "not too"
+            hedge = "not too" if word.text in ("too", "overly") else word.text
             clauses.append(Clause(False, hedge=hedge))
         elif word.role in _DEGREES:
             degree = word.role if last.liked else ""

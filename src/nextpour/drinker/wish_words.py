@@ -27,8 +27,8 @@ _HAIR = 0.01
 _EXCLUSIVE = re.compile(r"(?i)under|below|sub|over|above|\w+ than|[<>](?!=)")
 _NUMBER = r"\d\d?(?:[.,]\d\d?)?"
 _PERCENT = r"\s*(?:%|percent|per cent|abv)(?:\s*(?:abv|alcohol))?"
-_PIECE = re.compile(
-    rf"""
+# Compiled on first use, since most picks have no wish.
+_PIECE = rf"""(?xi)
       (?:between\s+|from\s+)? (?P<low>{_NUMBER})\s*%?\s*
         (?:-|–|to|and)\s*(?P<high>{_NUMBER}){_PERCENT}
     | (?: (?P<under> <=?|≤|\b(?:under|below|sub|up\ to|max|maximum|at\ most|within
@@ -40,9 +40,7 @@ _PIECE = re.compile(
         | \s*(?P<most>max)\b | (?P<plus>\+) )?
     | (?P<stop> [,;+!?/]|\.(?!\w)|\n )
     | (?P<word> [$£€]?[^\W_]+(?:['’./][^\W_]{{1,2}}\b)* | & )
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
+    """
 
 
 class Word(NamedTuple):
@@ -98,7 +96,7 @@ def words_of(text: str, known: Sequence[Matcher] = (), strict: bool = False) -> 
     """
     found: list[Word] = []
     typed: list[str] = []
-    for piece in _PIECE.finditer(f"{text};"):
+    for piece in re.finditer(_PIECE, f"{text};"):
         if piece["word"]:
             typed.append(re.sub("[./]", "", piece["word"]))  # "N/A" is "NA"
             continue

@@ -51,7 +51,7 @@ class Wish:
     gloss: str = ""  # what the words were taken to mean, where that is not plain
     of_style: bool = False  # it names a style
     of_traits: bool = False  # it names nothing but qualities
-    hedge: str = ""  # for a mild dislike: "not too", "low" or "less"
+    hedge: str = ""  # for a mild dislike: "not too", "light on" and the like
     required: bool = False  # a like that holds beside the others, and is no choice among them
     extreme: Range | None = None  # "the strongest": the further into it, the better
 
