@@ -14,8 +14,8 @@ import polars as pl
 from numpy.lib.stride_tricks import sliding_window_view
 
 import nextpour
-from benchmarks.peers.handoff import real_split
 from benchmarks.harness import best_of, print_table, real_data
+from benchmarks.peers.handoff import real_split
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.picks import plan as planning
