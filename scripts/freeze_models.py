@@ -23,11 +23,15 @@ def main() -> None:
             pairs.head(2).with_columns(beer=pl.lit("novelty")),
         ]
     )
-    predictions = []
+    unrated = nextpour.synthesize(60, users=20, beers=30, seed=1).select("user", "beer", "time")
+    ratings, predictions, lists = pl.concat([ratings, unrated], how="diagonal"), [], []
     for algorithm in ALGORITHMS:
         model = nextpour.train(ratings, algorithm, text=algorithm == "bayes")
         model.save(FOLDER / f"{algorithm}.model")
         predictions.append(model.predict(pairs).with_columns(algorithm=pl.lit(algorithm)))
+        own = model.recommend(everyone=True, at="2020-01-01", top=3, repeats=True)
+        lists.append(own.select("user", "position", "beer", algorithm=pl.lit(algorithm)))
+    pl.concat(lists).write_parquet(FOLDER / "lists.parquet")
     pl.concat(predictions, how="diagonal").write_parquet(FOLDER / "predictions.parquet")
 
 

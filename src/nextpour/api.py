@@ -16,6 +16,7 @@ from nextpour.output import StrPath
 from nextpour.picks import plan as planning
 from nextpour.picks import ranking
 from nextpour.picks import share as sharing
+from nextpour.picks.choose import By, check_by
 from nextpour.picks.filters import USUAL_TOP, check_top
 from nextpour.picks.filters import Filters as Filters
 from nextpour.picks.results import Picks as Picks
@@ -32,6 +33,7 @@ from nextpour.text import counted
 
 if TYPE_CHECKING:
     from nextpour.models.model import Model
+    from nextpour.picks.similar import SimilarBy
 
 Moment = str | datetime | date | float | None
 MenuSource = Source | Menu | Sequence[str | os.PathLike[str] | Upload]
@@ -289,6 +291,11 @@ def recommendations(
     top: int | None,
     filters: Filters,
     hints: Hints,
+    *,
+    by: By = "choice",
+    repeats: bool = False,
+    skip: Among | None = None,
+    reasons: bool = True,
 ) -> Picks | Lists:
     """`Model.recommend` before it is a frame."""
     described = any(who is not None for who in (history, likes, dislikes))
@@ -298,22 +305,37 @@ def recommendations(
     check_top(top)
     moment = parse_moment(at, hints.dates)
     stock = Stock.of(model, among, replace(hints, shared=history is not None))
+    stock = stock.skipping(model, skip, hints)
     if everyone or isinstance(user, Collection) > isinstance(user, str):
         if described:
             raise InputError("A history or likes are one drinker's.", "Give one user with them.")
-        return _lists(model, None if everyone else user, stock, moment, top, filters)
+        users = None if everyone else user
+        return lists(model, users, stock, moment, top, filters, by, repeats, reasons)
     drinker = load_drinker(history, model, user, None, None, replace(hints, shared=False))  # type: ignore[arg-type]
     drinker = drinker.preferring(likes, dislikes, tonight=True)
-    return ranking.recommend(drinker, stock, at=moment, top=top, filters=filters)
+    stock = stock.for_user(model, user)  # type: ignore[arg-type]
+    return ranking.recommend(
+        drinker, stock, at=moment, top=top, filters=filters, by=by, repeats=repeats
+    )
 
 
-def _lists(
-    model: "Model", users: Any, stock: Stock, at: datetime, top: int | None, filters: Filters
+def lists(
+    model: "Model",
+    users: Any,
+    stock: Stock,
+    at: datetime,
+    top: int | None,
+    filters: Filters,
+    by: By,
+    repeats: bool,
+    reasons: bool,
 ) -> Lists:
+    """For these ids, or for every user if `users` is None."""
     from nextpour.picks.everyone import recommend_to_users
 
+    check_by(by, model)
     notes = list(stock.notes)
-    if stock.others:
+    if stock.others and by == "rating":
         cause = f"Left out {counted(len(stock.others), 'listed beer')} that the model lacks."
         notes.append(Message(cause, "Add them with {option} when you train.", Option("beers")))
     if users is None:
@@ -323,30 +345,64 @@ def _lists(
         if len(users) and all(isinstance(one, int | np.integer) for one in users):
             kind = model.id_types.get("user", "Int64")
             model = replace(model, id_types={**model.id_types, "user": kind})
-    day, top = float(to_days(at)), top or len(model.catalogue)
-    parts = recommend_to_users(model, positions, stock, day, top, filters)
+    day, top = float(to_days(at)), top or len(model.catalogue) + len(stock.others)
+    parts = recommend_to_users(model, positions, stock, day, top, filters, by, repeats, reasons)
     return Lists(map(model.typed, parts), notes)
 
 
 def similar(
-    model: "Model", beer: str | int | None, user: str | int | None, top: int
-) -> pl.DataFrame:
-    """`Model.similar`, with ids as text."""
-    from nextpour.picks.similar import find_beer, similar_beers, similar_users
+    model: "Model",
+    beer: str | int | None,
+    user: str | int | None,
+    every: bool,
+    by: "SimilarBy",
+    top: int,
+) -> Iterator[pl.DataFrame]:
+    """`Model.similar`, in parts."""
+    from nextpour.picks import similar as alike
 
     check_top(top)
-    if beer is not None and user is None:
-        position, notes = find_beer(model, beer)
+    alike.check_subject(beer, user, every, by)
+    if every:
+        return map(model.typed, alike.all_similar_beers(model, top, by=by))
+    if user is not None:
+        table = alike.similar_users(model, user, top)
+    else:
+        position, notes = alike.find_beer(model, str(beer))
         for note in notes:
             log.info("%s", note)
-        table = similar_beers(model, position, top)
-    elif user is not None and beer is None:
-        table = similar_users(model, user, top)
-    else:
-        raise InputError("Give either a beer or a user, to find others like it.")
+        table = alike.similar_beers(model, position, top, by=by)
     if table.is_empty():
-        log_notes([Message("There are too few ratings in common to call any other alike.")])
-    return table
+        log_notes([Message("There is too little in common to call any other alike.")])
+    return iter([model.typed(table)])
+
+
+def stock(
+    model: "Model",
+    among: Among | None,
+    offered: Among | None,
+    at: Moment,
+    top: int,
+    filters: Filters,
+    hints: Hints,
+) -> pl.DataFrame:
+    """`Model.stock`."""
+    from nextpour.picks.restock import what_to_stock
+
+    check_top(top)
+    hints, users = replace(hints, shared=True), np.arange(len(model.users), dtype=np.int32)
+    held, offer = (
+        Stock.of(model, [] if among is None else among, hints),
+        Stock.of(model, offered, hints),
+    )
+    log_notes([*held.notes, *offer.notes])
+    if among is None:
+        cause = "Nothing is taken to be in stock, so this is a range to start with."
+        log_notes([Message(cause, "List your stock with {option}.", Option("among"))])
+    table = what_to_stock(model, users, held, offer, ranking.day_of(parse_moment(at)), top, filters)
+    if table.is_empty():
+        log_notes([Message("No other beer would reach any customer's top three.")])
+    return model.typed(table)
 
 
 def train(
@@ -358,6 +414,7 @@ def train(
     beers: Source | None = None,
     site: str | None = None,
     text: bool = True,
+    choice: bool = True,
     previous: "Model | StrPath | None" = None,
     cluster: str | None = None,
     column: Mapping[str, str] | None = None,
@@ -366,15 +423,17 @@ def train(
     encoding: str | None = None,
     **options: Any,
 ) -> "Model":
-    """Train a model on many people's ratings. `options` are those of the algorithm (`bayes`).
+    """Train on many people's ratings, check-ins or orders. `options` are the algorithm's (`bayes`).
 
+    A row with no rating counts as had. Without `choice`, the model of choice is left until it is
+    first needed.
     `beers` is a catalogue to join, and `site` says whose beer ids these are. With `text`, reviews
     give each beer a flavour profile. `cluster` is a Ray address, or "local". To retrain, give the
     `previous` model: its algorithm, options, scale, site, beers and flavour profiles carry over,
     unless they are given anew. A site's Parquet export carries these itself.
     """
     from nextpour.models.export import carried_by
-    from nextpour.models.fitting import Prepared, check_seed
+    from nextpour.models.fitting import Prepared, check_seed, without_constant_ratings
     from nextpour.models.registry import DEFAULT_ALGORITHM, make_options
     from nextpour.reading.ratings import read_ratings
 
@@ -396,13 +455,15 @@ def train(
             cause = "A cluster cannot keep the previous model's flavour profiles."
             raise InputError(cause, "Leave it out, or give {option}.", Option("text", False))
         listing = old.catalogue.beers if old and beers is None else beers
-        return train_on_cluster(ratings, cluster, chosen, seed, hints, listing, site)
-    read = read_ratings(ratings, hints, beers=beers, site=site, text=text)
+        model = train_on_cluster(ratings, cluster, chosen, seed, hints, listing, site)
+        return model.with_choice() if choice else model
+    read = read_ratings(ratings, hints, beers=beers, site=site, text=text, unrated=True)
     log_notes(read.report.notes)
+    read = without_constant_ratings(read)
     if old and beers is None:
         read = _with_beers(read, old.catalogue.beers)
     prepared, id_types = Prepared.of(read, seed), read.id_types or (old.id_types if old else {})
-    if replaced := read.rows.height - len(prepared.data):
+    if replaced := (read.rows["rating"].count() if len(prepared.data) else 0) - len(prepared.data):
         log.info("%s gave way to a later one of the same beer.", counted(replaced, "rating"))
     del read  # as large as the dataset, or larger with text
     if old and old.flavours and text and prepared.flavours is None:
@@ -411,7 +472,8 @@ def train(
         data = replace(prepared.data, traits=traits)
         catalogue = replace(prepared.catalogue, traits=traits)
         prepared = replace(prepared, data=data, catalogue=catalogue, flavours=flavours)
-    return replace(prepared.fit(algorithm, chosen, seed), id_types=id_types)
+    model = replace(prepared.fit(algorithm, chosen, seed), id_types=id_types)
+    return model.with_choice() if choice else model
 
 
 def _with_beers(ratings: Ratings, earlier: pl.DataFrame) -> Ratings:

@@ -44,6 +44,7 @@ COMMANDS = {
     "predict": ("predict bayes.model ratings.csv -o predicted.parquet", "predicted.parquet"),
     "recommend": ("recommend bayes.model --user synthetic-user-1", "Synthetic Beer"),
     "similar": ("similar bayes.model --beer synthetic-beer-1", "Synthetic Beer"),
+    "stock": ("stock bayes.model", "Synthetic"),
     "evaluate": ("evaluate ratings.csv --algorithm offsets", "offsets"),
     "tune": ("tune ratings.csv --algorithm offsets --grid user_damping=2,9", "user_damping"),
     "flavours": ("flavours ratings.csv --map families.png", "families.png"),

@@ -172,7 +172,7 @@ def test_errors_worked_by_hand():
 def test_ranking_worked_by_hand():
     run = run_of(list("aaaab"), [3, 5, 4, 1, 2], [4.5, 4, 3, 2, 4.9])
     ndcg = (3 + 5 / np.log2(3)) / (5 + 4 / np.log2(3))
-    expected = {"paper_precision": 0.5, "precision": 0.5, "ndcg": ndcg, "lift": 4 - 3.25}
+    expected = {"paper_precision": 0.5, "precision": 0.5, "held_out_ndcg": ndcg, "lift": 4 - 3.25}
     assert metrics.ranking(run, 2) == pytest.approx(expected)
     curve = metrics.precision_curve(run, 9)
     assert curve["paper_precision"].to_list() == pytest.approx([0, 1 / 2, 2 / 3, 3 / 4, 3 / 5])

@@ -139,7 +139,7 @@ def test_a_saved_model_predicts_the_same_in_a_new_process(model, tmp_path):
     assert_frame_equal(written, model.predict(PAIRS), check_exact=True)
 
 
-def test_recommendations_are_the_best_predictions_among_unrated_beers(model):
+def test_lists_by_rating_are_the_best_predictions_among_unrated_beers(model):
     at = datetime(2019, 6, 1)
     rated = TRAINING.filter(user=USER)["beer"]
     open_beers = (
@@ -149,8 +149,8 @@ def test_recommendations_are_the_best_predictions_among_unrated_beers(model):
     )
     scores = model.predict(open_beers.select("beer", user=pl.lit(USER), time=at))
     expected = scores["predicted"].top_k(5).sort(descending=True).to_list()
-    alone = model.recommend(USER, at=at, top=5)
-    with_everyone = model.recommend(everyone=True, at=at, top=5).filter(user=USER)
+    alone = model.recommend(USER, at=at, top=5, by="rating")
+    with_everyone = model.recommend(everyone=True, at=at, top=5, by="rating").filter(user=USER)
     for result in (alone, with_everyone):
         assert result["predicted"].to_list() == pytest.approx(expected, abs=1e-3)
         assert set(result["beer"]) <= set(open_beers["beer"])

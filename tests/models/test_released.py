@@ -21,3 +21,24 @@ def test_a_released_file_predicts_as_it_did(algorithm, version):
     assert_frame_equal(found, expected.select(found.columns), abs_tol=1e-4)
     assert model.ratings().height == 300
     assert (model.flavours is not None) == (algorithm == "bayes")
+
+
+def test_a_file_from_before_the_model_of_choice_recommends_and_can_be_saved(algorithm, tmp_path):
+    model = nextpour.load(RELEASED / "v1" / f"{algorithm}.model")
+    lists = model.recommend(everyone=True, top=3)
+    assert lists["user"].n_unique() > 10
+    assert lists.join(model.ratings(), ["user", "beer"]).is_empty()
+    model.save(tmp_path / "saved")
+    assert (
+        nextpour.load(tmp_path / "saved")
+        .recommend(everyone=True, top=3)["beer"]
+        .equals(lists["beer"])
+    )
+
+
+def test_a_file_of_version_2_gives_the_lists_that_it_did(algorithm):
+    model = nextpour.load(RELEASED / "v2" / f"{algorithm}.model")
+    expected = pl.read_parquet(RELEASED / "v2" / "lists.parquet").filter(algorithm=algorithm)
+    found = model.recommend(everyone=True, at="2020-01-01", top=3, repeats=True)
+    assert_frame_equal(found["user", "position", "beer"], expected.drop("algorithm"))
+    assert model.summary()["unrated"] > 0

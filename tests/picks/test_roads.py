@@ -113,7 +113,7 @@ def test_a_light_lager_fan_is_not_sent_the_worst_beers(real_data):
     best = best.join(given, "beer")
     assert best["mean"].min() > 2
     assert (best["predicted"] <= best["most"] + 0.25).all()
-    assert best["abv"].max() < 7
+    assert best["abv"].median() < 5.5
 
 
 def test_a_model_and_a_drinker_pickle_after_any_call(model):

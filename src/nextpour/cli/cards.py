@@ -57,7 +57,8 @@ def _print_picks(picks: "Picks", cards: int, title: str, details: Details | None
         if models == ["taste"]
         else f"by the {' and '.join(models)} model{'s' * (len(models) > 1)}, "
     )
-    lines = [Text(), spread(heading, plain(f"{by}out of {picks.scale.high:g}", "dim"), width)]
+    basis = "by what people choose" if models == ["choice"] else f"{by}out of {picks.scale.high:g}"
+    lines = [Text(), spread(heading, plain(basis, "dim"), width)]
     if picks.unsure:
         lines.append(plain("Unsure reading: check these against the menu.", "bold red"))
     lines.append(Text())
@@ -81,7 +82,9 @@ def _print_picks(picks: "Picks", cards: int, title: str, details: Details | None
     print_lines(screen, lines)
 
 
-def _stars(rating: float, scale: "Scale") -> Text:
+def _stars(rating: float | None, scale: "Scale") -> Text:
+    if rating is None:
+        return Text()
     full = round(5 * max(rating, 0) / scale.high)
     return plain("★" * full, "yellow") + plain("☆" * (5 - full), "dim")
 
@@ -90,6 +93,8 @@ def _figures(pick: "Pick", scale: "Scale") -> tuple[str, str]:
     """The rating, and its range if it has one."""
     from nextpour.drinker.stars import figure
 
+    if pick.predicted is None:
+        return "", ""
     if pick.low is None or pick.high is None:
         return figure(pick.predicted, scale), ""
     low, high = (figure(end, scale, 1 if scale.high <= 5 else 2) for end in (pick.low, pick.high))

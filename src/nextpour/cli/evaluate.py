@@ -56,7 +56,10 @@ def command(
     first: First = None,
     min_beer_ratings: MinBeerRatings = 1,
     min_user_ratings: MinUserRatings = 1,
-    k: Annotated[int, Option("--k", min=1, metavar="N", help="The k of precision and NDCG.")] = 5,
+    k: Annotated[
+        int | None,
+        Option("--k", min=1, metavar="N", help="The k of precision (5), and a list's length (10)."),
+    ] = None,
     seed: options.Seed = 0,
     beers: options.Beers = None,
     text: Text = True,
@@ -124,14 +127,16 @@ def as_value(text: str) -> Any:
         return text.strip()
 
 
-def _show(table: "pl.DataFrame", split: str, k: int) -> None:
+def _show(table: "pl.DataFrame", split: str, given_k: int | None) -> None:
     """Several tables, so that each fits in 80 columns."""
     import polars as pl
 
     from nextpour.cli.show import console, print_table
+    from nextpour.evaluation.compare import DEFAULT_K, DEFAULT_TOP, with_most_popular
     from nextpour.text import counted
 
-    counts = table.row(0, named=True)
+    counts, k, top = table.row(0, named=True), given_k or DEFAULT_K, given_k or DEFAULT_TOP
+    table = with_most_popular(table)
     table = table.with_columns(pl.col("^.*_bytes$") / 1e6)
     sections = {
         f"Error on {counted(counts['test_rows'], 'test rating')} (split: {split})": {
@@ -148,10 +153,16 @@ def _show(table: "pl.DataFrame", split: str, k: int) -> None:
             "unseen_user_rmse": (f"Unseen user ({counts['unseen_user_rows']:,})", ".4f"),
             "unseen_beer_rmse": (f"Unseen beer ({counts['unseen_beer_rows']:,})", ".4f"),
         },
-        "Ranking": {
+        f"Top {top} of the whole catalogue, for {counted(counts['list_users'], 'user')}": {
+            "recall": ("Recall", ".4f"),
+            "ndcg": ("nDCG", ".4f"),
+            "catalogue_coverage": ("Catalogue covered", ".1%"),
+            "novelty": ("Novelty in bits", ".2f"),
+        },
+        "Order of each user's test beers": {
             "paper_precision": (f"Paper's precision at {k}", ".3f"),
             "precision": (f"Precision at {k}", ".3f"),
-            "ndcg": (f"NDCG at {k}", ".4f"),
+            "held_out_ndcg": (f"nDCG at {k}", ".4f"),
             "lift": ("Lift of top 3", "z.3f"),
         },
         "Cost": {
@@ -162,5 +173,9 @@ def _show(table: "pl.DataFrame", split: str, k: int) -> None:
     }
     for title, columns in sections.items():
         headings = {name: shown[0] for name, shown in columns.items() if table[name].count()}
-        print_table(table["algorithm", *headings].rename(headings), title, dict(columns.values()))
-        console().print()
+        if headings and (counts["test_rows"] or title != "Cost"):
+            rows = table.filter(pl.any_horizontal(pl.col(*headings).is_not_null()))
+            print_table(
+                rows["algorithm", *headings].rename(headings), title, dict(columns.values())
+            )
+            console().print()

@@ -25,13 +25,15 @@ if TYPE_CHECKING:
 
 COMMANDS = (
     *("pick", "share", "plan", "taste", "inspect"),
-    *("train", "predict", "recommend", "similar", "evaluate", "tune"),
+    *("train", "predict", "recommend", "similar", "stock", "evaluate", "tune"),
     *("flavours", "report", "serve", "backup", "synthesize"),
 )
 # A command is `command` in the module of its name, or else the function of its name in these.
-_SHARED_MODULES = {"pick": "pick", "recommend": "pick"} | dict.fromkeys(
-    ("train", "predict", "similar"), "model"
-)
+_SHARED_MODULES = {
+    "pick": "pick",
+    **dict.fromkeys(("recommend", "stock"), "recommend"),
+    **dict.fromkeys(("train", "predict", "similar"), "model"),
+}
 _SECONDS_BETWEEN_LINES = 2.0
 
 

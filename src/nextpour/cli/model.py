@@ -2,6 +2,7 @@
 
 import sys
 import time
+from enum import StrEnum
 from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 
 _SHOWN = ("user", "beer", "predicted", "low", "high", "fallback")
 _MOST_SHOWN = 50
+
+
+class SimilarBy(StrEnum):
+    LIKENESS = "likeness"
+    TOGETHER = "together"
 
 
 def train(
@@ -42,6 +48,7 @@ def train(
         str | None, Option(metavar="NAME", help="Whose beer ids these are, such as untappd.")
     ] = None,
     text: Annotated[bool, Option(help="Learn each beer's flavours from review text.")] = True,
+    choice: Annotated[bool, Option(help="Learn what people choose, which recommend needs.")] = True,
     previous: Annotated[
         Path | None,
         Option(metavar="MODEL", help="Retrain: keep this model's settings, beers and flavours."),
@@ -53,7 +60,7 @@ def train(
     encoding: options.Encoding = None,
     as_json: options.Json = False,
 ) -> None:
-    """Train a model on many people's ratings."""
+    """Train a model on many people's ratings, check-ins or orders."""
     from nextpour import api
     from nextpour.output import check_destination
 
@@ -70,6 +77,7 @@ def train(
         beers=beers,
         site=site,
         text=text,
+        choice=choice,
         previous=previous,
         cluster=cluster,
         **options.reading_keywords(column, scale, dates, encoding),
@@ -128,13 +136,30 @@ def similar(
         str | None, Option(metavar="NAME_OR_ID", help="Find beers like this one.")
     ] = None,
     user: Annotated[str | None, Option(metavar="ID", help="Find users like this one.")] = None,
+    every: Annotated[bool, Option("--all", help="For every beer. Needs -o.")] = False,
+    by: Annotated[
+        SimilarBy, Option(help="Alike in taste, or had by the same people.")
+    ] = SimilarBy.LIKENESS,
+    output: options.TableFile = None,
     top: options.Top = 10,
     as_json: options.Json = False,
 ) -> None:
-    """List the beers most like a beer, or the users most like a user."""
-    from nextpour.api import load
+    """List the beers most like a beer or bought with it, or the users most like a user."""
+    import polars as pl
 
-    table = load(model).similar(beer, user=user, top=top)
+    from nextpour import api
+    from nextpour.output import TABLE_SUFFIXES, check_destination, write_table
+
+    if output:
+        check_destination(output, TABLE_SUFFIXES, sparing=[model])
+    elif every:
+        raise InputError("--all makes a large table.", "Name a file for it with -o.")
+    parts = api.similar(api.load(model), beer, user, every, by.value, top)
+    if output:
+        write_table(parts, output, private=user is not None)
+        log.info("Wrote %s.", output)
+        return
+    table = pl.concat(parts)
     if as_json:
         print_json(table.to_dicts())
     elif table.height:
@@ -152,7 +177,8 @@ def _print_similar_beers(table: "pl.DataFrame") -> None:
         lines.append(spread(name, plain(f"{beer['similarity']:.2f}"), width))
         facts = (beer["brewery"], beer["style"], beer["abv"] and f"{beer['abv']:g}%")
         notes = ", ".join(beer.get("shared_notes") or [])
-        for detail in (" · ".join(filter(None, facts)), notes and f"Both: {notes}"):
+        both = beer.get("together") and f"{counted(beer['together'], 'person', 'people')} had both"
+        for detail in (" · ".join(filter(None, facts)), notes and f"Both: {notes}", both):
             if detail:
                 lines.append(spread(plain(" " * margin + detail, "dim"), Text(), width))
     screen.print(Text("\n").join(lines), soft_wrap=True)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nextpour.arrays import Floats
+from nextpour.arrays import Array
 from nextpour.cluster.connection import connected, ray
 from nextpour.cluster.workers import (
     Share,
@@ -24,12 +24,13 @@ from nextpour.compute import serial_blas
 from nextpour.errors import InputError, Option
 from nextpour.models.bayes import Bayes
 from nextpour.models.bayes.sampler import Sampler
-from nextpour.models.bayes.shard import Shard
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.contract import Options
-from nextpour.models.data import Dataset
-from nextpour.models.model import Model
+from nextpour.models.data import Dataset, Interactions
+from nextpour.models.fitting import constant_note
+from nextpour.models.model import LazyChoice, Model
+from nextpour.models.raters import scorer_for
 from nextpour.progress import log, log_notes, task
 from nextpour.reading.beers import first_known
 from nextpour.reading.tables import NO_HINTS, Hints, Omissions, Ratings, Scale, Source
@@ -81,7 +82,7 @@ class Run:
         """Ray cannot rebuild what a dead actor held, so new workers take up the last checkpoint."""
         while True:
             self.tries += 1
-            workers = Workers(len(self.shares))
+            workers = Workers(len(self.saved.shards if self.saved else self.shares))
             try:
                 return self._attempt(workers)
             except (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError) as error:
@@ -100,6 +101,8 @@ class Run:
         else:
             with task("Reading"):
                 self.read(workers)
+            if not len(self.data):
+                return self._model({})
             sampler = Sampler(workers, self.catalogue.traits, self.options, self.seed)
         with task("Training", sampler.sweeps - sampler.done) as advance:
             while sampler.done < sampler.sweeps:
@@ -108,45 +111,60 @@ class Run:
                 sampler.sweep(workers)
                 advance(1)
         with task("Collecting the model"):
-            arrays, data = sampler.finish(workers), self._dataset(workers)
-        scorer = Bayes.from_sampler(arrays, data, self.options)
+            return self._model(sampler.finish(workers))
+
+    def _model(self, arrays: dict[str, Array]) -> Model:
+        scorer = scorer_for(self.data, lambda data: Bayes.from_sampler(arrays, data, self.options))
         return Model(
-            "bayes", self.options, scorer, data, self.users, self.catalogue, None, self.id_types
-        )
+            "bayes", self.options, scorer, self.data, self.users, self.catalogue, None,
+            self.id_types, interactions=self.had, learned=LazyChoice(seed=self.seed),
+        )  # fmt: skip
 
     def read(self, workers: Workers) -> None:
         """Have each worker read its share, and bring them to one scale and one catalogue."""
         parts = workers.call_all(Worker.read, self.shares)
-        top = mode(part.scale.high for part in parts)
+        rated = [part for part in parts if part.rows["rating"].count()] or parts
+        top = mode(part.scale.high for part in rated)
         if any(part.scale.high != top for part in parts):
             shares = [replace(s, hints=replace(s.hints, scale=top)) for s in self.shares]
             parts = workers.call_all(Worker.read, shares)
         _report(parts)
-        self.scale = Scale(min(part.scale.low for part in parts), top)
+        lows = [part.scale.low for part in parts if part.rows["rating"].count()]
+        self.scale = Scale(min(lows, default=0.0), top)
         self.users = pl.concat([part.users for part in parts])
         self.id_types = parts[0].id_types
         beers = first_known(pl.concat([part.beers for part in parts]))
         self.catalogue = Catalogue.of(beers, parts[0].site)
-        firsts = accumulate((len(part.users) for part in parts), initial=0)
-        workers.call_all(Worker.make_shard, repeat(beers), repeat(self.scale), count(), firsts)
+        ends = {end for part in parts for end in part.rows["rating"].drop_nulls()}
+        if len(ends) == 1:
+            log_notes([constant_note(parts[0].report.label, *ends)])
+        given = beers, self.scale, len(ends) > 1
+        raters = workers.call_all(Worker.tabulate, *map(repeat, given))
+        self._collect(workers)
+        workers.keep(raters)
+        workers.call_all(Worker.make_shard, count(), accumulate(filter(None, raters), initial=0))
 
-    def _dataset(self, workers: Workers) -> Dataset:
-        timed = any(workers.each(lambda shard: shard.data.time is not None))
-        counts = workers.gather(lambda shard: np.diff(shard.data.start))
-        return Dataset(
-            start=np.append(0, np.cumsum(counts)),
-            beer=workers.gather(lambda shard: shard.data.beer),
-            rating=workers.gather(lambda shard: shard.data.rating),
-            time=workers.gather(_times) if timed else None,
-            traits=self.catalogue.traits,
-            style_count=len(self.catalogue.styles),
-            brewery_count=len(self.catalogue.breweries),
-            scale=self.scale,
-        )
+    def _collect(self, workers: Workers) -> None:
+        """The workers' rows, end to end."""
 
+        def length(table: str, name: str) -> int:
+            return sum(workers.call_all(Worker.holds, repeat(table), repeat(name)))
 
-def _times(shard: Shard) -> Floats:
-    return np.full(len(shard.data), np.nan) if shard.data.time is None else shard.data.time
+        def column(table: str, name: str) -> Array:
+            return workers.gather(Worker.column, table, name, np.nan if name == "time" else 1)
+
+        def rows(table: str) -> tuple[Array, Array, Array | None]:
+            time = column(table, "time") if length(table, "time") else None
+            return np.append(0, column(table, "start").cumsum()), column(table, "beer"), time
+
+        catalogue, (start, beer, time) = self.catalogue, rows("data")
+        self.data = Dataset(
+            start, beer, column("data", "rating"), time, catalogue.traits,
+            len(catalogue.styles), len(catalogue.breweries), self.scale,
+        )  # fmt: skip
+        amount = column("had", "amount") if length("had", "amount") else None
+        pairs = rows("had") if length("had", "beer") > len(beer) else (start, beer, time)
+        self.had = Interactions(*pairs, amount)
 
 
 def _report(parts: list[Ratings]) -> None:

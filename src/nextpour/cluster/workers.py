@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import compress, cycle, islice
 from pathlib import Path
 from typing import Any, Concatenate
 
@@ -20,6 +20,7 @@ from nextpour.compute import balanced_spans
 from nextpour.errors import InputError, OutputError
 from nextpour.models.bayes.shard import Given, Result, Shard
 from nextpour.models.catalogue import Catalogue, positions_in
+from nextpour.models.data import Interactions
 from nextpour.models.fitting import make_dataset
 from nextpour.progress import log_notes
 from nextpour.reading import values
@@ -28,7 +29,7 @@ from nextpour.reading.formats.frames import explained, parquet_files
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import Hints, Omissions, Ratings, Scale, Source
 
-_NEEDED = ("user", "beer", "rating")
+_NEEDED = ("user", "beer")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Share:
 
     def read(self) -> Ratings:
         return read_ratings(
-            self.rows, self.hints, beers=self.beers, site=self.site, label=self.label
+            self.rows, self.hints, beers=self.beers, site=self.site, unrated=True, label=self.label
         )
 
 
@@ -94,19 +95,37 @@ class Worker:
         threadpool_limits(1, "blas")
 
     def read(self, share: Share) -> Ratings:
-        """Read and keep a share. Returns all but its rows."""
+        """Read and keep a share. Returns it with only its least and greatest rating for rows."""
         self.ratings = share.read()
-        return replace(self.ratings, rows=self.ratings.rows.clear())
-
-    def make_shard(self, beers: pl.DataFrame, scale: Scale, number: int, first_user: int) -> None:
-        """Number the beers as everyone does, and become a shard."""
         rows = self.ratings.rows
+        rating = rows["rating"] if "rating" in rows else pl.Series(dtype=pl.Float32)
+        return replace(self.ratings, rows=pl.DataFrame({"rating": [rating.min(), rating.max()]}))
+
+    def tabulate(self, beers: pl.DataFrame, scale: Scale, rated: bool) -> int:
+        """Number the beers as everyone does. Returns how many of the share's users have rated."""
+        rows = self.ratings.rows if rated else self.ratings.rows.drop("rating", strict=False)
         positions = pl.Series(positions_in(beers["beer"], self.ratings.beers["beer"]))
         rows = rows.with_columns(beer=positions.gather(rows["beer"]))
         del self.ratings
-        data, _ = make_dataset(rows, Catalogue.of(beers, None), scale)
-        del rows
-        self.shard = Shard(data, number, first_user)
+        self.data, had, _ = make_dataset(rows, Catalogue.of(beers, None), scale)
+        self.had = had or Interactions(self.data.start, self.data.beer, self.data.time, None)
+        return int(np.count_nonzero(np.diff(self.data.start)))
+
+    def holds(self, table: str, column: str) -> int:
+        """The length of a column of `data` or `had`, or 0."""
+        values = getattr(getattr(self, table), column)
+        return 0 if values is None else len(values)
+
+    def column(self, table: str, column: str, missing: float) -> Array:
+        """A column of `data` or `had`, with `start` as each user's count."""
+        values = getattr(source := getattr(self, table), column)
+        if values is None:
+            return np.full(len(source), missing, np.float64 if column == "time" else np.float32)
+        return np.diff(values) if column == "start" else np.asarray(values)
+
+    def make_shard(self, number: int, first_user: int) -> None:
+        self.shard = Shard(self.data.of_raters(), number, first_user)
+        del self.data, self.had
 
     def call(self, method: Callable[..., Result], given: Any, named: Any) -> Result:
         return method(self.shard, *deepcopy(given), **deepcopy(named))
@@ -160,15 +179,15 @@ class Workers:
         return self.call_all(Worker.call, cycle([method]), cycle([sent]), cycle([named]))
 
     def join(self, name: str) -> Array:
-        return self.gather(Shard.part, name)
+        return self.gather(Worker.call, Shard.part, (name,), {})
 
     def gather(self, method: Callable[..., Array], *given: Any) -> Array:
-        """The shards' arrays end to end, fetched one at a time into a mapped temporary file."""
+        """The workers' arrays end to end, fetched one at a time into a mapped temporary file."""
         rows = 0
         try:
             with tempfile.TemporaryFile() as file:
                 for actor in self.actors:
-                    part = ray.get(actor.call.remote(method, given, {}))
+                    part = ray.get(getattr(actor, method.__name__).remote(*given))
                     file.write(np.ascontiguousarray(part).data)
                     rows += len(part)
                 file.flush()
@@ -186,6 +205,12 @@ class Workers:
         saved = [actor.checkpoint.remote() for actor in self.actors]
         self.call_all(Worker.replicate, saved[1:] + saved[:1])
         return saved
+
+    def keep(self, wanted: Sequence[int]) -> None:
+        """Stop each worker for which `wanted` holds 0."""
+        for actor in compress(self.actors, [not one for one in wanted]):
+            ray.kill(actor)
+        self.actors = list(compress(self.actors, wanted))
 
     def stop(self) -> None:
         for actor in self.actors:

@@ -106,7 +106,9 @@ class Drinker:
 
     @property
     def has_ratings(self) -> bool:
-        return self.user != UNKNOWN or bool(self.beers.rated.any())
+        if self.model and self.user != UNKNOWN:
+            return bool(self.model.rating_counts[self.user])
+        return bool(self.beers.rated.any())
 
     @property
     def personal(self) -> bool:
@@ -151,18 +153,20 @@ class Drinker:
 
     @cached_property
     def member(self) -> Member | None:
-        """None for a stranger, or where the algorithm cannot learn a user after its training.
+        """None for a stranger, or where the algorithm has no ratings or cannot learn a new user.
 
         A newcomer is solved by the algorithm's own model, so that the same ratings give the same
         answer whether they were trained on, given as a history, or posted since.
         """
-        if (model := self.model) is None:
+        if (model := self.model) is None or not model.has_ratings:
             return None
         if self.user != UNKNOWN:
             rows = model.data.rows_of(self.user)
             beer, rating = model.data.beer[rows], model.data.rating[rows]
             traits = replace(model.catalogue.traits, flavour=None).take(beer)
-            return Member(model.scorer, self.user, 1.0, beer, rating, traits)
+            return Member(
+                model.scorer, self.user if len(beer) else UNKNOWN, 1.0, beer, rating, traits
+            )
         last, had = self.beers.last_ratings, self.beers.features
         if not (self.beers.membership and model.scorer.reads_traits and had.traits is not None):
             return None

@@ -136,7 +136,7 @@ class PopulationPrior:
 
     @property
     def membership(self) -> float:
-        return self.beers.membership if self.model else 0.0
+        return self.beers.membership if self.model and self.model.has_ratings else 0.0
 
     def expectation(self, features: DrinkFeatures, days: Floats) -> Expectation:
         season = (self.prior.season_table[features.style] * time_of_year(days)).sum(axis=1)

@@ -1,7 +1,7 @@
 """`evaluate`, which compares models, and `tune`, which compares one model's options."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import product
 from os import PathLike
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 
 from nextpour.errors import InputError, Option
 from nextpour.evaluation import metrics
+from nextpour.evaluation.lists import FIGURES
 from nextpour.evaluation.runs import (
     Algorithm,
     Entries,
@@ -24,6 +25,7 @@ from nextpour.evaluation.runs import (
     with_options,
 )
 from nextpour.evaluation.splits import SplitPlan
+from nextpour.models.fitting import without_constant_ratings
 from nextpour.models.registry import ALGORITHMS
 from nextpour.output import TABLE_SUFFIXES, StrPath, check_destination, write_table
 from nextpour.progress import log_notes
@@ -31,7 +33,7 @@ from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import DateOrder, Hints, Ratings, Source
 from nextpour.reading.values import restore_ids
 
-DEFAULT_K = 5
+DEFAULT_K, DEFAULT_TOP = 5, 10  # of precision, and of a list
 # Xydes searched each apart, for `temporal`, and gave the first two 30 iterations a point.
 PAPER_GRIDS: Mapping[str, tuple[float, ...]] = {
     "beta": (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0),  # the text gives no values for this
@@ -54,7 +56,7 @@ def evaluate(
     first: int | None = None,
     min_beer_ratings: int = 1,
     min_user_ratings: int = 1,
-    k: int = DEFAULT_K,
+    k: int | None = None,
     seed: int = 0,
     beers: Source | None = None,
     text: bool = True,
@@ -70,9 +72,10 @@ def evaluate(
     `algorithm` takes names and objects with `fit` and `predict`: one, a list, or a mapping from
     labels. Further keywords are options, for the named algorithms that have them. Each repeat
     takes the next seed, and with `folds` every rating is held out once in each. `output` gets every
-    held-out row's predictions.
+    held-out row's predictions. Precision is at 5 and lists hold 10, unless `k` sets both. Rows
+    with no ratings at all give one row, `choice`, which judges lists alone.
     """
-    if min(repeats, k) < 1:
+    if repeats < 1 or (k is not None and k < 1):
         raise InputError(f"repeats is {repeats} and k is {k}. Give 1 or more for each.")
     if output is not None:
         inputs = [source for source in (ratings, beers) if isinstance(source, str | PathLike)]
@@ -83,9 +86,11 @@ def evaluate(
     models = resolve_models(algorithm, preset, settings)
     hints = Hints(column, scale, dates, encoding)
     read = _read(ratings, hints, beers, text and any(map(reads_text, models.values())), plan)
+    if not read.rows["rating"].count():
+        models = {"choice": Algorithm.of("mean")}
     seeds = range(seed, seed + repeats)
     jobs = [
-        Job(label, model, *turn)
+        Job(label, model, *turn, k or DEFAULT_TOP)
         for label, model in models.items()
         for turn in product(seeds, range(plan.fold_count))
     ]
@@ -94,16 +99,19 @@ def evaluate(
     if output is not None:
         parts = (_labelled_rows(*done, plan) for done in zip(jobs, runs, strict=True))
         write_table((restore_ids(part, read.id_types) for part in parts), output, private=True)
-    return comparison(runs, k)
+    return comparison(runs, k or DEFAULT_K)
 
 
 def _read(
     source: Source | Ratings, hints: Hints, beers: Source | None, text: bool, plan: SplitPlan
 ) -> Ratings:
-    ratings = read_ratings(source, hints, beers=beers, text=text, keep=plan.marked_by)
+    ratings = read_ratings(source, hints, beers=beers, text=text, unrated=True, keep=plan.marked_by)
     known = source.report.notes if isinstance(source, Ratings) else ()
     log_notes(ratings.report.notes[len(known) :])
-    return ratings
+    ratings = without_constant_ratings(ratings)
+    if "rating" in ratings.rows:
+        return ratings
+    return replace(ratings, rows=ratings.rows.with_columns(rating=pl.lit(None, pl.Float32)))
 
 
 def comparison(runs: Sequence[Run], k: int = DEFAULT_K) -> pl.DataFrame:
@@ -112,6 +120,7 @@ def comparison(runs: Sequence[Run], k: int = DEFAULT_K) -> pl.DataFrame:
         {"algorithm": run.label, "test_rows": len(run.rows)}
         | metrics.errors(run)
         | metrics.ranking(run, k)
+        | dict(run.lists)
         | {"coverage": metrics.coverage(run)}
         | metrics.errors_apart(run)
         | asdict(run.cost)
@@ -122,8 +131,16 @@ def comparison(runs: Sequence[Run], k: int = DEFAULT_K) -> pl.DataFrame:
         table.with_columns(pl.exclude("algorithm").cast(pl.Float64))
         .group_by("algorithm", maintain_order=True)
         .agg(pl.all().mean(), rmse_sd=pl.col("rmse").std())
-        .with_columns(pl.col("^.*_(rows|bytes)$").round().cast(pl.Int64))
+        .with_columns(pl.col("^.*_(rows|bytes|users)$").round().cast(pl.Int64))
     )
+
+
+def with_most_popular(table: pl.DataFrame) -> pl.DataFrame:
+    """A comparison with the baseline of its lists as a last row, for showing."""
+    baseline = table[:1].select(
+        algorithm=pl.lit("most popular"), **{name: f"popular_{name}" for name in FIGURES}
+    )
+    return pl.concat([table, baseline], how="diagonal")
 
 
 def _labelled_rows(job: Job, run: Run, plan: SplitPlan) -> pl.DataFrame:
@@ -179,6 +196,8 @@ def tune(
     models = [with_options(algorithm, preset, settings | point) for point in points]
     hints = Hints(column, scale, dates, encoding)
     read = _read(ratings, hints, beers, text and any(map(reads_text, models)), plan)
+    if not read.rows["rating"].count():
+        raise InputError(f"{read.report.label} has no ratings, so there is nothing to tune.")
     label = algorithm if isinstance(algorithm, str) else type(models[0]).__name__
     count = plan.fold_count
     jobs = [Job(label, model, seed, fold) for model in models for fold in range(count)]

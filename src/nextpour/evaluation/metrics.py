@@ -86,7 +86,7 @@ def precision_curve(run: Run, most: int) -> pl.DataFrame:
 
 
 def ranking(run: Run, k: int) -> dict[str, Any]:
-    """Precision@k of both kinds, NDCG@k and the lift of the top three."""
+    """Precision@k of both kinds, NDCG@k among the held-out beers, and the lift of the top three."""
     place, gain, count = pl.col("k"), pl.col("gain"), pl.col("count").first()
     discount = (place <= k) / (place + 1).log(2)
     best = ((_RATING.sort(descending=True) - run.scale.low) * discount).sum()
@@ -94,7 +94,7 @@ def ranking(run: Run, k: int) -> dict[str, Any]:
         _ranked(run, gain=_RATING - run.scale.low)
         .group_by("user", maintain_order=True)
         .agg(
-            ndcg=pl.when((count > 1) & (best > 0)).then((gain * discount).sum() / best),
+            held_out_ndcg=pl.when((count > 1) & (best > 0)).then((gain * discount).sum() / best),
             lift=pl.when(count > _PICKS).then(gain.head(_PICKS).mean() - gain.mean()),
         )
     )

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from inspect import signature
+from threading import Lock
 from time import perf_counter
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
 
+from nextpour.arrays import Floats, Ints
 from nextpour.cluster.jobs import run_jobs
 from nextpour.errors import InputError, Message
+from nextpour.evaluation.lists import ListJudge
 from nextpour.evaluation.splits import Split
 from nextpour.models.contract import Options, Prediction
 from nextpour.models.file import model_size
 from nextpour.models.fitting import check_seed, fit
+from nextpour.models.model import Model
 from nextpour.models.registry import make_options, scorer_type
 from nextpour.progress import watching
 from nextpour.reading.tables import Ratings, Scale, as_written
@@ -139,6 +143,7 @@ class Job:
     model: ModelSpec
     seed: int  # of the split and of the fit
     fold: int = 0
+    top: int | None = None  # the length of the lists to judge, if any
 
 
 @dataclass(frozen=True)
@@ -163,6 +168,7 @@ class Run:
     scale: Scale
     cost: Cost
     notes: Sequence[Message] = ()  # on the split
+    lists: Mapping[str, float | None] = field(default_factory=dict)  # how its lists did
 
 
 def run_all(
@@ -171,30 +177,41 @@ def run_all(
     """Run independent jobs, here or on a Ray cluster."""
     for job in jobs:
         check_seed(job.seed)
-    return run_jobs(_run_job, (ratings, cut), jobs, cluster)
+    return run_jobs(_run_job, (ratings, cut, {}), jobs, cluster)
 
 
-def _run_job(shared: tuple[Ratings, Cut], job: Job) -> Run:
-    ratings, cut = shared
+def _run_job(shared: tuple[Ratings, Cut, dict[tuple[int, ...], ListJudge]], job: Job) -> Run:
+    ratings, cut, judges = shared
     if not reads_text(job.model):
         ratings = without_text(ratings)
-    split = cut(ratings, job.seed, job.fold)
+    whole = cut(ratings, job.seed, job.fold)
+    split, judge = replace(whole, held_out=whole.held_out.drop_nulls("rating")), None
+    if job.top:
+        if (key := (job.seed, job.fold, job.top)) not in judges:
+            judges[key] = ListJudge(
+                replace(whole, train=without_text(whole.train)), job.seed, job.top
+            )
+        judge = judges[key]
     if isinstance(job.model, Algorithm):
-        found, cost = _run_algorithm(job.model, split, job.seed)
+        found, cost, model = _run_algorithm(job.model, split, job.seed)
+        lists = judge.figures(model) if judge else {}
     else:
-        found, cost = _run_own_model(job.model, split, job.label)
-    return Run(job.label, job.seed, _result_rows(split, found), ratings.scale, cost, split.notes)
+        found, cost, own = _run_own_model(job.model, split, job.label)
+        lists = _own_lists(own, judge, split.train, job.label) if judge else {}
+    rows = _result_rows(split, found)
+    return Run(job.label, job.seed, rows, ratings.scale, cost, split.notes, lists)
 
 
 def without_text(ratings: Ratings) -> Ratings:
     return replace(ratings, rows=ratings.rows.drop("text", strict=False))
 
 
-def _run_algorithm(algorithm: Algorithm, split: Split, seed: int) -> tuple[Prediction, Cost]:
+def _run_algorithm(algorithm: Algorithm, split: Split, seed: int) -> tuple[Prediction, Cost, Model]:
     if algorithm.name not in _warmed_up:
         # Loading kernels takes longer than some fits, and would be charged to whoever came first.
         _warmed_up.add(algorithm.name)
-        sample = without_text(replace(split.train, rows=split.train.rows[:_WARM_UP_ROWS]))
+        first = split.train.rows.sort(pl.col("rating").is_null(), maintain_order=True)
+        sample = without_text(replace(split.train, rows=first[:_WARM_UP_ROWS]))
         with watching(None):
             _run_algorithm(algorithm, Split(sample, sample.rows), seed)
     started = perf_counter()
@@ -205,18 +222,41 @@ def _run_algorithm(algorithm: Algorithm, split: Split, seed: int) -> tuple[Predi
     found = model.score(model.query(user, rows["beer"].to_numpy(), time))
     seconds = fitted - started, perf_counter() - fitted
     learned = sum(values.nbytes for values in model.scorer.arrays().values())
-    return found, Cost(*seconds, model_size(model), learned)
+    return found, Cost(*seconds, model_size(model), learned), model
 
 
-def _run_own_model(spec: OwnModel, split: Split, label: str) -> tuple[Prediction, Cost]:
+def _run_own_model(spec: OwnModel, split: Split, label: str) -> tuple[Prediction, Cost, OwnModel]:
     model = deepcopy(spec)
-    train = _with_ids(split.train.rows, split.train)
+    train = _with_ids(split.train.rows.drop_nulls("rating"), split.train)
     pairs = _with_ids(split.held_out, split.train).drop("rating")
     started = perf_counter()
     model.fit(train)
     fitted = perf_counter()
+    found = _own_prediction(model, pairs, split.train.scale, label)
+    return found, Cost(fitted - started, perf_counter() - fitted), model
+
+
+def _own_lists(
+    model: OwnModel, judge: ListJudge, train: Ratings, label: str
+) -> dict[str, float | None]:
+    """Its predictions take the place of an algorithm's, beside the same model of choice."""
+    numbers, lock = train.users.search_sorted(judge.model.users), Lock()
+
+    def predict(users: Ints, beers: Ints) -> Floats:
+        rows = pl.DataFrame(
+            {"user": numbers.gather(users.repeat(beers.shape[1])), "beer": beers.ravel()}
+        )
+        if "time" in train.rows:
+            rows = rows.with_columns(time=train.rows["time"].max())
+        with lock:
+            found = _own_prediction(model, _with_ids(rows, train), train.scale, label)
+        return found.mean.reshape(beers.shape)
+
+    return judge.figures(predict=predict)
+
+
+def _own_prediction(model: OwnModel, pairs: pl.DataFrame, scale: Scale, label: str) -> Prediction:
     answer = model.predict(pairs)
-    cost = Cost(fitted - started, perf_counter() - fitted)
     columns = getattr(answer, "columns", ())
     names = ["predicted", "low", "high"] if {"low", "high"} <= set(columns) else ["predicted"]
     figures = [np.asarray(answer[name] if "predicted" in columns else answer) for name in names]
@@ -227,8 +267,7 @@ def _run_own_model(spec: OwnModel, split: Split, label: str) -> tuple[Prediction
                 f"{label}.predict must give a finite number for each of the {len(pairs):,} pairs, "
                 "those of unseen users and beers too."
             )
-    scale = split.train.scale
-    return Prediction(*(v.astype(float).clip(scale.low, scale.high) for v in figures)), cost
+    return Prediction(*(v.astype(float).clip(scale.low, scale.high) for v in figures))
 
 
 def _with_ids(rows: pl.DataFrame, ratings: Ratings) -> pl.DataFrame:
@@ -245,7 +284,7 @@ def _result_rows(split: Split, found: Prediction) -> pl.DataFrame:
     figures = {"predicted": found.mean, "low": found.low, "high": found.high}
 
     def unseen(side: str, count: int) -> pl.Series:
-        seen = np.bincount(train.rows[side].to_numpy(), minlength=count)
+        seen = np.bincount(train.rows.drop_nulls("rating")[side].to_numpy(), minlength=count)
         return pl.Series(f"unseen_{side}", seen[rows[side].to_numpy()] == 0)
 
     return rows.select(

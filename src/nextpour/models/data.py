@@ -1,14 +1,15 @@
 """What algorithms see: integer positions and arrays, never files or ids."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Flags, Floats, Ints
 from nextpour.reading.tables import Scale
 
 UNKNOWN = -1
+PUBLIC_RATERS = 5  # a stranger is shown nothing that rests on fewer people
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,8 @@ class Traits:
 class Dataset:
     """Ratings sorted by user and then beer, one for each pair, and the beers' traits.
 
-    Every user has a rating; a beer may have none. A trained model keeps its dataset.
+    An algorithm sees only users who have a rating; a beer may have none. A trained model keeps
+    its dataset, where a user who rated nothing has an empty row.
     """
 
     start: Ints  # int64; user u's ratings are start[u]:start[u + 1]
@@ -57,14 +59,109 @@ class Dataset:
 
     @cached_property
     def user(self) -> Ints:
-        return np.repeat(np.arange(self.user_count, dtype=np.int32), np.diff(self.start))
+        return owners(self.start)
 
     @cached_property
     def ratings_per_beer(self) -> Ints:
         return np.bincount(self.beer, minlength=self.beer_count)
 
+    def of_raters(self) -> "Dataset":
+        """Without the users who rated nothing."""
+        start = np.unique(self.start)
+        return self if len(start) == len(self.start) else replace(self, start=start)
+
     def rows_of(self, user: int) -> slice:
         return slice(int(self.start[user]), int(self.start[user + 1]))
+
+
+@dataclass(frozen=True)
+class Interactions:
+    """All that each user has had, rated or not: one row for each pair, sorted as a Dataset is."""
+
+    start: Ints
+    beer: Ints
+    time: Floats | None  # when they last had it
+    amount: Floats | None  # float32: how many they had in all; None if always one
+    rating: Floats | None = None  # NaN where they gave none
+
+    def __len__(self) -> int:
+        return len(self.beer)
+
+    def rows_of(self, user: int) -> slice:
+        return slice(int(self.start[user]), int(self.start[user + 1]))
+
+    def rated_as(self, data: Dataset) -> "Interactions":
+        """With the ratings in `data`, whose pairs are all here."""
+        if len(data) in (0, len(self)):
+            return replace(self, rating=data.rating if len(data) else None)
+        rating = np.full(len(self), np.nan, np.float32)
+        rating[self.find(owners(data.start), data.beer)] = data.rating
+        return replace(self, rating=rating)
+
+    def means(self, values: Floats, damping: float = 0) -> Floats:
+        """Each user's mean of a value for each row, leaving out NaN. NaN if nothing is left."""
+        known, filled = ~np.isnan(values), np.flatnonzero(np.diff(self.start))
+        sums, counts = np.zeros((2, len(self.start) - 1))
+        if len(filled):
+            sums[filled] = np.add.reduceat(
+                np.where(known, values, 0), self.start[filled], dtype=float
+            )
+            counts[filled] = np.add.reduceat(known, self.start[filled], dtype=int)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums / (counts + damping), np.float32)
+
+    def latest(self) -> Floats:
+        """When each user last had a beer, or NaN."""
+        latest, filled = np.full(len(self.start) - 1, np.nan), np.flatnonzero(np.diff(self.start))
+        if self.time is not None and len(filled):
+            latest[filled] = np.fmax.reduceat(self.time, self.start[filled])
+        return latest
+
+    @cached_property
+    def lead(self) -> Floats:
+        """How far each rating is above its user's mean, or NaN."""
+        if self.rating is None:
+            return np.full(len(self), np.nan, np.float32)
+        return self.rating - self.means(self.rating).repeat(np.diff(self.start))
+
+    def of_users(self, users: Ints) -> "Interactions":
+        return self._taken(*rows_of_users(self.start, users))
+
+    def where(self, kept: Flags) -> "Interactions":
+        """Only these rows. Every user keeps their position."""
+        rows = np.flatnonzero(kept)
+        return self._taken(rows.searchsorted(self.start), rows)
+
+    def beside(self, other: "Interactions") -> "Interactions":
+        """Each user's beers here and then theirs in `other`, with no times or amounts."""
+        user = np.concatenate([owners(self.start), owners(other.start)])
+        beer = np.concatenate([self.beer, other.beer])[np.argsort(user, kind="stable")]
+        return Interactions(self.start + other.start, beer, None, None)
+
+    def find(self, user: Ints, beer: Ints) -> Ints:
+        """The row of each of these pairs, or UNKNOWN."""
+        keys = np.append(owners(self.start).astype(np.int64) << 32 | self.beer, UNKNOWN)
+        order, wanted = np.argsort(keys, kind="stable"), user.astype(np.int64) << 32 | beer
+        rows = order.take(keys[order].searchsorted(wanted), mode="clip")
+        return np.where((keys[rows] == wanted) & (beer != UNKNOWN), rows, UNKNOWN)
+
+    def _taken(self, start: Ints, rows: Ints) -> "Interactions":
+        optional = (self.time, self.amount, self.rating)
+        time, amount, rating = (None if part is None else part[rows] for part in optional)
+        return Interactions(start, self.beer[rows], time, amount, rating)
+
+
+def rows_of_users(start: Ints, users: Ints) -> tuple[Ints, Ints]:
+    """The row pointer of a sparse matrix with only these users, and where its entries come from."""
+    first = start[users]
+    counts = start[users + 1] - first
+    own = np.append(0, counts.cumsum())
+    return own, np.arange(own[-1]) + (first - own[:-1]).repeat(counts)
+
+
+def owners(start: Ints) -> Ints:
+    """The row of each entry of a sparse matrix."""
+    return np.repeat(np.arange(len(start) - 1, dtype=np.int32), np.diff(start))
 
 
 @dataclass(frozen=True)

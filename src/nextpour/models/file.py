@@ -14,14 +14,16 @@ from safetensors.numpy import save_file
 from nextpour.arrays import Array
 from nextpour.errors import ModelFileError
 from nextpour.models.catalogue import Catalogue
-from nextpour.models.data import UNKNOWN, Dataset, Traits
-from nextpour.models.model import Model
+from nextpour.models.choice import Choice
+from nextpour.models.data import UNKNOWN, Dataset, Interactions, Traits
+from nextpour.models.model import LazyChoice, Model
+from nextpour.models.raters import scorer_for
 from nextpour.models.registry import make_options, scorer_type
 from nextpour.output import StrPath, replacing
 from nextpour.reading.tables import BEER_SCHEMA, Scale
 from nextpour.storage import Stored, pack_table, prefixed
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # which added `had` and `choice`; a file without them is read as it stands
 _HEADER_KEY = "nextpour"
 _OPENING = b'{"__metadata__":{"nextpour"'  # follows the header's 8-byte length
 
@@ -88,9 +90,16 @@ def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path:
         flavour=None if flavours is None else flavours.vectors,
     )
     data = _dataset(stored.section("ratings"), len(users), traits)
-    scorer = scorer_type(algorithm).restore(stored.section("scorer"), data, options)
+    restore = scorer_type(algorithm).restore
+    scorer = scorer_for(data, lambda rated: restore(stored.section("scorer"), rated, options))
+    choice = None
+    if stored.section("choice").contents():
+        choice = Choice.restore(stored.section("choice"), beers.height)
     catalogue, recalls = Catalogue(beers, site, traits), bool(header.get("recalls_ratings"))
-    return Model(algorithm, options, scorer, data, users, catalogue, flavours, id_types, recalls)
+    return Model(
+        algorithm, options, scorer, data, users, catalogue, flavours, id_types, recalls,
+        interactions=_interactions(stored.section("had"), data), learned=LazyChoice(choice),
+    )  # fmt: skip
 
 
 def _arrays(model: Model) -> dict[str, Array]:
@@ -99,12 +108,18 @@ def _arrays(model: Model) -> dict[str, Array]:
     ratings["scale"] = np.array([data.scale.low, data.scale.high], dtype=np.float64)
     if data.time is not None:
         ratings["time"] = data.time
+    # What `had` shares with the ratings is stored once.
+    had = {name: getattr(model.had, name) for name in ("start", "beer", "time", "amount")}
+    had = {name: v for name, v in had.items() if v is not None and v is not ratings.get(name)}
+    choice = model.learned.choice
     return {
         "users": pack_table(model.users.to_frame("user")),
         "beers.table": pack_table(model.catalogue.as_trained.select(*BEER_SCHEMA)),
         "beers.style": traits.style,
         "beers.brewery": traits.brewery,
         **prefixed("ratings", ratings),
+        **prefixed("had", had),
+        **prefixed("choice", choice.arrays() if choice else {}),
         **prefixed("scorer", model.scorer.arrays()),
         **prefixed("flavour", {} if model.flavours is None else model.flavours.arrays()),
     }
@@ -167,3 +182,15 @@ def _dataset(stored: Stored, user_count: int, traits: Traits) -> Dataset:
         brewery_count=int(traits.brewery.max()) + 1,
         scale=Scale(low, high),
     )
+
+
+def _interactions(stored: Stored, data: Dataset) -> Interactions | None:
+    if not stored.contents():
+        return None
+    start, beer, time = data.start, data.beer, data.time
+    if "beer" in stored:
+        beer = stored.indices("beer", None, below=data.beer_count)
+        start = stored.starts("start", data.user_count, len(beer))
+        time = stored.floats("time", len(beer), gaps=True) if "time" in stored else None
+    amount = stored.floats("amount", len(beer)) if "amount" in stored else None
+    return Interactions(start, beer, time, amount)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -14,7 +15,16 @@ from nextpour.beer.matching import drinks_of
 from nextpour.compute import in_parallel, spans
 from nextpour.errors import InputError, NotFoundError
 from nextpour.models.catalogue import Catalogue, position_in, positions_in
-from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
+from nextpour.models.data import (
+    PUBLIC_RATERS,
+    UNKNOWN,
+    Dataset,
+    Interactions,
+    Query,
+    Traits,
+    owners,
+    rows_of_users,
+)
 from nextpour.output import StrPath
 from nextpour.progress import log_notes
 from nextpour.reading.pairs import read_pairs
@@ -37,14 +47,16 @@ if TYPE_CHECKING:
     from nextpour.drinker.learning import HistorySource
     from nextpour.drinker.wishes import Phrases
     from nextpour.flavour.profiles import Profiles
+    from nextpour.models.choice import Choice
     from nextpour.models.contract import Options, Prediction, Scorer
+    from nextpour.picks.choose import By
+    from nextpour.picks.similar import SimilarBy
     from nextpour.picks.stock import Among
 
 _FALLBACKS = [None, "unknown user", "unknown beer", "unknown user and beer"]
 _DAY_IN_MILLISECONDS = 86_400_000
 _SEARCHED_AT_ONCE = 32_768
 OWN_RATING_WEIGHT = 0.62  # how far one rating of a beer decides the next rating of it
-PUBLIC_RATERS = 5  # a stranger is shown nothing that rests on fewer people
 
 Index = TypeVar("Index")
 
@@ -55,6 +67,15 @@ class FactorTables(NamedTuple):
     users: pl.DataFrame
     beers: pl.DataFrame
     offset: float
+
+
+@dataclass
+class LazyChoice:
+    """The model of choice, which is fitted on first use if training or the file left it out."""
+
+    choice: "Choice | None" = None
+    seed: int = 0
+    lock: Lock = field(default_factory=Lock)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -71,6 +92,8 @@ class Model:
     id_types: Mapping[str, str] = field(default_factory=dict)  # of ids that were not given as text
     recalls_ratings: bool = True  # whether `bayes` leans to a user's own rating of the very beer
     least_raters: int = 0  # a beer with fewer is scored as one never seen
+    interactions: Interactions | None = None  # see `had`; None where the ratings say it all
+    learned: LazyChoice = field(default_factory=LazyChoice)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickled as in its file, so that no index or cache goes along."""
@@ -83,11 +106,13 @@ class Model:
         return f"<{self}>"
 
     def __str__(self) -> str:
-        return (
-            f"{self.algorithm} model of {counted(len(self.data), 'rating')} out of "
-            f"{self.scale.high:g}, {counted(len(self.users), 'user')} and "
-            f"{counted(len(self.catalogue), 'beer')}"
-        )
+        who = f"{counted(len(self.users), 'user')} and {counted(len(self.catalogue), 'beer')}"
+        unrated = counted(len(self.had) - len(self.data), "unrated pair")
+        if not self.has_ratings:
+            return f"model of choice for {unrated}, {who}"
+        ratings = f"{counted(len(self.data), 'rating')} out of {self.scale.high:g}"
+        more = f", {unrated}" * (len(self.had) > len(self.data))
+        return f"{self.algorithm} model of {ratings}{more}, {who}"
 
     def summary(self) -> dict[str, Any]:
         """What the model is and what it was trained on, ready for JSON."""
@@ -95,6 +120,7 @@ class Model:
             "algorithm": self.algorithm,
             "options": self.options.model_dump(mode="json"),
             "ratings": len(self.data),
+            "unrated": len(self.had) - len(self.data),
             "users": len(self.users),
             "beers": len(self.catalogue),
             "scale": [self.scale.low, self.scale.high],
@@ -105,6 +131,30 @@ class Model:
     @property
     def scale(self) -> Scale:
         return self.data.scale
+
+    @property
+    def has_ratings(self) -> bool:
+        return bool(len(self.data))
+
+    @cached_property
+    def had(self) -> Interactions:
+        """All that each user has had, rated or not."""
+        data = self.data
+        had = self.interactions or Interactions(data.start, data.beer, data.time, None)
+        return had.rated_as(data)
+
+    @property
+    def choice(self) -> "Choice":
+        from nextpour.models.choice.fitting import fit_choice
+
+        with (learned := self.learned).lock:
+            learned.choice = learned.choice or fit_choice(self.had, self.data, learned.seed)
+            return learned.choice
+
+    def with_choice(self) -> Self:
+        """The model, once its model of choice is fitted."""
+        _ = self.choice
+        return self
 
     def save(self, path: StrPath) -> None:
         """Write the model's one file, which only its owner can read.
@@ -123,6 +173,10 @@ class Model:
         likes: "Phrases" = None,
         dislikes: "Phrases" = None,
         everyone: bool = False,
+        by: "By" = "choice",
+        repeats: bool = False,
+        skip: "Among | None" = None,
+        reasons: bool = False,
         among: "Among | None" = None,
         at: "Moment" = None,
         top: int | None = 10,
@@ -136,12 +190,14 @@ class Model:
         dates: DateOrder | None = None,
         encoding: str | None = None,
     ) -> pl.DataFrame:
-        """The best beers that a drinker has not had, in the columns that `pick` gives.
+        """The beers that a drinker is likeliest to try and like, in the columns that `pick` gives.
 
         The drinker is a `user` of the model, or is known by a `history`, `likes` or `dislikes`.
-        A list of users, or `everyone`, gives each one's top beers instead, without reasons.
-        `among` limits the choice to the beers that it lists. `new_only` always holds, and
-        `top=None` ranks every beer.
+        A list of users, or `everyone`, gives a shorter row for each one's top beers, with
+        `reasons` on request. `by="rating"` orders by predicted rating alone. Beers that
+        they have had are left out, whatever `new_only` says, unless `repeats` are allowed. `among`
+        limits the choice to the beers that it lists, and `skip` leaves out those of an earlier
+        list. `top=None` ranks every beer.
         """
         from nextpour.api import Filters, Picks, recommendations
 
@@ -149,20 +205,56 @@ class Model:
         answer = recommendations(
             self, user, history, likes, dislikes, everyone, among, at, top, filters,
             Hints(column, scale, dates, encoding),
+            by=by, repeats=repeats, skip=skip, reasons=reasons,
         )  # fmt: skip
         log_notes(answer.notes)
         return self.typed(answer.frame()) if isinstance(answer, Picks) else pl.concat(answer.parts)
 
     def similar(
-        self, beer: str | int | None = None, *, user: str | int | None = None, top: int = 10
+        self,
+        beer: str | int | None = None,
+        *,
+        user: str | int | None = None,
+        all: bool = False,
+        by: "SimilarBy" = "likeness",
+        top: int = 10,
     ) -> pl.DataFrame:
-        """The beers most like `beer` (an id or a name), or the users most like `user`."""
+        """The beers most like `beer` (an id or a name), or the users most like `user`.
+
+        `by="together"` gives the beers that the same people had. `all` gives a list for each beer,
+        whose id is in `to`.
+        """
         from nextpour.api import similar
 
-        return self.typed(similar(self, beer, user, top))
+        return pl.concat(similar(self, beer, user, all, by, top))
+
+    def stock(
+        self,
+        among: "Among | None" = None,
+        *,
+        offered: "Among | None" = None,
+        at: "Moment" = None,
+        top: int = 10,
+        style: str | None = None,
+        max_abv: float | None = None,
+        beer_only: bool = False,
+        column: Mapping[str, str] | None = None,
+        encoding: str | None = None,
+    ) -> pl.DataFrame:
+        """What to stock next, beside the beers in `among`: of those `offered`, or else of all.
+
+        A beer `appeals_to` the users in whose top three it would be. `customers` counts those of
+        them to whom no beer higher in the table appeals.
+        """
+        from nextpour.api import Filters, stock
+
+        filters = Filters(style=style, max_abv=max_abv, beer_only=beer_only)
+        return stock(self, among, offered, at, top, filters, Hints(column, encoding=encoding))
 
     def factors(self) -> FactorTables:
         """The learned vectors: `users` and `beers`, each a table of ids and `factors`."""
+        if not self.has_ratings:
+            raise InputError("The model was trained on no ratings, so it has no factors.")
         if (learned := self.scorer.factors()) is None:
             raise InputError(f"{self.algorithm} learns no factors.", "Train bayes or temporal.")
         users = self.users.to_frame("user").with_columns(factors=learned.users)
@@ -171,22 +263,29 @@ class Model:
 
     def without_users(self, users: Collection[str | int]) -> Self:
         """The model without these users' ids, ratings and tastes. Nothing is trained again."""
-        counts = np.diff(self.data.start)
-        keep = ~np.isin(np.arange(len(counts)), [self.user_position(user) for user in users])
+        from nextpour.models.raters import keep_users
+
+        keep = ~np.isin(np.arange(len(self.users)), [self.user_position(user) for user in users])
         if keep.all():
             return self
         if not keep.any():
             raise InputError("That would leave the model with no users.", "Delete it instead.")
-        kept, rows = np.flatnonzero(keep), keep.repeat(counts)
-        data = replace(
-            self.data,
-            start=np.append(0, counts[kept].cumsum()),
-            beer=self.data.beer[rows],
-            rating=self.data.rating[rows],
-            time=None if self.data.time is None else self.data.time[rows],
+        kept, data, choice = np.flatnonzero(keep), self.data, self.learned.choice
+        start, rows = rows_of_users(data.start, kept)
+        time = None if data.time is None else data.time[rows]
+        data = replace(data, start=start, beer=data.beer[rows], rating=data.rating[rows], time=time)
+        had = self.interactions and self.interactions.of_users(kept)
+        if had and self.had.beer is self.data.beer:
+            had = replace(had, start=start, beer=data.beer, time=time)
+        gone = self.had.of_users(np.flatnonzero(~keep))
+        return replace(
+            self,
+            scorer=keep_users(self.scorer, kept, data),
+            data=data,
+            users=self.users.gather(kept),
+            interactions=had,
+            learned=LazyChoice(choice and choice.forgetting(gone), self.learned.seed),
         )
-        scorer = self.scorer.keep_users(kept, data)
-        return replace(self, scorer=scorer, data=data, users=self.users.gather(kept))
 
     def predict(
         self,
@@ -200,6 +299,7 @@ class Model:
 
         `low` and `high` bound an 80% interval, and are absent if the algorithm has none.
         `fallback` names what the model had no ratings for, and is otherwise null.
+        `predicted` is null if the model was trained on no ratings.
         """
         read = read_pairs(pairs, Hints(column=column, dates=dates, encoding=encoding))
         log_notes(read.report.notes)
@@ -209,6 +309,9 @@ class Model:
         if self.own_rating_weight:
             found = self._recalling(found, self._own_ratings(user, beer))
         figures = {"predicted": found.mean, "low": found.low, "high": found.high}
+        if not self.has_ratings:
+            nothing = pl.lit(None, pl.Float64).alias("predicted")
+            return read.given.with_columns(nothing, self.fallbacks(user, beer))
         return read.given.with_columns(
             *(pl.Series(name, self.clip(v)) for name, v in figures.items() if v is not None),
             self.fallbacks(user, beer),
@@ -222,6 +325,11 @@ class Model:
         """
         return OWN_RATING_WEIGHT * (self.recalls_ratings and self.scorer.reads_traits)
 
+    def recalled(self, user: Ints, beer: Ints, predicted: Floats) -> Floats:
+        """These predictions, each leaning to any rating that the user gave that very beer."""
+        own = self._own_ratings(user, beer)
+        return predicted + self.own_rating_weight * np.nan_to_num(own - predicted)
+
     def _own_ratings(self, user: Ints, beer: Ints) -> Floats:
         """Each pair's rating or NaN."""
         blocks = [slice(*span) for span in spans(max(len(user), 1), _SEARCHED_AT_ONCE)]
@@ -230,6 +338,7 @@ class Model:
     def _searched(self, user: Ints, beer: Ints) -> Floats:
         """A binary search of every user's row at once."""
         data = self.data
+        user = np.where(self.rating_counts[user] > 0, user, UNKNOWN)
         at, end = data.start[user], np.where(user == UNKNOWN, 0, data.start[user + 1])
         last = np.maximum(end - 1, 0)
         for bit in reversed(range(int((end - at).max(initial=0)).bit_length())):
@@ -269,11 +378,22 @@ class Model:
 
     def typed(self, table: pl.DataFrame) -> pl.DataFrame:
         """`table`, with ids of the types that the model was given."""
-        return restore_ids(table, self.id_types)
+        return restore_ids(table, {**self.id_types, "to": self.id_types.get("beer", "")})
 
     @cached_property
     def mean_rating(self) -> float:
-        return float(self.data.rating.mean())
+        return float(self.data.rating.mean()) if self.has_ratings else np.nan
+
+    @cached_property
+    def rating_counts(self) -> Ints:
+        """How many beers each user rated, and last 0 for an unknown one."""
+        return np.append(np.diff(self.data.start), 0)
+
+    @cached_property
+    def drinker_counts(self) -> Ints:
+        """How many had each beer, rated or not, where that may be told."""
+        counts = np.bincount(self.had.beer, minlength=len(self.catalogue))
+        return np.where(counts >= self.least_raters, counts, 0)
 
     @cached_property
     def rater_counts(self) -> Ints:
@@ -282,8 +402,8 @@ class Model:
         return np.where(counts >= self.least_raters, counts, 0)
 
     def fallbacks(self, user: Ints, beer: Ints) -> pl.Series:
-        unrated = self.rater_counts[beer] == 0
-        return pl.Series("fallback", _FALLBACKS).gather((user == UNKNOWN) + 2 * unrated)
+        unrated, stranger = self.rater_counts[beer] == 0, self.rating_counts[user] == 0
+        return pl.Series("fallback", _FALLBACKS).gather(stranger + 2 * unrated)
 
     def user_positions(self, ids: pl.Series) -> Ints:
         return positions_in(self.users, ids)
@@ -382,25 +502,45 @@ class Model:
 
         `first` and `last` limit it to a range of users, by position.
         """
-        data, start = self.data, self.data.start[first : None if last is None else last + 1]
-        span = slice(start[0], start[-1])
-        beers = data.beer[span]
-        days = np.full(len(beers), np.nan) if data.time is None else data.time[span]
-        milliseconds = pl.Series("time", (days * _DAY_IN_MILLISECONDS).round(), nan_to_null=True)
-        user = np.repeat(np.arange(first, first + len(start) - 1), np.diff(start))
-        return pl.DataFrame(
-            [
-                self.users.gather(user).alias("user"),
-                *self.catalogue.beers[beers],
-                as_written(pl.Series("rating", data.rating[span])),
-                (milliseconds.cast(pl.Int64) * 1000).cast(pl.Datetime("us")),
-            ]
+        rows, span = self._rows(self.data, first, last)
+        rating = as_written(pl.Series("rating", self.data.rating[span]))
+        return rows.insert_column(rows.width - 1, rating)
+
+    def all_rows(self, first: int = 0, last: int | None = None) -> pl.DataFrame:
+        """`ratings` with a `quantity` of 1, and a row with no rating for all else that was had."""
+        rated = self.ratings(first, last).with_columns(quantity=pl.lit(1.0))
+        if self.interactions is None:
+            return rated
+        had, span = self._rows(self.had, first, last)
+        amount = 1.0 if self.had.amount is None else pl.Series(self.had.amount[span])
+        ones = rated.select("user", "beer", one="quantity")
+        rest = (
+            had.with_columns(quantity=amount)
+            .join(ones, on=["user", "beer"], how="left", maintain_order="left")
+            .with_columns(pl.col("quantity") - pl.col("one").fill_null(0))
+            .filter(pl.col("quantity") > 0)
         )
+        return pl.concat([rated, rest.drop("one")], how="diagonal_relaxed")
+
+    def _rows(
+        self, table: Dataset | Interactions, first: int, last: int | None
+    ) -> tuple[pl.DataFrame, slice]:
+        start = table.start[first : None if last is None else last + 1]
+        span = slice(start[0], start[-1])
+        beers = table.beer[span]
+        days = np.full(len(beers), np.nan) if table.time is None else table.time[span]
+        milliseconds = pl.Series("time", (days * _DAY_IN_MILLISECONDS).round(), nan_to_null=True)
+        columns = [
+            self.users.gather(first + owners(start)).alias("user"),
+            *self.catalogue.beers[beers],
+            (milliseconds.cast(pl.Int64) * 1000).cast(pl.Datetime("us")),
+        ]
+        return pl.DataFrame(columns), span
 
     def history_of(self, user: str | int) -> History:
-        """The ratings by this user that the model was trained on."""
+        """What this user had had when the model was trained."""
         position, unknown = self.known_user(user), pl.lit(None, pl.Float64)
-        rows = self.ratings(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
+        rows = self.all_rows(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
         rows = rows.select(*DRINK_SCHEMA, "rating", "time").sort("time", maintain_order=True)
         return History(rows, self.scale, self.catalogue.site, ReadReport(f"user '{user}'"))
 

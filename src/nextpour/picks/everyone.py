@@ -1,27 +1,157 @@
-"""The best unrated beers for many of a model's users, a batch of users at a time."""
+"""A list for each of many of a model's users, a batch of users at a time."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from nextpour.arrays import Floats, Ints, top_k
-from nextpour.compute import Span, in_parallel, serial_blas, spans
-from nextpour.drinker.features import ModelFeatures
+from nextpour.compute import in_parallel, serial_blas, spans
+from nextpour.drinker.features import DrinkFeatures, ModelFeatures
+from nextpour.models.data import UNKNOWN, Interactions, owners, rows_of_users
 from nextpour.models.model import Model
-from nextpour.picks.filters import Filters
+from nextpour.picks.choose import By, Chooser, Grounds, user_means, users_of
+from nextpour.picks.explain import choice_reasons
+from nextpour.picks.filters import NO_FILTERS, Filters
 from nextpour.picks.stock import Stock, in_tiers
 from nextpour.progress import task
 
-_SCORES_A_BLOCK = 2_000_000
+Predict = Callable[[Ints, Ints], Floats]  # from users and a row of beers for each, to ratings
+_SCORES_A_BLOCK, _USERS_A_BLOCK = 2_000_000, 1024
 _ROWS_A_BATCH = 100_000
 _CHOICES_A_PLACE = 10  # from which `varied` chooses
 
 
+class Ranked(NamedTuple):
+    """A row for each user, best first."""
+
+    beer: Ints  # UNKNOWN where too few are left
+    predicted: Floats
+    grounds: Grounds | None = None
+
+
+def recommend_to_users(
+    model: Model,
+    everyone: Ints,
+    stock: Stock,
+    day: float,
+    top: int,
+    filters: Filters = NO_FILTERS,
+    by: By = "choice",
+    repeats: bool = False,
+    reasons: bool = True,
+) -> Iterator[pl.DataFrame]:
+    """Frames of `user`, `position`, the beer's columns, `predicted` and, by choice, `reasons`."""
+    depth = top * _CHOICES_A_PLACE if filters.varied else top
+    ranker: ByChoice | _ByRating = (
+        ByChoice(model, stock, day, filters, repeats, reasons)
+        if by == "choice"
+        else _ByRating(model, stock, day, filters, repeats)
+    )
+    with task("Recommending", len(everyone)) as advance:
+        for first, last in spans(max(len(everyone), 1), max(_ROWS_A_BATCH // depth, 1)):
+            users = everyone[first:last]
+            found = ranker.best(users, min(depth, len(ranker.beers)))
+            kept = found.beer != UNKNOWN
+            if filters.varied:
+                features, rows = ranker.features(found.beer[kept])
+                for row, own in enumerate(np.split(rows, kept.sum(axis=1).cumsum())[:-1]):
+                    kept[row, kept[row]] = np.isin(own, filters.select(features, own, top))
+            position = kept.cumsum(axis=1)
+            kept &= position <= top
+            columns = [
+                model.users.gather(users[np.nonzero(kept)[0]]).alias("user"),
+                pl.Series("position", position[kept]),
+                *ranker.beers[found.beer[kept]],
+                pl.Series("predicted", model.clip(found.predicted[kept]), nan_to_null=True),
+            ]
+            if found.grounds:
+                grounds = Grounds._make(column[kept.ravel()] for column in found.grounds)
+                columns.append(choice_reasons(grounds, ranker.beers))
+            yield pl.DataFrame(columns)
+            advance(len(users))
+
+
+class ByChoice:
+    """By the chance that a user will try a beer and like it."""
+
+    def __init__(
+        self,
+        model: Model,
+        stock: Stock,
+        day: float,
+        filters: Filters = NO_FILTERS,
+        repeats: bool = False,
+        reasons: bool = False,
+        predict: Predict | None = None,
+    ) -> None:
+        """`predict` stands in for the model's own algorithm."""
+        self.model, self.chooser = model, Chooser(model, day, stock.others)
+        self.beers, self.repeats, self.reasons = self.chooser.beers, repeats, reasons
+        self.offer = self.chooser.offer(self.chooser.allowed(stock.listed, filters))
+        self.skipped = stock.skipped_by_user(model, self.beers)
+        self.predict = predict or self._predict
+
+    def features(self, beers: Ints) -> tuple[DrinkFeatures, Ints]:
+        """Features that cover these beers, and each one's row among them."""
+        distinct, rows = np.unique(beers, return_inverse=True)
+        return self.chooser.features(distinct), rows
+
+    def best(self, users: Ints, top: int) -> Ranked:
+        size = min(_USERS_A_BLOCK, max(_SCORES_A_BLOCK // (40 * top), 1))
+        blocks = [users[first:last] for first, last in spans(max(len(users), 1), size)]
+        with serial_blas:  # each of our threads has a block of its own
+            parts = in_parallel(lambda block: self._best(block, top), blocks)
+        beer, predicted, grounds = zip(*parts, strict=True)
+        joined = (
+            Grounds._make(map(np.concatenate, zip(*grounds, strict=True))) if self.reasons else None
+        )
+        return Ranked(np.concatenate(beer), np.concatenate(predicted), joined)
+
+    def _best(self, users: Ints, top: int) -> Ranked:
+        model, lead = self.model, None
+        drinkers = users_of(model, users, self.repeats, self.skipped)
+        found = self.chooser.candidates(drinkers, self.offer, top)
+        predicted: Floats = np.full(found.beer.shape, np.nan)
+        if model.has_ratings and (found.beer != UNKNOWN).any():
+            predicted = self.predict(users, found.beer.clip(0))
+            lead = predicted - model.index(user_means)[users, None]
+        columns = np.argsort(-found.scores(lead), axis=1)[:, :top]
+        best, predicted = found.take(columns), np.take_along_axis(predicted, columns, 1)
+        return Ranked(best.beer, predicted, best.grounds() if self.reasons else None)
+
+    def _predict(self, users: Ints, beers: Ints) -> Floats:
+        """One table for all the beers that these users share is quicker than their pairs."""
+        model, day, count = self.model, self.chooser.day, len(self.model.catalogue)
+        wanted, outside = np.zeros(len(self.beers), bool), beers >= count
+        wanted[beers] = wanted[0] = True
+        distinct, column = np.flatnonzero(wanted[:count]).astype(np.int32), wanted.cumsum() - 1
+        score, columns = (
+            model.scorer.catalogue_scorer(model.data, distinct, day),
+            column[beers * ~outside],
+        )
+        blocks = spans(len(users), max(_SCORES_A_BLOCK // 4 // len(distinct), 16))
+        predicted = np.vstack(
+            [np.take_along_axis(score(users[a:b]), columns[a:b], 1) for a, b in blocks]
+        )
+        user = np.broadcast_to(users[:, None], beers.shape)
+        if outside.any() and (traits := self.chooser.others.traits):
+            unknown, traits = np.full(outside.sum(), UNKNOWN), traits.take(beers[outside] - count)
+            predicted[outside] = model.scorer.predict(
+                model.query(user[outside], unknown, day, traits)
+            ).mean
+        if self.repeats:
+            return model.recalled(user.ravel(), beers.ravel(), predicted.ravel()).reshape(
+                beers.shape
+            )
+        return predicted
+
+
 @dataclass(frozen=True)
 class _Tier:
-    """Some candidates, ready to be ranked for any users."""
+    """Some candidates, ready to be ranked by rating for any users."""
 
     model: Model
     beers: Ints
@@ -34,69 +164,55 @@ class _Tier:
         column_of[beers] = np.arange(len(beers))
         return cls(model, beers, column_of, model.scorer.catalogue_scorer(model.data, beers, day))
 
-    def best(self, users: Ints, top: int) -> tuple[Ints, Floats]:
-        """Each user's best beers and their scores, which are -inf where too few are left."""
-        data = self.model.data
-        columns = np.zeros((len(users), min(top, len(self.beers))), np.int32)
-        best = np.empty(columns.shape, np.float32)
+    def best(self, users: Ints, top: int, closed: list[Interactions], repeats: bool) -> Ranked:
+        def block(own: Ints) -> tuple[Ints, Floats]:
+            scores = np.ascontiguousarray(self.score(own), np.float32)
+            if repeats:
+                row, column, beer = self._cells(self.model.had, own)
+                scores[row, column] = self.model.recalled(own[row], beer, scores[row, column])
+            for table in closed:
+                scores[self._cells(table, own)[:2]] = -np.inf
+            return top_k(scores, top)
 
-        def fill(span: Span) -> None:
-            rows = slice(*span)
-            first = data.start[users[rows]]
-            counts = data.start[users[rows] + 1] - first
-            ratings = np.arange(counts.sum()) + (first - counts.cumsum() + counts).repeat(counts)
-            row, column = np.arange(len(counts)).repeat(counts), self.column_of[data.beer[ratings]]
-            scores = np.ascontiguousarray(self.score(users[rows]), np.float32)
-            scores[row[column >= 0], column[column >= 0]] = -np.inf
-            columns[rows], best[rows] = top_k(scores, columns.shape[1])
+        size = max(_SCORES_A_BLOCK // len(self.beers), 16)
+        with serial_blas:
+            found = in_parallel(block, [users[a:b] for a, b in spans(len(users), size)])
+        columns, scores = map(np.vstack, zip(*found, strict=True))
+        return Ranked(np.where(np.isfinite(scores), self.beers[columns], UNKNOWN), scores)
 
-        with serial_blas:  # each of our threads has a block of its own
-            in_parallel(fill, spans(len(users), max(_SCORES_A_BLOCK // len(self.beers), 16)))
-        return self.beers[columns], best
-
-
-def recommend_to_users(
-    model: Model, everyone: Ints, stock: Stock, day: float, top: int, filters: Filters
-) -> Iterator[pl.DataFrame]:
-    """Frames of `user`, `position`, the beer's columns and `predicted`, for these positions."""
-    allowed = stock.listed
-    if filters.need_features:
-        allowed = allowed & filters.allows(model.index(ModelFeatures).catalogue)
-    tiers = [_Tier.of(model, beers, day) for beers in in_tiers(model, allowed)]
-    depth = min(top * _CHOICES_A_PLACE if filters.varied else top, len(model.catalogue))
-    with task("Recommending", len(everyone)) as advance:
-        for first, last in spans(max(len(everyone), 1), max(_ROWS_A_BATCH // depth, 1)):
-            users = everyone[first:last]
-            beers, scores = _best_of_tiers(tiers, users, depth)
-            kept = np.isfinite(scores)
-            if filters.varied:
-                for row, own in enumerate(beers):
-                    chosen = filters.select(
-                        model.index(ModelFeatures).catalogue, own[kept[row]], top
-                    )
-                    kept[row] &= np.isin(own, chosen)
-            position = kept.cumsum(axis=1)
-            kept &= position <= top
-            yield pl.DataFrame(
-                [
-                    model.users.gather(users[np.nonzero(kept)[0]]).alias("user"),
-                    pl.Series("position", position[kept]),
-                    *model.catalogue.beers[beers[kept]],
-                    pl.Series("predicted", model.clip(scores[kept])),
-                ]
-            )
-            advance(len(users))
+    def _cells(self, table: Interactions, users: Ints) -> tuple[Ints, Ints, Ints]:
+        """The row, the column and the beer of each of these users' pairs that is in this tier."""
+        start, rows = rows_of_users(table.start, users)
+        beer = table.beer[rows]
+        here = self.column_of[beer] >= 0
+        return owners(start)[here], self.column_of[beer[here]], beer[here]
 
 
-def _best_of_tiers(tiers: list[_Tier], users: Ints, top: int) -> tuple[Ints, Floats]:
-    """Each tier's best, side by side. A later tier is scored only for users who are still short."""
-    beers = np.zeros((len(users), 0), np.int32)
-    scores = np.zeros((len(users), 0), np.float32)
-    for tier in tiers:
-        if not (short := np.isfinite(scores).sum(axis=1) < top).any():
-            break
-        found, values = tier.best(users[short], top)
-        more = ((0, 0), (0, found.shape[1]))
-        beers, scores = np.pad(beers, more), np.pad(scores, more, constant_values=-np.inf)
-        beers[short, -found.shape[1] :], scores[short, -found.shape[1] :] = found, values
-    return beers, scores
+class _ByRating:
+    def __init__(
+        self, model: Model, stock: Stock, day: float, filters: Filters, repeats: bool
+    ) -> None:
+        self.model, self.beers, self.repeats = model, model.catalogue.beers, repeats
+        allowed = stock.listed
+        if filters.need_features:
+            allowed = allowed & filters.allows(model.index(ModelFeatures).catalogue)
+        self.tiers = [_Tier.of(model, beers, day) for beers in in_tiers(model, allowed)]
+        closed = (None if repeats else model.had, stock.skipped_by_user(model, self.beers))
+        self.closed = [table for table in closed if table]
+
+    def features(self, beers: Ints) -> tuple[DrinkFeatures, Ints]:
+        return self.model.index(ModelFeatures).catalogue, beers
+
+    def best(self, users: Ints, top: int) -> Ranked:
+        """Each tier's best, side by side. A later one is scored only for users who are short."""
+        beers = np.zeros((len(users), 0), np.int32)
+        scores = np.zeros((len(users), 0), np.float32)
+        for tier in self.tiers:
+            if not (short := (beers != UNKNOWN).sum(axis=1) < top).any():
+                break
+            found = tier.best(users[short], top, self.closed, self.repeats)
+            width = found.beer.shape[1]
+            more = ((0, 0), (0, width))
+            beers, scores = np.pad(beers, more, constant_values=UNKNOWN), np.pad(scores, more)
+            beers[short, -width:], scores[short, -width:] = found.beer, found.predicted
+        return Ranked(beers, scores)

@@ -1,4 +1,4 @@
-"""Every sentence of a pick, read from the contributions to its prediction.
+"""Every sentence of a pick, read from its prediction or from the model of choice.
 
 A sentence that quotes the drinker's plain figures is given only where those ratings also pull the
 prediction the same way.
@@ -6,12 +6,14 @@ prediction the same way.
 
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
 from nextpour.arrays import Flags, Floats, Ints
+from nextpour.beer.drink import Drink
 from nextpour.beer.names import is_generic
 from nextpour.drinker.averages import GroupAverage, Target
 from nextpour.drinker.config import CONFIG
@@ -32,13 +34,16 @@ from nextpour.drinker.terms import (
     styles,
 )
 from nextpour.models.data import UNKNOWN
+from nextpour.picks.choose import Grounds
 from nextpour.picks.predict import Prediction, own_rating_weight, own_ratings
+from nextpour.picks.results import title_of
 from nextpour.reading.tables import Scale
 from nextpour.text import counted, listed
 
 NOTICEABLE, NOTABLE = 0.03, 0.1  # stars
 UNUSUALLY_STRONG = 0.9  # the share of what a drinker orders that such a drink is stronger than
 GUESS = "A guess: nothing is known of its style or maker"
+_UNRATED = "You have had it, but gave no rating"
 _MOST_REASONS, _MOST_CITED, _ENOUGH_BEERS = 3, 3, 3
 _NOTABLE_STRENGTH = 0.28  # in log ABV: under 4.5% or over 8%
 # For a drink that wins with little to be said for it: where it most beats the others.
@@ -70,6 +75,9 @@ class Reason(NamedTuple):
     kind: ReasonKind = ReasonKind.PERSONAL
 
 
+_PLAIN = Reason("Nothing known of it stands out")
+
+
 def explain(prediction: Prediction, row: int, rivals: Ints | None = None) -> list[Reason]:
     """The reasons to tell, with the largest first. `rivals` are the drinks that it has beaten.
 
@@ -88,7 +96,65 @@ def explain(prediction: Prediction, row: int, rivals: Ints | None = None) -> lis
     else:
         told = _arranged([*reasons, *_advantage(prediction, row, rivals, reasons)], 1)
         told.sort(key=lambda r: (r.kind == ReasonKind.ASIDE, r.effect < 0))
-    return told or [Reason("Nothing known of it stands out")]
+    return told or [_PLAIN]
+
+
+def beside_choice(chosen: list[str], reasons: list[Reason], rated: bool) -> list[Reason]:
+    """Why a beer was chosen, then the first thing for its rating and the first against."""
+    stated = [r for r in reasons if r.kind == ReasonKind.STATED and r.text != _UNRATED]
+    rest = [r for r in reasons if rated and r.kind != ReasonKind.STATED and r != _PLAIN]
+    sides = [[r for r in rest if np.sign(r.effect) == side][:1] for side in (1, -1, 0)]
+    return [*stated, *map(Reason, chosen), *chain(*sides)] or [_PLAIN]
+
+
+def choice_reasons(grounds: Grounds, beers: pl.DataFrame) -> pl.Series:
+    """A list of sentences for each row, from the model of choice. `beers` has their details."""
+    col = pl.col
+
+    def amount(name: str, noun: str) -> pl.Expr:
+        return pl.format(
+            "{} " + noun + "{}",
+            name,
+            pl.when(col(name) != 1).then(pl.lit("s")).otherwise(pl.lit("")),
+        )
+
+    cited = np.unique([grounds.first_cited, grounds.second_cited])
+    cited = cited[cited != UNKNOWN]
+    rows = beers[cited].select(pl.coalesce("name", "beer"), "brewery").rows()
+    titles = pl.repeat(None, len(beers) + 1, dtype=pl.String, eager=True)
+    titles = titles.scatter(
+        cited,
+        pl.Series(
+            [title_of(Drink(name=name, brewery=maker)) for name, maker in rows], dtype=pl.String
+        ),
+    )
+    table = pl.DataFrame(grounds._asdict()).with_columns(
+        first=titles.gather(grounds.first_cited),
+        second=titles.gather(grounds.second_cited),
+        style=beers["style"].gather(grounds.beer),
+        brewery=beers["brewery"].gather(grounds.beer),
+        times=col("times_had").round().cast(pl.Int64),
+    )
+    names = pl.concat_str("first", "second", separator=" and ", ignore_nulls=True)
+    people = col("people").cast(pl.String).str.replace(r"(\d)(\d{3})$", "$1,$2")
+    sentences = [
+        pl.when(col("times") > 1).then(pl.format("You have had {} of these", "times")),
+        pl.when(col("times_had") > 0, col("times") <= 1).then(pl.lit("You have had it before")),
+        pl.when(col("first_cited") >= 0).then(pl.format("People who had {} go on to this", names)),
+        pl.when(col("of_brewery") > 0).then(
+            pl.format("You have had {} from {}", amount("of_brewery", "beer"), "brewery")
+        ),
+        pl.when(col("of_style") > 0).then(
+            pl.format("You often choose {} ({} of your {} beers)", "style", "of_style", "beers_had")
+        ),
+        pl.when(col("people") > 1).then(pl.format("{} people have had it", people)),
+        pl.when(col("people") == 1).then(pl.lit("One person has had it")),
+        pl.when("trending").then(pl.lit("It has been growing in popularity")),
+        pl.when("new").then(
+            pl.lit("Few have had it yet, so it is judged by its brewery and style")
+        ),
+    ]
+    return table.select(reasons=pl.concat_list(sentences).list.drop_nulls()).to_series()
 
 
 def is_guess(prediction: Prediction, row: int) -> bool:
@@ -211,11 +277,11 @@ class _Reasons:
         if self.prediction.fit:
             preferences, move = self.drinker.preferences, self.effect("preferences")
             yield from wishes(preferences, self.prediction.fit, self.row, move)
-        if self.own_row == UNKNOWN:
+        if not self.prediction.had[self.row]:
             return
-        stars, count = self.own_ratings()
+        stars, count = (0, 0) if self.own_row == UNKNOWN else self.own_ratings()
         if not count:
-            yield Reason("You have had it, but gave no rating", kind=ReasonKind.STATED)
+            yield Reason(_UNRATED, kind=ReasonKind.STATED)
             return
         times = f" on average ({count} ratings)" if count > 1 else ""
         gap = stars - self.prediction.usual
@@ -373,7 +439,7 @@ class _TasteReasons(_Reasons):
         assert prediction.forecast
         self.forecast, self.posterior = prediction.forecast, self.drinker.posterior
         self.population, self.beers = self.posterior.population, self.drinker.beers
-        if self.drinker.user != UNKNOWN:
+        if self.drinker.user != UNKNOWN and self.drinker.member:
             self.own_row = UNKNOWN  # an outside drink, which no trained user has had
         self.averages, self.scored = self.drinker.averages, bool(self.forecast.scored[row])
         self.dense = self.features.design.dense[row]

@@ -9,6 +9,7 @@ from nextpour.drinker.preferences import Preferences
 from nextpour.drinker.stars import figure, from_stars
 from nextpour.drinker.wishes import Wish
 from nextpour.errors import Message, Option
+from nextpour.models.data import UNKNOWN
 from nextpour.picks.explain import NOTICEABLE, UNUSUALLY_STRONG
 from nextpour.picks.order import priority, shortfall
 from nextpour.picks.predict import Prediction
@@ -33,11 +34,12 @@ def of_menu(menu: Menu) -> list[Message]:
     return [*menu.report.notes, *menu.notes, *[UNSURE] * menu.unsure]
 
 
-def of_drinker(drinker: Drinker, mood: str | None = None) -> list[Message]:
+def of_drinker(drinker: Drinker, mood: str | None = None, by_choice: bool = False) -> list[Message]:
+    """`by_choice` says that what they have had counts too, rated or not."""
     notes, model = [], drinker.model
-    if not drinker.personal:
+    if not (drinker.personal or (by_choice and (drinker.user != UNKNOWN or len(drinker.beers)))):
         notes.append(NOT_PERSONAL)
-    elif model and drinker.history and not model.scorer.reads_traits:
+    elif model and model.has_ratings and drinker.history and not model.scorer.reads_traits:
         cause = f"{model.algorithm} cannot learn from ratings that it was not trained on"
         notes.append(
             Message(f"{cause}, so these figures are the taste model's, helped by its means.")

@@ -140,6 +140,8 @@ def predict(
     days, model, member = np.full(len(features), days, float), drinker.model, drinker.member
     own_row, share = _own_rows(drinker, features), _model_shares(drinker, features)
     had, usual, estimate, forecast = own_row != UNKNOWN, _usual(drinker), None, None
+    if model and drinker.user != UNKNOWN and model.interactions:  # rated or not
+        had |= np.isin(features.beer, model.had.beer[model.had.rows_of(drinker.user)])
     fit = None
     pull: Floats = np.zeros(len(features))
     if (said := drinker.preferences).wishes:
@@ -208,8 +210,8 @@ def _own_rows(drinker: Drinker, features: DrinkFeatures) -> Ints:
     if drinker.user == UNKNOWN or drinker.member is None:
         return drinker.beers.find(features)
     rated = drinker.member.beer
-    at = rated.searchsorted(features.beer).clip(max=len(rated) - 1)
-    return np.where(rated[at] == features.beer, at, UNKNOWN)
+    at = rated.searchsorted(features.beer)
+    return np.where(np.append(rated, UNKNOWN - 1)[at] == features.beer, at, UNKNOWN)
 
 
 def _model_shares(drinker: Drinker, features: DrinkFeatures) -> Floats:

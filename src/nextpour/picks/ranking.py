@@ -1,5 +1,6 @@
 """The one ranking, of a menu or a catalogue, for a drinker who is already learned."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from nextpour.arrays import Flags, Ints
 from nextpour.compute import spans
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
 from nextpour.drinker.learning import Drinker
+from nextpour.drinker.stars import star_size
 from nextpour.errors import Message
 from nextpour.models.data import UNKNOWN
 from nextpour.picks import explain as sentences
 from nextpour.picks import notes
+from nextpour.picks.choose import By, Chooser, check_by, one_drinker
 from nextpour.picks.filters import NO_FILTERS, USUAL_TOP, Filters, check_top
-from nextpour.picks.order import in_order, priority
+from nextpour.picks.order import in_order, priority, wished
 from nextpour.picks.predict import Prediction, predict
 from nextpour.picks.results import Pick, Picks
 from nextpour.picks.stock import Stock, in_tiers
@@ -30,6 +33,8 @@ _NOTHING_LEFT = Message(
 _SHORTLIST, _BLOCK = 500, 8192  # drinks
 _CHOICES_A_PLACE = 10
 _MATCHES_A_PLACE = 3  # a search in words keeps this many close matches for each place in the list
+_NEW_ONLY = Filters(new_only=True)
+_WISH_STEP = 5.0  # in the units of `wished`: beers within it fit alike
 _RIVALS = 100  # of a long list, beside which its best are explained
 
 
@@ -99,12 +104,80 @@ def recommend(
     at: datetime | None = None,
     top: int | None = USUAL_RECOMMENDATIONS,
     filters: Filters = NO_FILTERS,
+    by: By = "choice",
+    repeats: bool = False,
 ) -> Picks:
-    """The best of `stock` that the drinker has not had. A `position` is a place in the list."""
+    """The best of `stock` that the drinker has not had, or with `repeats` of all of it.
+
+    A `position` is a place in the list.
+    """
     check_top(top)
+    check_by(by, drinker.model, drinker.personal)
     drinker, filters = for_tonight(drinker, filters)
-    offered, day = int(stock.listed.sum()) + len(stock.others), day_of(at)
-    top, filters, rows = top or offered, replace(filters, new_only=True), []
+    offered, by_choice = (
+        int(stock.listed.sum()) + len(stock.others),
+        by == "choice" and bool(drinker.model),
+    )
+    ranked = _by_choice if by_choice else _by_rating
+    rows = ranked(
+        drinker, stock, day_of(at), top or offered, replace(filters, new_only=not repeats)
+    )
+    picks = [row._replace(position=place) for place, row in enumerate(rows, 1)]
+    said = notes.of_drinker(drinker, filters.mood, by_choice) + notes.understood(
+        drinker.preferences
+    )
+    said = [*drinker.notes, *stock.notes, *(said if picks else [_NOTHING_LEFT])]
+    return Picks(picks, [], said, drinker.scale, offered)
+
+
+def _by_choice(
+    drinker: Drinker, stock: Stock, day: float, top: int, filters: Filters
+) -> list[Pick]:
+    """By the chance that they will try a beer and like it, among those that fit their wishes."""
+    model, picks = drinker.model, list[Pick]()
+    assert model is not None
+    chooser, own = Chooser(model, day, stock.others), one_drinker(drinker, not filters.new_only)
+    rated = model.has_ratings or drinker.has_ratings
+    for tier in _by_fit(drinker, chooser, chooser.allowed(stock.listed, filters), top):
+        wanted = top - len(picks)
+        places = wanted * (_CHOICES_A_PLACE if filters.varied else 1)
+        found = chooser.candidates(own, chooser.offer(tier), places)
+        if not len(columns := np.flatnonzero(found.beer[0] != UNKNOWN)):
+            continue
+        found = found.take(columns[None])
+        prediction = predict(drinker, features := chooser.features(found.beer[0]), day)
+        lead = (prediction.stars - prediction.usual) * star_size(model.scale)
+        score = found.scores(lead if rated else None)[0]
+        score += priority(prediction, filters.mood) - prediction.stars
+        rows = np.flatnonzero(~(prediction.had & filters.new_only))
+        order = in_order(features, rows, score, top)
+        shown = filters.select(features, order, wanted)
+        chosen = sentences.choice_reasons(found.take(shown[None]).grounds(), chooser.beers)
+        best = _Best(prediction, shown, shown + 1, rows, 0, order)
+        picks += _picks(best, chosen=chosen.to_list(), rated=rated)
+        if len(picks) == top:
+            break
+    return picks
+
+
+def _by_fit(drinker: Drinker, chooser: Chooser, allowed: Flags, top: int) -> Iterator[Flags]:
+    """The allowed beers in groups, from those that best fit tonight's wishes."""
+    if not drinker.preferences.tonight:
+        yield allowed
+        return
+    fits = [drinker.preferences.fit(features) for features in chooser.all_features()]
+    level = 2 * np.floor(np.hstack([wished(fit) for fit in fits]) / _WISH_STEP)
+    count = len(chooser.model.catalogue)
+    if (closest := _closest_in_flavour(drinker, allowed[:count], top)) is not None:
+        level[:count] += closest
+    for value in np.unique(level[allowed])[::-1]:
+        yield allowed & (level == value)
+
+
+def _by_rating(
+    drinker: Drinker, stock: Stock, day: float, top: int, filters: Filters
+) -> list[Pick]:
+    rows = []
     if stock.others:
         others = drinker.describe(Menu(stock.others, [], None, ReadReport("The stock")))
         rows += _scored(_best(drinker, others, np.arange(len(others)), day, top, filters), filters)
@@ -115,10 +188,7 @@ def recommend(
             rows += _scored(_best(drinker, features, among, day, wanted, filters), filters)
         if stock.others and not number:
             rows.sort(key=lambda row: -row[0])
-    picks = [row._replace(position=place) for place, (_, row) in enumerate(rows[:top], 1)]
-    said = [*notes.of_drinker(drinker, filters.mood), *notes.understood(drinker.preferences)]
-    said = [*drinker.notes, *stock.notes, *(said if picks else [_NOTHING_LEFT])]
-    return Picks(picks, [], said, drinker.scale, offered)
+    return [pick for _, pick in rows[:top]]
 
 
 def _scored(best: _Best, filters: Filters) -> list[tuple[float, Pick]]:
@@ -131,17 +201,23 @@ def day_of(at: datetime | None) -> float:
 
 
 def _tiers(drinker: Drinker, listed: Flags, top: int) -> list[Ints]:
-    """Where all that is asked for is flavours, the beers that best fit them come first."""
     if (model := drinker.model) is None:
         return []
-    words = [one.words for one in drinker.preferences.wishes if one.liked]
-    by_flavour = model.flavours and words and all(map(model.flavours.notes_in, words))
-    fit = model.flavours.search(", ".join(words)) if model.flavours and by_flavour else None
-    if fit is None:
+    if (closest := _closest_in_flavour(drinker, listed, top)) is None:
         return in_tiers(model, listed)
+    return in_tiers(model, listed & closest) + in_tiers(model, listed & ~closest)
+
+
+def _closest_in_flavour(drinker: Drinker, listed: Flags, top: int) -> Flags | None:
+    """Where all that is asked for is flavours, the beers whose reviews best fit them."""
+    model, words = drinker.model, [one.words for one in drinker.preferences.wishes if one.liked]
+    if not (model and model.flavours and words and all(map(model.flavours.notes_in, words))):
+        return None
+    if (fit := model.flavours.search(", ".join(words))) is None:
+        return None
     closest, fit = np.zeros(len(listed), bool), fit * listed * (model.rater_counts[:-1] > 0)
     closest[np.argsort(-fit, kind="stable")[: _MATCHES_A_PLACE * top]] = True
-    return in_tiers(model, listed & closest) + in_tiers(model, listed & ~closest)
+    return closest
 
 
 def _contenders(
@@ -154,9 +230,12 @@ def _contenders(
     """
     model, member = drinker.model, drinker.member
     assert model is not None
-    if not member or member.weight < 1 or drinker.preferences or filters.need_features:
+    if not member or member.weight < 1 or drinker.preferences or filters != _NEW_ONLY:
         return model.index(ModelFeatures).catalogue, beers
-    had = member.beer if drinker.user != UNKNOWN else drinker.beers.features.beer
+    trained = drinker.user != UNKNOWN
+    had = (
+        model.had.beer[model.had.rows_of(drinker.user)] if trained else drinker.beers.features.beer
+    )
     beers = beers[~np.isin(beers, had)]
     mean = member.scorer.predict(model.query(member.user, beers, day)).mean
     favourites = beers[np.argsort(-mean, kind="stable")[: _CHOICES_A_PLACE * top]]
@@ -201,7 +280,13 @@ def picks_at(drinker: Drinker, features: DrinkFeatures, rows: Ints, day: float) 
     return _picks(_Best(prediction, every, rows + 1, every, 0, every))
 
 
-def _picks(best: _Best, explain: int | None = None) -> list[Pick]:
+def _picks(
+    best: _Best,
+    explain: int | None = None,
+    chosen: list[list[str]] | None = None,
+    rated: bool = True,
+) -> list[Pick]:
+    """`chosen` are the reasons from the model of choice. Unless `rated`, they are all there is."""
     prediction, rows = best.prediction, best.rows
     features, model = prediction.features, prediction.drinker.model
     ids = model.catalogue.beers["beer"] if model else None
@@ -215,7 +300,11 @@ def _picks(best: _Best, explain: int | None = None) -> list[Pick]:
         if explain is None or place < explain:
             won = place < min(USUAL_TOP, best.passed // 2)
             reasons = sentences.explain(prediction, row, best.rivals if won else None)
-        mean, low, high = (None if values is None else float(values[row]) for values in figures)
+        if chosen is not None:
+            reasons = sentences.beside_choice(chosen[place], reasons, rated)
+        mean, low, high = (
+            float(one[row]) if rated and one is not None else None for one in figures
+        )
         guessed = features.guessed_style(row)
         picks.append(
             Pick(
@@ -224,16 +313,16 @@ def _picks(best: _Best, explain: int | None = None) -> list[Pick]:
                 brewery=drink.brewery,
                 style=drink.style,
                 abv=drink.abv,
-                predicted=mean or 0.0,
+                predicted=mean,
                 low=low,
                 high=high,
                 had=bool(prediction.had[row]),
                 reasons=[reason.text for reason in reasons],
                 beer=drink.beer if ids is None or beer == UNKNOWN else ids[beer],
                 against=[reason.text for reason in reasons if reason.effect < 0],
-                guess=sentences.is_guess(prediction, row),
+                guess=rated and sentences.is_guess(prediction, row),
                 guessed_style=guessed.name if guessed else None,
-                scored_by=prediction.scored_by(row),
+                scored_by=prediction.scored_by(row) if rated else "choice",
                 price=drink.price,
                 currency=drink.currency,
                 size_ml=drink.size_ml,
@@ -241,7 +330,7 @@ def _picks(best: _Best, explain: int | None = None) -> list[Pick]:
                 confidence=drink.confidence,
                 doubtful=drink.is_doubtful,
                 contributions={
-                    n: part for n, part in zip(names, parts[place], strict=True) if part
+                    n: part for n, part in zip(names, parts[place], strict=True) if part and rated
                 },
             )
         )

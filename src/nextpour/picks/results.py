@@ -47,7 +47,7 @@ class Pick(NamedTuple):
     brewery: str | None
     style: str | None  # as stated
     abv: float | None
-    predicted: float
+    predicted: float | None  # None only in a recommendation that rests on no ratings
     low: float | None  # an 80% interval for the rating, if the model has one
     high: float | None
     had: bool

@@ -14,11 +14,12 @@ HEADER_ROWS = 50  # how far down a header may be
 # Spellings as `key` gives them, the surest first.
 _SPELLINGS = {
     "user": "user userid uid username reviewprofilename userprofilename profilename reviewer "
-    "reviewerid reviewername customer customerid member memberid drinker taster rater person",
+    "reviewerid reviewername customer customerid member memberid drinker taster rater person "
+    "client clientid buyer customeremail customername email",
     "beer": "bid untappdid beerid beerbeerid itemid iid productid movieid beer item bier biere "
-    "cerveza cerveja birra piwo pivo product drink title",
+    "cerveza cerveja birra piwo pivo product drink title sku lineitemsku",
     "name": "beername name nameofbeer itemname productname drinkname biername naam nom nombre "
-    "nome nazwa nazev",
+    "nome nazwa nazev lineitemname",
     "brewery": "brewery breweryname brewer brewername beerbrewery brewedby producer brewingcompany "
     "brauerei brouwerij brasserie cerveceria cervejaria birrificio browar pivovar brand "
     "breweryid brewerid beerbrewerid",
@@ -41,6 +42,7 @@ _SPELLINGS = {
     "url": "beerurl untappdurl untappdlink untappd url link",
     "price": "price cost preis prijs prix precio preco prezzo",
     "size": "size servingsize pour",
+    "quantity": "quantity qty lineitemquantity quantityordered",
     "section": "section menusection",
     "status": "status availability",
 }

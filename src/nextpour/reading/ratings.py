@@ -8,7 +8,7 @@ from operator import and_
 import polars as pl
 
 from nextpour.compute import in_parallel
-from nextpour.errors import InputError, Option
+from nextpour.errors import InputError, Message, Option
 from nextpour.reading import values
 from nextpour.reading.beers import (
     ATTRIBUTES,
@@ -24,12 +24,21 @@ from nextpour.reading.beers import (
 )
 from nextpour.reading.columns import find, is_untappd
 from nextpour.reading.formats import Table, joined, open_table
-from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS, Hints, Ratings, Scale, Source
+from nextpour.reading.tables import (
+    BEER_SCHEMA,
+    NO_HINTS,
+    Hints,
+    Ratings,
+    Scale,
+    Source,
+    exemplified,
+)
 from nextpour.reading.times import past_times, plain_times
 from nextpour.reading.values import Numbering
 from nextpour.text import listed
 
 _FIELDS = ("user", *BEER_SCHEMA, "rating", "time")
+_LARGEST_QUANTITY = 1e6
 _JOINT = "\0\x1f"  # between a name and a brewery
 
 
@@ -40,6 +49,7 @@ def read_ratings(
     beers: Source | None = None,
     site: str | None = None,
     text: bool = False,
+    unrated: bool = False,
     need: Sequence[str] = ("user", "beer", "rating"),
     keep: Sequence[str] = (),
     label: str | None = None,
@@ -47,9 +57,11 @@ def read_ratings(
     """Read ratings, with the reviews' `text` if asked, and `keep`'s columns as they are written.
 
     A row that lacks its user or rating is left out, unless `need` has "text" and not that column.
+    With `unrated`, a row needs no rating and may have a `quantity`.
     `label` names the source in messages.
     """
     site = site.strip().lower() if site else None
+    need = [name for name in need if not (unrated and name == "rating")]
     listing = None if beers is None else open_beers(beers, hints)
     if isinstance(source, Ratings):
         ratings = replace(source, site=site or source.site)
@@ -60,9 +72,22 @@ def read_ratings(
         table = open_table(source, own, what="table of ratings", large=True, prefer="rating")
         table = replace(table, label=label or table.label)
         table.require(*dict.fromkeys([*need, "beer"]))
-        fields = (*_FIELDS, "text") if text or "text" in need else _FIELDS
+        fields = _FIELDS + ("text",) * (text or "text" in need) + ("quantity",) * unrated
+        if unrated and "rating" not in table.columns:
+            _note_no_ratings(table)
         ratings = _read(table, hints, site, fields, need, keep)
     return with_beers(ratings, listing) if listing else ratings
+
+
+def _note_no_ratings(table: Table) -> None:
+    if table.rival_ratings():
+        table.require("rating")
+    cause = f"{table.label} has no rating column, so each row counts as a beer that was had."
+    if set(table.grid.header) <= set(table.columns.values()):
+        table.notes.append(Message(cause))
+    else:
+        option = Option("column", {"rating": "HEADING"})
+        table.notes.append(Message(cause, "If it has one, name it with {option}.", option))
 
 
 def _own_hints(hints: Hints, listing: Table | None) -> Hints:
@@ -87,7 +112,8 @@ def _read(
 
     required = need if "text" in need else _FIELDS
     rows = _identified(rows, table, {n: ids for n, ids in numberings.items() if n in required})
-    rows, scale = _rated(rows, table, hints, site, "rating" in required)
+    rows, scale = _rated(rows, table, hints, site, "rating" in required, "quantity" in fields)
+    rows = _counted(rows, table)
     _require_rows(rows, table)
     rows = _timed(rows, table, hints)
 
@@ -102,7 +128,7 @@ def _read(
         **{name: rows[f"kept {heading}"] for name, heading in kept.items() if name not in rows},
     )
     beers = catalogue_of(ids["beer"], described, site)
-    return Ratings(rows, ids["user"], beers, scale, site, table.report((*_FIELDS, "text")), types)
+    return Ratings(rows, ids["user"], beers, scale, site, table.report((*fields, "text")), types)
 
 
 def _compact(
@@ -114,6 +140,7 @@ def _compact(
         **{name: coder.codes for name, coder in coders.items()},
         "time": lambda written: written if (times := plain_times(written)) is None else times,
         "rating": lambda written: values.plain_numbers(written, pl.Float32),
+        "quantity": lambda written: values.plain_numbers(written, pl.Float32),
         "text": values.prose,
     }
 
@@ -151,22 +178,45 @@ def _identified(rows: pl.DataFrame, table: Table, numberings: dict[str, Numberin
 
 
 def _rated(
-    rows: pl.DataFrame, table: Table, hints: Hints, site: str | None, required: bool
+    rows: pl.DataFrame, table: Table, hints: Hints, site: str | None, required: bool, unrated: bool
 ) -> tuple[pl.DataFrame, Scale]:
     if "rating" not in rows:
-        return rows, Scale(0.0, 5.0)
+        return rows, Scale(0.0, hints.scale or hints.default_scale or 5.0)
     heading, untappd = table.columns["rating"], site == UNTAPPD or is_untappd(table.grid.header)
     scored = values.read_rating_column(
         rows["rating"], heading, hints, table.label, untappd=untappd, many_people=True
     )
     table.notes.extend(scored.notes)
-    ratings = scored.values.cast(pl.Float32)
+    written, ratings = rows["rating"], scored.values.cast(pl.Float32)
     rows = rows.with_columns(ratings)
-    if required and ratings.has_nulls():
+    if unrated and scored.faults:  # a rating that cannot be read throws doubt on its whole row
+        table.omissions.left_out.update(scored.faults)
+        cells = values.as_strings(written).fill_null("")
+        blank = cells.str.contains(values.NOTHING) | cells.str.contains(r"^\s*0*[.,]?0*\s*$")
+        rows = rows.filter(ratings.is_not_null() | blank)
+    elif required and not unrated and ratings.has_nulls():
         table.omissions.left_out.update(scored.faults)
         table.omissions.left_out["no rating"] += ratings.null_count() - scored.faults.total()
         rows = rows.drop_nulls("rating")
     return rows, Scale(1.0 if (ratings >= 1).all() and scored.top > 1 else 0.0, scored.top)
+
+
+def _counted(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
+    """With `quantity` as a number. A line that takes beer back, or orders none, is left out."""
+    if "quantity" not in rows:
+        return rows
+    cells = rows["quantity"]
+    if not cells.dtype.is_numeric():  # as in "6 x 330 ml", or "2,0"
+        text = values.as_strings(cells).str.replace("−", "-").str.replace(",", ".")
+        cells = text.str.extract(r"^\s*x?\s*(-?\d+(?:\.\d+)?)")
+    quantity = cells.cast(pl.Float32).fill_nan(None).clip(upper_bound=_LARGEST_QUANTITY)
+    unread = rows["quantity"].filter(quantity.is_null()).drop_nulls().cast(pl.String)
+    unread = unread.filter(~unread.str.contains(values.NOTHING))
+    table.omissions.ignored.update(exemplified("a quantity that is no number", unread))
+    none = (quantity <= 0).fill_null(False)
+    dropped = none & rows["rating"].is_null() if "rating" in rows else none
+    table.omissions.left_out["a quantity of 0 or less"] += int(dropped.sum())
+    return rows.with_columns(quantity.set(none, None).fill_null(1)).filter(~dropped)
 
 
 def _require_rows(rows: pl.DataFrame, table: Table) -> None:

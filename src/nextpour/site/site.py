@@ -13,9 +13,9 @@ from nextpour.api import Moment, train
 from nextpour.drinker.learning import Drinker, HistorySource, learn
 from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message
-from nextpour.models.data import UNKNOWN
+from nextpour.models.data import PUBLIC_RATERS, UNKNOWN
 from nextpour.models.export import export_metadata
-from nextpour.models.model import PUBLIC_RATERS, Model
+from nextpour.models.model import Model
 from nextpour.output import StrPath, TableFormat, write_parts, write_table
 from nextpour.picks.filters import USUAL_TOP, Filters, check_top
 from nextpour.picks.plan import USUAL_DRINKS, Limits, Plan, plan

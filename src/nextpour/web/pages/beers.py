@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from nextpour.models.model import PUBLIC_RATERS
+from nextpour.models.data import PUBLIC_RATERS
 from nextpour.site.records import Id, Words
 from nextpour.web.rendering import page
 from nextpour.web.service import Served

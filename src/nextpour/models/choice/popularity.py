@@ -1,0 +1,101 @@
+"""How many have had each beer, in all and lately, and what to expect of one that is new."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from nextpour.arrays import Floats, Ints
+from nextpour.compute import balanced_spans
+from nextpour.models.data import Interactions, Traits
+
+HALF_LIVES = (30, 180, 720)  # days
+ERAS = 32  # stretches of time, each with as many rows
+_ESTABLISHED = 20  # people, from whom on a beer's own count is all that matters
+_NEW_FOR = 90  # days, as a half-life
+_CHUNK = 1_000_000  # rows, so that a cluster's model can stay on disk
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What the rows say of each beer."""
+
+    people: Ints
+    raters: Ints
+    merit: Floats  # how far they rate it above their own means, in standard deviations, shrunk
+    lately: Floats  # a row for each half-life: the people, who fade with time
+    age: Floats  # days from when it was first had until `last`; 0 if that is not known
+    eras: Floats  # a row for each beer of the head: the people in each era
+    era_ends: Floats
+    last: float  # the day of the latest row, or NaN
+
+    @classmethod
+    def of(cls, had: Interactions, beers: int, head: Ints) -> Self:
+        (people, raters), leads = np.zeros((2, beers), np.int64), np.zeros(beers)
+        lately, age = np.zeros((len(HALF_LIVES), beers)), np.zeros(beers, np.float32)
+        slot, eras = np.full(beers, len(head)), np.zeros((len(head) + 1) * ERAS, np.float32)
+        slot[head], squares = np.arange(len(head)), 0.0
+        last, ends = np.nan, np.zeros(ERAS - 1)
+        if had.time is not None:
+            last, some = float(np.fmax.reduce(had.time)), had.time[:: len(had) // 20_000 + 1]
+            ends = np.quantile(np.fmax(some, 0), np.arange(1, ERAS) / ERAS)
+        for span in balanced_spans(had.start, len(had) // _CHUNK + 1):
+            part = had.of_users(np.arange(*span)) if len(had) > _CHUNK else had
+            beer, rated = part.beer.astype(np.intp), ~np.isnan(part.lead)
+            people += np.bincount(beer, minlength=beers)
+            raters += np.bincount(beer[rated], minlength=beers)
+            leads += np.bincount(beer[rated], part.lead[rated], beers)
+            squares += float(np.square(part.lead[rated]).sum())
+            if part.time is not None:  # a row with no time is taken for an old one
+                days = np.fmin(last - part.time, 20_000).astype(np.float32)
+                np.maximum.at(age, beer, days)
+                for row, half_life in zip(lately, HALF_LIVES, strict=True):
+                    row += np.bincount(beer, np.exp2(np.maximum(days / -half_life, -60)), beers)
+                cells = slot[beer] * ERAS + ends.searchsorted(np.fmax(part.time, 0))
+                eras += np.bincount(cells, minlength=len(eras))
+        merit = leads / (raters + 5) / ((squares / max(raters.sum(), 1)) ** 0.5 or 1)
+        return cls(people, raters, merit, lately, age, eras.reshape(-1, ERAS)[:-1], ends, last)
+
+    def hiding(self, least: int, head: Ints) -> Self:
+        """As if nobody had had, or rated, the beers that fewer than `least` have."""
+        shown = self.people >= least
+        return replace(
+            self,
+            people=self.people * shown,
+            merit=self.merit * (self.raters >= least),
+            lately=self.lately * shown,
+            age=self.age * shown,
+            eras=self.eras * shown[head, None],
+        )
+
+
+class Popularity:
+    """A new beer is credited with the people that its brewery's and style's beers usually have.
+
+    The credit runs out as the beer ages, and as its own count grows.
+    """
+
+    def __init__(self, counts: Counts, traits: Traits) -> None:
+        self.counts, had = counts, counts.people > 0
+        self._styles = int(traits.style.max()) + 1
+        self._size = 1 + self._styles + int(traits.brewery.max()) + 1
+        groups, logs = self.groups(traits)[:, had], np.log(counts.people[had])
+        self._level, self._effects = float(logs.mean()) if had.any() else 0.0, np.zeros(self._size)
+        left = logs - self._level
+        for own in groups:  # a style's effect, and then a brewery's on top
+            sizes = np.bincount(own, minlength=self._size)
+            self._effects[1:] += (np.bincount(own, left, self._size) / (sizes + 2))[1:]
+            left = left - self._effects[own]
+        totals = np.bincount(groups.ravel(), np.tile(counts.people[had], 2), self._size)
+        self.group_share = (totals / max(counts.people.sum(), 1)).astype(np.float32)
+        self.group_share[0] = 0
+
+    def groups(self, traits: Traits) -> Ints:
+        """Two rows: styles and breweries in one numbering, where 0 is for none."""
+        brewery = (traits.brewery + 1 + self._styles) * (traits.brewery >= 0)
+        return np.array([traits.style + 1, brewery], np.int32)
+
+    def credit(self, traits: Traits, people: Ints | int = 0, age: Floats | int = 0) -> Floats:
+        usual = np.exp(self._level + self._effects[self.groups(traits)].sum(axis=0))
+        newness = np.maximum(1 - people / _ESTABLISHED, 0) * np.exp2(-age / _NEW_FOR)
+        return np.asarray(np.maximum(usual - people, 0) * newness)
