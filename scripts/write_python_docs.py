@@ -23,7 +23,16 @@ This page is written from the code by `python -m scripts.write_python_docs`.
 """
 # These classes have further methods, which serve the engine and may change.
 PUBLIC_METHODS = {
-    "Model": ("predict", "recommend", "similar", "factors", "summary", "without_users", "save"),
+    "Model": (
+        "predict",
+        "recommend",
+        "similar",
+        "stock",
+        "factors",
+        "summary",
+        "without_users",
+        "save",
+    ),
     "Drinker": ("pick", "preferring"),
     "Filters": (),
 }

@@ -459,7 +459,8 @@ def train(
         return model.with_choice() if choice else model
     read = read_ratings(ratings, hints, beers=beers, site=site, text=text, unrated=True)
     log_notes(read.report.notes)
-    read = without_constant_ratings(read)
+    if not isinstance(ratings, Ratings):  # a site keeps each rating, until others differ from it
+        read = without_constant_ratings(read)
     if old and beers is None:
         read = _with_beers(read, old.catalogue.beers)
     prepared, id_types = Prepared.of(read, seed), read.id_types or (old.id_types if old else {})

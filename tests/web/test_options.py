@@ -93,7 +93,7 @@ def test_each_names_an_option_in_its_own_terms(roads, verb):
         (nextpour.pick, schemas.PickRequest, {"model", "encoding"}),
         (nextpour.share, schemas.ShareRequest, {"model", "encoding"}),
         (nextpour.plan, schemas.PlanRequest, {"model", "encoding"}),
-        (nextpour.Model.recommend, schemas.RecommendRequest, {"self", "everyone", "encoding"}),
+        (nextpour.Model.recommend, schemas.RecommendRequest, {"self", "encoding"}),
     ],
 )
 def test_every_keyword_is_a_field(function, fields, no_field):

@@ -109,7 +109,7 @@ def _read(
     known = source.report.notes if isinstance(source, Ratings) else ()
     log_notes(ratings.report.notes[len(known) :])
     ratings = without_constant_ratings(ratings)
-    if "rating" in ratings.rows:
+    if "rating" in ratings.rows and ratings.rows["rating"].drop_nulls().n_unique() > 1:
         return ratings
     return replace(ratings, rows=ratings.rows.with_columns(rating=pl.lit(None, pl.Float32)))
 

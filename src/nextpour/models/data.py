@@ -140,8 +140,8 @@ class Interactions:
 
     def find(self, user: Ints, beer: Ints) -> Ints:
         """The row of each of these pairs, or UNKNOWN."""
-        keys = np.append(owners(self.start).astype(np.int64) << 32 | self.beer, UNKNOWN)
-        order, wanted = np.argsort(keys, kind="stable"), user.astype(np.int64) << 32 | beer
+        keys = np.append(pair_keys(owners(self.start), self.beer), UNKNOWN)
+        order, wanted = np.argsort(keys, kind="stable"), pair_keys(user, beer)
         rows = order.take(keys[order].searchsorted(wanted), mode="clip")
         return np.where((keys[rows] == wanted) & (beer != UNKNOWN), rows, UNKNOWN)
 
@@ -157,6 +157,11 @@ def rows_of_users(start: Ints, users: Ints) -> tuple[Ints, Ints]:
     counts = start[users + 1] - first
     own = np.append(0, counts.cumsum())
     return own, np.arange(own[-1]) + (first - own[:-1]).repeat(counts)
+
+
+def pair_keys(user: Ints, beer: Ints) -> Ints:
+    """A number for each pair, in the order of a Dataset."""
+    return user.astype(np.int64) << 32 | beer
 
 
 def owners(start: Ints) -> Ints:

@@ -21,6 +21,8 @@ from nextpour.reading.times import to_days
 if TYPE_CHECKING:
     from nextpour.flavour.profiles import Profiles
 
+_NO_CHANCE = 20  # ratings
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -69,19 +71,23 @@ def check_seed(seed: int) -> None:
 
 
 def without_constant_ratings(ratings: Ratings) -> Ratings:
-    """Ratings that are all the same say only that the beers were had."""
+    """Ratings that are all the same say only that the beers were had.
+
+    A few may be so by chance. Those are kept, to count once others differ from them.
+    """
     rows = ratings.rows
     if "rating" not in rows or (only := rows["rating"].min()) is None:
         return ratings
     if only != rows["rating"].max():
         return ratings
     log_notes([constant_note(ratings.report.label, cast(float, only))])
-    return replace(ratings, rows=rows.drop("rating"))
+    few = rows["rating"].count() < _NO_CHANCE
+    return ratings if few else replace(ratings, rows=rows.drop("rating"))
 
 
 def constant_note(label: str, rating: float) -> Message:
     return Message(
-        f"Every rating in {label} is {rating:g}, so its rows count as had, not as rated."
+        f"{label} has only ratings of {rating:g}, so its rows count as had, not as rated."
     )
 
 

@@ -107,9 +107,9 @@ class Model:
 
     def __str__(self) -> str:
         who = f"{counted(len(self.users), 'user')} and {counted(len(self.catalogue), 'beer')}"
-        unrated = counted(len(self.had) - len(self.data), "unrated pair")
         if not self.has_ratings:
-            return f"model of choice for {unrated}, {who}"
+            return f"model of choice for {who}, with no ratings"
+        unrated = counted(len(self.had) - len(self.data), "unrated pair")
         ratings = f"{counted(len(self.data), 'rating')} out of {self.scale.high:g}"
         more = f", {unrated}" * (len(self.had) > len(self.data))
         return f"{self.algorithm} model of {ratings}{more}, {who}"
@@ -132,9 +132,10 @@ class Model:
     def scale(self) -> Scale:
         return self.data.scale
 
-    @property
+    @cached_property
     def has_ratings(self) -> bool:
-        return bool(len(self.data))
+        """Whether it has ratings that differ, and so can predict any."""
+        return bool(len(self.data) and np.ptp(self.data.rating))
 
     @cached_property
     def had(self) -> Interactions:
@@ -506,21 +507,14 @@ class Model:
         rating = as_written(pl.Series("rating", self.data.rating[span]))
         return rows.insert_column(rows.width - 1, rating)
 
-    def all_rows(self, first: int = 0, last: int | None = None) -> pl.DataFrame:
-        """`ratings` with a `quantity` of 1, and a row with no rating for all else that was had."""
-        rated = self.ratings(first, last).with_columns(quantity=pl.lit(1.0))
-        if self.interactions is None:
-            return rated
-        had, span = self._rows(self.had, first, last)
-        amount = 1.0 if self.had.amount is None else pl.Series(self.had.amount[span])
-        ones = rated.select("user", "beer", one="quantity")
-        rest = (
-            had.with_columns(quantity=amount)
-            .join(ones, on=["user", "beer"], how="left", maintain_order="left")
-            .with_columns(pl.col("quantity") - pl.col("one").fill_null(0))
-            .filter(pl.col("quantity") > 0)
-        )
-        return pl.concat([rated, rest.drop("one")], how="diagonal_relaxed")
+    def unrated(self, first: int = 0, last: int | None = None) -> pl.DataFrame:
+        """What was had besides those ratings, with `quantity` in place of `rating`."""
+        had = self.had
+        rows, span = self._rows(had, first, first if self.interactions is None else last)
+        quantity = np.ones(rows.height) if had.amount is None else had.amount[span].astype(float)
+        if had.rating is not None:
+            quantity -= np.isfinite(had.rating[span])
+        return rows.with_columns(quantity=quantity).filter(quantity > 0)
 
     def _rows(
         self, table: Dataset | Interactions, first: int, last: int | None
@@ -540,7 +534,8 @@ class Model:
     def history_of(self, user: str | int) -> History:
         """What this user had had when the model was trained."""
         position, unknown = self.known_user(user), pl.lit(None, pl.Float64)
-        rows = self.all_rows(position, position + 1).with_columns(ibu=unknown, crowd_rating=unknown)
+        parts = [part(position, position + 1) for part in (self.unrated, self.ratings)]
+        rows = pl.concat(parts, how="diagonal").with_columns(ibu=unknown, crowd_rating=unknown)
         rows = rows.select(*DRINK_SCHEMA, "rating", "time").sort("time", maintain_order=True)
         return History(rows, self.scale, self.catalogue.site, ReadReport(f"user '{user}'"))
 

@@ -190,6 +190,7 @@ def share(
 def _portion(name: str, prediction: Prediction, pick: Pick) -> Portion:
     scale = prediction.drinker.scale
     usual = float(from_stars(prediction.usual, scale))
+    assert pick.predicted is not None
     return Portion(
         name, pick.predicted, pick.low, pick.high, usual, scale.high, pick.had, pick.reasons
     )

@@ -1,6 +1,7 @@
 """Ratings that were given, singly or in a file, as the changes that a site stores."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -31,13 +32,14 @@ _ENOUGH_TO_SHOW_A_SCALE = 20  # ratings
 
 
 def changes_of(given: Sequence[Pair], scale: Scale) -> pl.DataFrame:
-    """Ratings, or bare pairs to delete. One that cannot be right refuses them all."""
+    """Rows with or without a rating, or pairs to delete. One that is wrong refuses them all."""
     changes, latest = [], latest_possible()
     for one in given:
         rating, top, when = None, None, milliseconds(one.time)
         if when is not None and when > latest:
             raise _refusal(one, f"is dated {one.time:%Y-%m-%d}, in the future", "Correct the time.")
-        if isinstance(one, Rating):
+        quantity = one.quantity if isinstance(one, Rating) else None
+        if isinstance(one, Rating) and one.rating is not None:
             rating, top = one.rating, one.scale or scale.high
             if rating > top:
                 fault = f"is {rating:g}, but ratings are out of {top:g}"
@@ -47,7 +49,7 @@ def changes_of(given: Sequence[Pair], scale: Scale) -> pl.DataFrame:
             if rating < scale.low and one.scale is None:
                 fault = f"is {rating:g}, but this site's start at {scale.low:g}"
                 raise _refusal(one, fault, _IF_MEANT, Option("scale"))
-        changes.append((one.user, one.beer, rating, top, when))
+        changes.append((one.user, one.beer, rating, top, when, quantity))
     return pl.DataFrame(changes, CHANGE_SCHEMA, orient="row")
 
 
@@ -69,6 +71,9 @@ class Import(NamedTuple):
 
 def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale, scale_given: bool) -> Import:
     """A file's rows under the site's ids. One that cannot be right is left out, with a note."""
+    usual = {"rating": pl.lit(None, pl.Float32), "quantity": pl.lit(1.0)}
+    missing = {name: fill for name, fill in usual.items() if name not in read.rows}
+    read = replace(read, rows=read.rows.with_columns(**missing))
     stated = scale_given or stated_top(read.report.columns.get("rating", "")) is not None
     if not stated:
         _refuse_smaller_scale(read, scale)
@@ -80,7 +85,13 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale, scale_given
         as_written(rows["rating"]),
         scale=read.scale.high,
         time=pl.col("time").dt.epoch("ms").fill_null(UNDATED) if "time" in rows else UNDATED,
+        quantity=pl.col("quantity").cast(pl.Float64),
     )
+    # A file's lines of one moment are one order, so that a second import of it adds nothing.
+    if table["rating"].has_nulls():
+        unrated = pl.col("rating").is_null()
+        order = pl.col("quantity").sum().over("user", "beer", "time", unrated)
+        table = table.with_columns(quantity=pl.when(unrated).then(order).otherwise("quantity"))
     rating, start = pl.col("rating"), f"since this site's start at {scale.low:g}"
     faults = [
         (pl.col("beer").is_null(), "whose beer's name fits several", "Give its brewery or its id."),
@@ -104,7 +115,7 @@ def import_of(read: Ratings, catalogue: LiveCatalogue, scale: Scale, scale_given
 
 def _refuse_smaller_scale(read: Ratings, scale: Scale) -> None:
     """Five stars would pass for poor marks out of ten."""
-    if read.rows.height < _ENOUGH_TO_SHOW_A_SCALE or read.scale.high != scale.high:
+    if read.rows["rating"].count() < _ENOUGH_TO_SHOW_A_SCALE or read.scale.high != scale.high:
         return
     for top in USUAL_TOPS:
         if 2 * top <= scale.high and (read.rows["rating"] <= top).all():

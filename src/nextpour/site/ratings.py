@@ -3,6 +3,9 @@
 One rule decides between two of them for one user and beer: the later time stands. A change that is
 made with no time happens now, and a row of a file that has none is earlier than any that has. At
 equal times a deletion stands, and otherwise what came last, which the model's own never did.
+
+Rows with no rating add up instead. One counts unless its pair was deleted at or after its time, or
+the model has that pair from then or later, which is how it is not counted twice after training.
 """
 
 import sqlite3
@@ -10,8 +13,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import compress, repeat
-from typing import NamedTuple
+from itertools import repeat
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -20,21 +23,27 @@ from nextpour.arrays import Ints
 from nextpour.compute import spans
 from nextpour.drinker.stars import FIVE_STARS
 from nextpour.errors import InputError, NotFoundError
-from nextpour.models.data import UNKNOWN
+from nextpour.models.data import UNKNOWN, owners, pair_keys
 from nextpour.models.model import Model
 from nextpour.reading.times import TIME
 from nextpour.site.database import Database, digest
 from nextpour.site.erasure import Eraser
 from nextpour.site.schema import UNDATED
 
+Rows = list[tuple[Any, ...]]
 COLUMNS = ("user", "beer", "rating", "time")
 CHANGE_SCHEMA = {
     "user": pl.String,
     "beer": pl.String,
-    "rating": pl.Float64,  # null deletes it
+    "rating": pl.Float64,  # null deletes the pair, unless there is a quantity
     "scale": pl.Float64,  # the best possible rating
     "time": pl.Int64,  # milliseconds, or UNDATED; null is now
+    "quantity": pl.Float64,
 }
+_STORED = dict(list(CHANGE_SCHEMA.items())[:-1])
+_LINES = {"user": pl.String, "beer": pl.String, "time": pl.Int64, "quantity": pl.Float64}
+_PAIR = ["user", "beer"]
+_MOMENT = (pl.when(pl.col("time") != UNDATED).then("time") * 1000).cast(TIME).alias("time")
 # The rule, for a change (?1 to ?5), the time of the model's own rating (?6) and the clock (?7).
 # "Now" comes after whatever stands, whichever clock dated that.
 _WRITE = """
@@ -43,6 +52,15 @@ ON CONFLICT (user, beer) DO UPDATE
 SET rating = ?3, scale = ?4, time = ifnull(?5, max(excluded.time, time + 1))
 WHERE ?5 IS NULL OR ?5 > time OR (?5 = time AND rating NOT NULL)
 """
+# For a user, a beer, a time and a quantity (?1 to ?4), and the time that "now" is at least (?5).
+_ADD_UNRATED = """
+INSERT OR REPLACE INTO unrated VALUES (?1, ?2, ifnull(?3, max(
+    ?5,
+    ifnull((SELECT max(time) + 1 FROM unrated WHERE user = ?1 AND beer = ?2), 0),
+    ifnull((SELECT time + 1 FROM ratings WHERE user = ?1 AND beer = ?2), 0)
+)), ?4)
+"""
+_DELETE_UNRATED = "DELETE FROM unrated WHERE user = ? AND beer = ? AND time <= ifnull(?, time)"
 _EPOCH, _MILLISECOND, _DAY = datetime(1970, 1, 1), timedelta(milliseconds=1), 86_400_000
 _ROWS_A_TRANSACTION = 2_000  # other writers get their turn in the middle of a long import
 _USERS_A_PART = 5_000
@@ -107,24 +125,40 @@ class LiveRatings:
         """Store those rows of CHANGE_SCHEMA that are later than what stands."""
         stored = refused = 0
         for part in changes.iter_slices(_ROWS_A_TRANSACTION):
-            users, beers, ratings, scales, times = (column.to_list() for column in part)
-            trained, distinct = self._trained_times(users, beers).tolist(), set(users)
-            raters = set(compress(users, part["rating"].is_not_null().to_list()))
+            distinct = set(part["user"].to_list())
+            present = set(part.drop_nulls("quantity")["user"].to_list())
+            rows = part.rows()
+            ruled, lines = self._statements(rows)
             with self._database.writing() as connection:
-                rows = list(zip(users, beers, ratings, scales, times, trained, repeat(_now())))
-                if gone := _deleted_among(connection, distinct):
-                    rows = [row for row in rows if row[0] not in gone]
+                gone = _deleted_among(connection, distinct)
                 connection.executemany(
                     "INSERT INTO users VALUES (?, 1, ?) ON CONFLICT (user) DO UPDATE"
                     " SET revision = revision + 1, has_rated = has_rated OR excluded.has_rated",
                     (
-                        (user, int(user in raters or self.in_model(user)))
+                        (user, int(user in present or self.in_model(user)))
                         for user in distinct - gone
                     ),
                 )
-                stored += connection.executemany(_WRITE, rows).rowcount
+                if gone:
+                    rows, ruled, lines = (
+                        [r for r in one if r[0] not in gone] for one in (rows, ruled, lines)
+                    )
+                deletions = (row for row in rows if row[5] is None)
+                connection.executemany(_ADD_UNRATED, lines)
+                connection.executemany(_DELETE_UNRATED, ((*row[:2], row[4]) for row in deletions))
+                stored += len(rows) - len(ruled) + connection.executemany(_WRITE, ruled).rowcount
             refused += part.height - len(rows)
         return Written(stored, changes.height - stored - refused, refused)
+
+    def _statements(self, rows: Rows) -> tuple[Rows, Rows]:
+        """The values for `_WRITE` and for `_ADD_UNRATED`. A rating is one of its quantity."""
+        ruled = [row[:5] for row in rows if row[2] is not None or row[5] is None]
+        trained, now = self._trained_times(*_pairs(ruled)).tolist(), _now()
+        lines = [(u, b, when, n - (r is not None)) for u, b, r, _, when, n in rows if n]
+        if lines := [line for line in lines if line[3] > 0]:
+            after = np.maximum(self._trained_times(*_pairs(lines), had=True) + 1, now).tolist()
+            lines = [(*line, when) for line, when in zip(lines, after, strict=True)]
+        return [(*row, when, now) for row, when in zip(ruled, trained, strict=True)], lines
 
     def delete_user(self, user: str) -> None:
         """Refuses an id that was never seen, so that a slip bars nobody from it."""
@@ -147,15 +181,35 @@ class LiveRatings:
         return self._deleted[1]
 
     def of_user(self, user: str) -> tuple[pl.DataFrame, bool]:
-        """The user's COLUMNS, oldest first, and whether they are just what the model learned."""
-        changes = self._changes("WHERE user = ?", user)
-        trained = changes.clear()
-        if self._model and (at := self._model.user_position(user)) != UNKNOWN:
-            trained = self._model.ratings(at, at + 1).select(COLUMNS)
-        rows = pl.concat([_without(trained, changes), changes.drop_nulls("rating")])
-        now, then = (dict(part.select("beer", "rating").iter_rows()) for part in (rows, trained))
-        same = now.keys() == then.keys() and all(abs(now[b] - then[b]) < 1e-4 for b in now)
-        return rows.sort("time", maintain_order=True), same and bool(then)
+        """The user's rows, oldest first, and whether they are just what the model learned."""
+        changes, lines = self._changes("WHERE user = ?", user), self._lines("WHERE user = ?", user)
+        at = self._model.user_position(user) if self._model else UNKNOWN
+        rated, unrated = self._trained(max(at, 0), at + 1)
+        same = at != UNKNOWN and self._news(changes, lines).is_empty()
+        return _merged(rated, unrated, changes, lines).sort("time", maintain_order=True), same
+
+    def changed_users(self) -> list[str]:
+        """Those who have had or rated anything other than what the model learned."""
+        return self._news(self._changes(), self._lines()).unique().sort().to_list()
+
+    def _news(self, changes: pl.DataFrame, lines: pl.DataFrame) -> pl.Series:
+        """The user of each change that makes a difference to the model."""
+        given = changes["rating"].to_numpy()
+        rows = self._trained_rows(changes["user"].to_list(), changes["beer"].to_list(), had=True)
+        learned = np.full(len(rows), np.nan)
+        if self._model and self._model.had.rating is not None:
+            learned = np.where(rows == UNKNOWN, np.nan, self._model.had.rating[rows])
+        differs = np.where(np.isnan(given), rows != UNKNOWN, ~(np.abs(given - learned) < 1e-4))
+        return pl.concat([changes["user"].filter(differs), lines["user"]])
+
+    def _trained(self, first: int, last: int) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The model's ratings for a range of its users, and their rows with none."""
+        if (model := self._model) is None:
+            nothing = pl.DataFrame(schema=CHANGE_SCHEMA).cast({"time": TIME})
+            return nothing.select(COLUMNS), nothing.select(*_LINES)
+        return model.ratings(first, last).select(COLUMNS), model.unrated(first, last).select(
+            *_LINES
+        )
 
     def count(self, beer: str) -> int:
         """How many users have a rating of this beer."""
@@ -175,19 +229,30 @@ class LiveRatings:
         return int(self._model.data.ratings_per_beer[at] + change[stands].sum() - gone)
 
     def beers(self) -> list[str]:
-        """The ids that a stored rating has."""
-        sql = "SELECT DISTINCT beer FROM ratings WHERE rating NOT NULL"
+        """The ids that a stored row has, rated or not."""
+        sql = "SELECT beer FROM ratings WHERE rating NOT NULL UNION SELECT beer FROM unrated"
         return [row[0] for row in self._database.read(sql)]
 
     def everyone(self, only_posted: bool = False) -> Iterator[pl.DataFrame]:
-        """All COLUMNS in parts, so that memory does not grow with the model."""
-        changes, model = self._changes(), self._model
-        if model and not only_posted:
-            deleted = self.deleted_in_model()
+        """All rows, in parts so that memory does not grow with the model.
+
+        They have COLUMNS, and `quantity` if anything was had without a rating or more than once.
+        """
+        changes, lines = self._changes(), self._lines(learned_too=only_posted)
+        model = None if only_posted else self._model
+        counted = lines.height or (model and model.had.amount is not None)
+        columns = (*COLUMNS, "quantity") if counted else COLUMNS
+        own = [self._trained(0, 0)]  # the model's rows of the pairs that have changes
+        if model:
+            changed, deleted = pl.concat([changes[_PAIR], lines[_PAIR]]), self.deleted_in_model()
             for span in spans(len(model.users), _USERS_A_PART):
-                part = model.ratings(*span).select(COLUMNS)
-                yield _without(part.remove(pl.col("user").is_in(deleted)), changes)
-        yield changes.drop_nulls("rating")
+                parts = [one.remove(pl.col("user").is_in(deleted)) for one in self._trained(*span)]
+                rated, unrated = (one.join(changed, _PAIR, "semi") for one in parts)
+                own.append((rated, unrated))
+                rated, unrated = (_without(one, changed) for one in parts)
+                yield _merged(rated, unrated, changes.clear(), lines.clear()).select(columns)
+        rated, unrated = map(pl.concat, zip(*own, strict=True))
+        yield _merged(rated, unrated, changes, lines).select(columns)
 
     def date_migrated(self) -> None:
         """Under schema 1 an undated row replaced the model's. It takes that one's time, to stay."""
@@ -203,53 +268,95 @@ class LiveRatings:
 
     def _changes(self, where: str = "", *values: str) -> pl.DataFrame:
         """The stored changes that stand, on the site's scale. A model may have later ratings."""
-        rows = self._database.read(
-            f"SELECT {', '.join(CHANGE_SCHEMA)} FROM ratings {where}", *values
-        )
-        table = pl.DataFrame(rows, CHANGE_SCHEMA, orient="row")
-        trained = self._trained_times([row[0] for row in rows], [row[1] for row in rows])
+        rows = self._database.read(f"SELECT {', '.join(_STORED)} FROM ratings {where}", *values)
+        table = pl.DataFrame(rows, _STORED, orient="row")
+        trained = self._trained_times(*_pairs(rows))
         return table.filter(table["time"].to_numpy() >= trained).select(
             "user",
             "beer",
             pl.col("rating") * (self.scale.high / pl.col("scale")),
-            (pl.when(pl.col("time") != UNDATED).then("time") * 1000).cast(TIME),
+            _MOMENT,
         )
 
-    def _trained_times(self, users: Sequence[str], beers: Sequence[str]) -> Ints:
-        """When the model's rating of each pair was given: UNDATED if it has none, or no time."""
-        if self._model is None or self._model.data.time is None:
+    def _lines(self, where: str = "", *values: str, learned_too: bool = False) -> pl.DataFrame:
+        """The stored rows with no rating that stand, and that the model does not have yet."""
+        rows = self._database.read(
+            f"SELECT user, beer, time, quantity FROM (SELECT * FROM unrated {where}) AS line"
+            " WHERE NOT EXISTS (SELECT 1 FROM ratings WHERE user = line.user AND beer = line.beer"
+            " AND rating IS NULL AND time >= line.time)",
+            *values,
+        )
+        table = pl.DataFrame(rows, _LINES, orient="row")
+        if rows and not learned_too:
+            later = table["time"].to_numpy() > self._trained_times(*_pairs(rows), had=True)
+            table = table.filter(later | (self._trained_rows(*_pairs(rows), had=True) == UNKNOWN))
+        return table.with_columns(_MOMENT)
+
+    def _trained_times(self, users: Sequence[str], beers: Sequence[str], had: bool = False) -> Ints:
+        """When the model's rating of each pair was given, or it was last `had`, or UNDATED."""
+        time = (self._model.had if had else self._model.data).time if self._model else None
+        if time is None or not len(time):
             return np.full(len(users), UNDATED)
-        rows = self._trained_rows(users, beers)
-        times = (self._model.data.time[rows] * _DAY).round()
+        rows = self._trained_rows(users, beers, had)
+        times = (time[rows] * _DAY).round()
         return np.where((rows == UNKNOWN) | np.isnan(times), UNDATED, times).astype(np.int64)
 
-    def _trained_rows(self, users: Sequence[str], beers: Sequence[str]) -> Ints:
-        """Where each pair is among the model's ratings, or UNKNOWN."""
-        user_keys, beer_keys, keys = self._index
+    def _trained_rows(self, users: Sequence[str], beers: Sequence[str], had: bool = False) -> Ints:
+        """Where each pair is among the model's ratings, or among all that was `had`, or UNKNOWN."""
+        if self._model is None or not len(keys := self._keys[had]):
+            return np.full(len(users), UNKNOWN)
+        user_keys, beer_keys = self._index
         wanted = np.fromiter(map(user_keys.get, users, repeat(UNKNOWN)), np.int64)
         wanted |= np.fromiter(map(beer_keys.get, beers, repeat(UNKNOWN)), np.int64)
         rows = keys.searchsorted(wanted)
         return np.where(keys.take(rows, mode="clip") == wanted, rows, UNKNOWN)
 
     @cached_property
-    def _index(self) -> tuple[dict[str, int], dict[str, int], Ints]:
-        """Each id's half of a key, and the keys of the model's ratings, which are in order."""
+    def _index(self) -> tuple[dict[str, int], dict[str, int]]:
+        """Each id's half of a key."""
         assert self._model is not None
-        data, beers = self._model.data, self._model.catalogue.beers["beer"]
-        users = np.arange(data.user_count, dtype=np.int64) << 32
-        keys = np.repeat(users, np.diff(data.start))
-        keys |= data.beer
-        return (
-            dict(zip(self._model.users.to_list(), users.tolist(), strict=True)),
-            dict(zip(beers.to_list(), range(len(beers)), strict=True)),
-            keys,
-        )
+        users, beers = self._model.users.to_list(), self._model.catalogue.beers["beer"].to_list()
+        return {u: at << 32 for at, u in enumerate(users)}, {b: at for at, b in enumerate(beers)}
+
+    @cached_property
+    def _keys(self) -> tuple[Ints, Ints]:
+        """Those of the model's ratings and of all that was had, which are in order."""
+        assert self._model is not None
+        data, had = self._model.data, self._model.had
+        rated = pair_keys(owners(data.start), data.beer)
+        return rated, rated if len(had) == len(data) else pair_keys(owners(had.start), had.beer)
+
+
+def _pairs(rows: Rows) -> tuple[list[str], list[str]]:
+    return [row[0] for row in rows], [row[1] for row in rows]
 
 
 def _without(trained: pl.DataFrame, changes: pl.DataFrame) -> pl.DataFrame:
     if changes.is_empty():
         return trained
-    return trained.join(changes, on=["user", "beer"], how="anti", maintain_order="left")
+    return trained.join(changes, on=_PAIR, how="anti", maintain_order="left")
+
+
+def _merged(
+    rated: pl.DataFrame, unrated: pl.DataFrame, changes: pl.DataFrame, lines: pl.DataFrame
+) -> pl.DataFrame:
+    """A row for each rating that stands, with all that was had up to it, and one for the rest."""
+    rated = pl.concat([_without(rated, changes), changes.drop_nulls("rating")])
+    rated = rated.with_columns(quantity=1.0)
+    if unrated.is_empty() and lines.is_empty():
+        return rated
+    later = (pl.col("time") > pl.col("then")).fill_null(pl.col("time").is_not_null())
+    deleted = changes.filter(pl.col("rating").is_null()).select(*_PAIR, then="time")
+    unrated = _without(unrated, unrated.join(deleted, _PAIR).remove(later))
+    rest = (
+        pl.concat([unrated, lines])
+        .group_by(_PAIR, maintain_order=True)
+        .agg(pl.col("time").max(), pl.col("quantity").sum())
+    )
+    before = rest.join(rated.select(*_PAIR, then="time"), _PAIR).remove(later)
+    more = rated.join(before.select(*_PAIR, more="quantity"), _PAIR, "left", maintain_order="left")
+    rated = rated.with_columns(quantity=1 + more["more"].fill_null(0))
+    return pl.concat([rated, _without(rest, before)], how="diagonal")
 
 
 def _deleted_among(connection: sqlite3.Connection, users: Iterable[str]) -> set[str]:

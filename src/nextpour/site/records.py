@@ -75,7 +75,9 @@ class Pair(Record):
 class Rating(Pair):
     model_config = example(user="7", beer="42", rating=4.5)
 
-    rating: Annotated[float, Field(ge=0, strict=True)]
+    rating: Annotated[float, Field(ge=0, strict=True)] | None = None
+    """Leave it out for an order or a check-in with no rating. The beer counts as had."""
+    quantity: Annotated[float, Field(gt=0, le=1e6)] = 1
     scale: TopOfScale | None = None
     """The best possible rating. Default: the model's, or else 5."""
 

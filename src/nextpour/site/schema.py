@@ -70,7 +70,16 @@ INSERT INTO ratings SELECT user, beer, rating, scale,
 FROM old_ratings;
 DROP TABLE old_ratings;
 
--- A deletion is kept for any id, but only a rating makes the id a user.
+-- Order lines and check-ins that came with no rating.
+CREATE TABLE unrated (
+    user TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+    beer TEXT NOT NULL,
+    time INTEGER NOT NULL,
+    quantity REAL NOT NULL,
+    PRIMARY KEY (user, beer, time)
+) WITHOUT ROWID;
+
+-- A deletion is kept for any id, but only having a beer makes the id a user.
 ALTER TABLE users ADD COLUMN has_rated INTEGER NOT NULL DEFAULT 0;
 UPDATE users SET has_rated = 1 WHERE user IN (SELECT user FROM ratings WHERE rating NOT NULL);
 

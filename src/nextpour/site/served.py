@@ -154,6 +154,8 @@ def _by_drinker(
         unknown = ["user"] * unknown_user + ["beer"] * (not had and not catalogue.is_rated(beer))
         fallbacks.append(f"unknown {listed(unknown)}" if unknown else None)
     figures = {"predicted": found.mean, "low": found.low, "high": found.high, "fallback": fallbacks}
+    if (model := drinker.model) and not (model.has_ratings or drinker.has_ratings):
+        figures = {"fallback": fallbacks}
     given = {name: values for name, values in figures.items() if values is not None}
     return table.select("row", *(pl.Series(n, v, _FIGURES[n]) for n, v in given.items()))
 

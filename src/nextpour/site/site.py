@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, Any, Self
 
+import numpy as np
 import polars as pl
 
 from nextpour.api import Moment, train
@@ -17,12 +18,20 @@ from nextpour.models.data import PUBLIC_RATERS, UNKNOWN
 from nextpour.models.export import export_metadata
 from nextpour.models.model import Model
 from nextpour.output import StrPath, TableFormat, write_parts, write_table
+from nextpour.picks.choose import By
 from nextpour.picks.filters import USUAL_TOP, Filters, check_top
 from nextpour.picks.plan import USUAL_DRINKS, Limits, Plan, plan
-from nextpour.picks.ranking import rank, recommend
+from nextpour.picks.ranking import day_of, rank, recommend
+from nextpour.picks.restock import what_to_stock
 from nextpour.picks.results import Picks
 from nextpour.picks.share import Histories, Shared, Users, gather, share
-from nextpour.picks.similar import similar_beers, similar_users
+from nextpour.picks.similar import (
+    SimilarBy,
+    all_similar_beers,
+    check_subject,
+    similar_beers,
+    similar_users,
+)
 from nextpour.picks.stock import Among
 from nextpour.reading.columns import require_headings
 from nextpour.reading.menus.menu import Menu
@@ -43,6 +52,7 @@ from nextpour.site.catalogue import BeerStore, LiveCatalogue, listing
 from nextpour.site.changes import changes_of, import_of, notes_on
 from nextpour.site.database import Database, back_up
 from nextpour.site.erasure import Eraser
+from nextpour.site.lists import lists_for_everyone
 from nextpour.site.model_file import ModelFile
 from nextpour.site.records import Beer, OneOrMany, Pair, Rating, Stored, checked, one_id
 from nextpour.site.served import ServedModel
@@ -218,6 +228,11 @@ class Site:
         history: HistorySource | Drinker | None = None,
         likes: Phrases = None,
         dislikes: Phrases = None,
+        everyone: bool = False,
+        by: By = "choice",
+        repeats: bool = False,
+        skip: Among | None = None,
+        reasons: bool = True,
         among: Among | None = None,
         at: Moment = None,
         top: int | None = 10,
@@ -227,13 +242,56 @@ class Site:
         dates: DateOrder | None = None,
         encoding: str | None = None,
         **filters: Any,
-    ) -> Picks:
-        """The best beers in stock that the drinker has not had, as `Model.recommend` gives them."""
-        chosen, hints = Filters(**filters), Hints(column, scale, dates, encoding)
-        drinker, catalogue = self._served.drinker(history, _optional_id(user), hints, public)
+    ) -> Any:
+        """The beers in stock that the drinker will try and like, as `Model.recommend` ranks them.
+
+        That gives `Picks`. `everyone` gives a frame of every user's list as they stand now, with
+        `reasons` unless that is false.
+        """
+        served, hints = self._served, Hints(column, scale, dates, encoding)
+        chosen, moment = Filters(**filters), parse_moment(at, dates)
+        if everyone and (
+            public or any(one is not None for one in (user, history, likes, dislikes))
+        ):
+            raise InputError("Lists for everyone are private, and take no user, history or likes.")
+        drinker, catalogue = served.drinker(history, user := _optional_id(user), hints, public)
         stock = catalogue.stock(drinker.model, among, self._beers.out_of_stock())
+        stock = stock.skipping(drinker.model, skip, hints)
+        if everyone:
+            check_top(top)
+            top = top or max(catalogue.beers.height, 1)
+            return pl.concat(
+                lists_for_everyone(served, stock, moment, top, chosen, by, repeats, reasons)
+            )
         drinker = drinker.preferring(likes, dislikes, tonight=True)
-        return recommend(drinker, stock, at=parse_moment(at, dates), top=top, filters=chosen)
+        stock = stock.for_user(drinker.model, user)
+        return recommend(drinker, stock, at=moment, top=top, filters=chosen, by=by, repeats=repeats)
+
+    def stock(
+        self,
+        among: Among | None = None,
+        *,
+        offered: Among | None = None,
+        at: Moment = None,
+        top: int = 10,
+        **filters: Any,
+    ) -> pl.DataFrame:
+        """What to stock next, as `Model.stock` gives it, for the users as of training.
+
+        What is in stock is `among`, or else all that `set_stock` has not marked as out.
+        """
+        check_top(top)
+        served, chosen = self._served, Filters(**filters)
+        if (model := (catalogue := served.catalogue()).model()) is None:
+            raise InputError(
+                "The site has no model, so it cannot tell what to stock.", "Train one."
+            )
+        held = catalogue.stock(model, among, self._beers.out_of_stock() if among is None else ())
+        gone = model.users.is_in(served.ratings.deleted_in_model()).to_numpy()
+        users, day = np.flatnonzero(~gone).astype(np.int32), day_of(parse_moment(at))
+        return what_to_stock(
+            model, users, held, catalogue.stock(model, offered, ()), day, top, chosen
+        )
 
     def predict(self, pairs: OneOrMany[Pair]) -> pl.DataFrame:
         """`predicted`, `low`, `high` and `fallback` for each `user`, `beer` and perhaps `time`."""
@@ -274,26 +332,42 @@ class Site:
         return served.serial, served.ratings.revision(one_id(user))
 
     def similar(
-        self, beer: Id | None = None, *, user: Id | None = None, top: int = 10, public: bool = False
+        self,
+        beer: Id | None = None,
+        *,
+        user: Id | None = None,
+        all: bool = False,
+        by: SimilarBy = "likeness",
+        top: int = 10,
+        public: bool = False,
     ) -> pl.DataFrame:
-        """The beers in stock most like `beer`, or the users most like `user`, as of training."""
-        if (beer is None) == (user is None):
-            raise InputError("Give either a beer or a user.")
+        """The beers in stock most like `beer`, or the users most like `user`, as of training.
+
+        `by="together"` gives the beers that the same people had, and `all` a list for each beer.
+        """
+        check_subject(beer, user, all, by)
         check_top(top)
         served = self._served
         if user is not None:
             return _similar_users(served, one_id(user), top)
-        catalogue, beer = served.catalogue(), one_id(str(beer))
-        catalogue.required(beer)
-        model, position = catalogue.model(public), catalogue.position(beer)
-        if model is None or position == UNKNOWN:
-            return pl.DataFrame(schema=BEER_SCHEMA | {"similarity": pl.Float64})
-        return similar_beers(model, position, top, {*self._beers.out_of_stock(), *catalogue.hidden})
+        catalogue = served.catalogue()
+        model, gone = catalogue.model(public), {*self._beers.out_of_stock(), *catalogue.hidden}
+        if model and all:
+            table = pl.concat(all_similar_beers(model, top, gone, by))
+            return table.remove(pl.col("to").is_in(list(catalogue.hidden)))
+        if not all:
+            catalogue.required(beer := one_id(str(beer)))
+            if model and (position := catalogue.position(beer)) != UNKNOWN:
+                return similar_beers(model, position, top, gone, by)
+        return pl.DataFrame(schema=BEER_SCHEMA | {"similarity": pl.Float64})
 
     # Ratings and users
 
     def add_ratings(self, ratings: OneOrMany[Rating]) -> Stored:
-        """Add one `{user, beer, rating}`, perhaps with `time` and `scale`, or several."""
+        """Add one `{user, beer, rating}`, perhaps with `time`, `scale` and `quantity`, or several.
+
+        One with no rating, such as an order line, counts as had.
+        """
         served = self._served
         changes = changes_of(checked(Rating, ratings), served.ratings.scale)
         unknown = served.catalogue().unknown(set(changes["beer"]))
@@ -314,7 +388,7 @@ class Site:
         served = self._served
         # A small file need not use the whole of the site's scale, so the scale is never guessed.
         hints = Hints(column, scale, dates, encoding, default_scale=served.ratings.scale.high)
-        read, catalogue = read_ratings(source, hints), served.catalogue()
+        read, catalogue = read_ratings(source, hints, unrated=True), served.catalogue()
         found = import_of(read, catalogue, served.ratings.scale, scale_given=scale is not None)
         if found.new_beers.height:
             self._beers.add(found.new_beers.rows())
@@ -324,17 +398,17 @@ class Site:
         return Stored(written.stored, [*found.notes, *notes])
 
     def delete_ratings(self, pairs: OneOrMany[Pair]) -> Stored:
-        """Delete the rating of one `{user, beer}` or several, whether added or trained on."""
+        """Delete one `{user, beer}` or several, rated or only had, and added or trained on."""
         ratings = self._served.ratings
         written = ratings.write(changes_of(checked(Pair, pairs), ratings.scale))
         return Stored(written.stored, notes_on(written, [], "deletion"))
 
     def ratings(self, user: Id) -> pl.DataFrame:
-        """One user's ratings as they stand, oldest first."""
+        """One user's ratings as they stand, oldest first, with null for what they only had."""
         served, user = self._served, one_id(user)
         catalogue = served.catalogue(served.ratings.revision(user).beers)
         rows = catalogue.with_details(served.ratings.of_user(user)[0])
-        return rows.select(*BEER_SCHEMA, "rating", "time")
+        return rows.select(*BEER_SCHEMA, "rating", "time", "quantity")
 
     def export(
         self, path: StrPath | IO[bytes], *, format: TableFormat = "csv", only_posted: bool = False
@@ -525,6 +599,7 @@ def _warm_up(served: ServedModel) -> None:
         drinkers.append(learn(model=model, user=model.users[0]))
         served.ratings.count(model.catalogue.beers["beer"][0])
         similar_beers(model, 0, 1)
+        similar_beers(model, 0, 1, by="together")
         similar_users(model, model.users[0], 1)
     for drinker in drinkers:
         rank(drinker, menu)

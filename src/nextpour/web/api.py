@@ -8,6 +8,7 @@ from os import SEEK_END
 from tempfile import TemporaryFile
 from typing import IO, Annotated, Any
 
+import polars as pl
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -16,6 +17,7 @@ from pydantic_core import to_json
 from nextpour.errors import InputError, OutputError
 from nextpour.output import TableFormat
 from nextpour.picks.results import Picks
+from nextpour.picks.similar import SimilarBy
 from nextpour.reading.tables import Upload
 from nextpour.site.records import Beer, Id, Pair, Rating, Stored, Words
 from nextpour.site.site import Site
@@ -103,11 +105,28 @@ async def plan(request: Request, service: Served, asked: schemas.PlanRequest) ->
     return _json(await service.long_job(answer))
 
 
-@picks.post("/api/recommend", response_model=schemas.Picks, openapi_extra=_KEY_OPTIONAL)
+@picks.post(
+    "/api/recommend",
+    response_model=schemas.Picks | list[schemas.Recommended],
+    openapi_extra=_KEY_OPTIONAL,
+)
 async def recommend(request: Request, service: Served, asked: schemas.RecommendRequest) -> Response:
-    """The best beers in stock that the drinker has not had. Nothing is stored."""
-    answer = await _admitted(request, service.site.recommend, dict(asked))
+    """The beers in stock that the drinker is likeliest to try and like. Nothing is stored."""
+    if asked.everyone:
+        await require_key(request)
+        return await _table(service, partial(service.site.recommend, **asked.keywords()))
+    answer = await _admitted(request, service.site.recommend, asked.keywords())
     return _json(await service.short_job(answer))
+
+
+@beers.post("/api/stock", dependencies=OPERATOR_ONLY, response_model=list[schemas.ToStock])
+async def what_to_stock(service: Served, asked: schemas.StockRequest) -> Response:
+    """The beers not in stock, by how many customers each would newly please. Nothing is stored."""
+    return await _table(service, partial(service.site.stock, **dict(asked)))
+
+
+async def _table(service: Served, work: Callable[[], pl.DataFrame]) -> Response:
+    return _json(await service.long_job(lambda: work().write_json().encode()))
 
 
 @picks.post("/api/predict", dependencies=OPERATOR_ONLY, response_model=list[schemas.Prediction])
@@ -141,7 +160,8 @@ def _shown(result: Stored) -> schemas.Stored:
 def add_ratings(service: Served, given: OneOrMany[Rating]) -> schemas.Stored:
     """Add a rating, or a list of them. Of one user's ratings of one beer, the latest stands.
 
-    They are on the disk before the answer is sent, and count in the user's next answer.
+    A row with no rating, such as an order line, counts as had. Rows are on the disk before the
+    answer is sent, and count in the user's next answer.
     """
     return _shown(service.site.add_ratings(given))
 
@@ -223,9 +243,24 @@ def beer_details(service: Served, public: IsStranger, beer: Id) -> Any:
 @beers.get(
     "/api/beers/similar", response_model=list[schemas.SimilarBeer], openapi_extra=_KEY_OPTIONAL
 )
-def similar_beers(service: Served, public: IsStranger, beer: Id, top: Top = 10) -> Any:
-    """The beers in stock that are most like this one. An added beer has none until training."""
-    return service.site.similar(beer, top=top, public=public).to_dicts()
+async def similar_beers(
+    request: Request,
+    service: Served,
+    public: IsStranger,
+    beer: Id | None = None,
+    all: bool = False,
+    by: SimilarBy = "likeness",
+    top: Top = 10,
+) -> Any:
+    """The beers in stock that are most like this one, or most had with it, as of training.
+
+    `all` gives a list for every beer, and needs the key.
+    """
+    work = partial(service.site.similar, beer, all=all, by=by, top=top, public=public)
+    if all:
+        await require_key(request)
+        return await _table(service, work)
+    return (await service.short_job(work)).to_dicts()
 
 
 @beers.post("/api/beers", dependencies=OPERATOR_ONLY)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, TypeVar
 
 from fastapi import Body
-from pydantic import BaseModel, BeforeValidator, Field, create_model
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from nextpour.picks import plan, results, share
 from nextpour.picks.filters import USUAL_TOP
@@ -115,11 +115,46 @@ class PlanRequest(AskingWithHistory, AtTheBar):
     """The size of each drink in millilitres, in place of the menu's."""
 
 
+class Shown(Record):
+    model_config = ConfigDict(extra="ignore")
+
+    user: Id
+    beer: Id
+
+
 class RecommendRequest(AskingWithHistory):
     model_config = example(likes="stout", top=5)
 
+    everyone: bool = False
+    """A list for every user, as rows of one table. This needs the key."""
+    by: Literal["choice", "rating"] = "choice"
+    """The chance of trying and liking a beer, or its predicted rating."""
+    repeats: bool = False
+    """Offer what the drinker has had, too."""
+    skip: list[Id] | list[Shown] | None = None
+    """Leave out these beers, or each user's in the rows of an earlier answer."""
+    reasons: bool = True
+    """Whether lists for everyone have reasons."""
     among: list[Id] | None = None
     """Only these beers."""
+    top: Top = 10
+
+    def keywords(self) -> dict[str, Any]:
+        skip = [one if isinstance(one, str) else dict(one) for one in self.skip or ()]
+        return dict(self) | {"skip": skip or None}
+
+
+class StockRequest(Record):
+    model_config = example(top=5)
+
+    among: list[Id] | None = None
+    """What is in stock. Default: all that is not marked as out of stock."""
+    offered: list[Id] | None = None
+    """What could be stocked. Default: the whole catalogue."""
+    style: Words | None = None
+    max_abv: Strength | None = None
+    beer_only: bool = False
+    at: Words | None = None
     top: Top = 10
 
 
@@ -197,7 +232,7 @@ class Stored(BaseModel):
 class Prediction(BaseModel):
     user: str
     beer: str
-    predicted: float
+    predicted: float | None
     low: float | None
     high: float | None
     fallback: str | None
@@ -206,8 +241,9 @@ class Prediction(BaseModel):
 class UserRating(BaseModel):
     beer: str
     name: str | None
-    rating: float
+    rating: float | None
     time: datetime | None
+    quantity: float
 
 
 class Listed(BaseModel):
@@ -228,6 +264,21 @@ class BeerDetails(Listed):
 class SimilarBeer(Listed):
     similarity: float
     shared_notes: list[str] = []
+    together: int | None = Field(default=None, description="How many people had both.")
+    to: str | None = Field(default=None, description="With `all`, the beer that this one is like.")
+
+
+class Recommended(Listed):
+    user: str
+    position: int
+    predicted: float | None
+    reasons: list[str] = []
+
+
+class ToStock(Listed):
+    position: int
+    customers: int = Field(description="Those to whom it appeals and no beer above it does.")
+    appeals_to: int = Field(description="The users in whose top three it would be.")
 
 
 class SimilarUser(BaseModel):

@@ -23,7 +23,7 @@ _IMPUTED = 0.5  # of the links that a beer as popular would have, for one that c
 
 @kernel
 def incidence(start: Ints, beer: Ints, beers: int) -> Incidence:
-    beer_start = np.zeros(beers + 1, np.int64)
+    beer_start: Ints = np.zeros(beers + 1, np.int64)
     for one in beer:
         beer_start[one + 1] += 1
     beer_start[:] = np.cumsum(beer_start)

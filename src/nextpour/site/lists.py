@@ -1,0 +1,50 @@
+"""A list for each of a site's users, as they stand now."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+
+from nextpour.errors import NotFoundError
+from nextpour.picks.choose import By, check_by
+from nextpour.picks.everyone import recommend_to_users
+from nextpour.picks.filters import Filters
+from nextpour.picks.ranking import day_of, recommend
+from nextpour.picks.stock import Stock
+from nextpour.reading.tables import BEER_SCHEMA, NO_HINTS
+from nextpour.site.served import ServedModel
+
+_COLUMNS = {"user": pl.String, "position": pl.Int64, **BEER_SCHEMA, "predicted": pl.Float64}
+
+
+def lists_for_everyone(
+    served: ServedModel,
+    stock: Stock,
+    at: datetime,
+    top: int,
+    filters: Filters,
+    by: By,
+    repeats: bool,
+    reasons: bool,
+) -> Iterator[pl.DataFrame]:
+    """Those whom the model knows in batches, and then each who has changed, as a newcomer is."""
+    model, changed = served.catalogue().model(), served.ratings.changed_users()
+    check_by(by, model)
+    schema = _COLUMNS | ({"reasons": pl.List(pl.String)} if reasons and by == "choice" else {})
+    if model:
+        apart = model.users.is_in([*changed, *served.ratings.deleted_in_model()])
+        users = np.flatnonzero(~apart.to_numpy()).astype(np.int32)
+        yield from recommend_to_users(
+            model, users, stock, day_of(at), top, filters, by, repeats, reasons
+        )
+    rows = []
+    for user in changed:
+        try:
+            drinker = served.drinker(None, user, NO_HINTS, public=False)[0]
+        except NotFoundError:  # deleted meanwhile
+            continue
+        own = stock.for_user(model, user)
+        picks = recommend(drinker, own, at=at, top=top, filters=filters, by=by, repeats=repeats)
+        rows += [{"user": user, **pick._asdict()} for pick in picks.rows]
+    yield pl.DataFrame([[row[name] for name in schema] for row in rows], schema, orient="row")
