@@ -74,7 +74,7 @@ class Reading:
         said = [record.name, record.style, record.heading.text if record.heading else ""]
         others = {*GOODS, *HEADINGS[1:-1], "page"}
         return (
-            any(word in headings.lower() for word in ("beer", "brew"))
+            any(word in headings.lower() for word in ("beer", "brew", "style", "abv"))
             and all(others.isdisjoint(phrase(text[:80]).listed) for text in said)
             and all(f.value < RARELY_BEER for f in record.figures if f.kind == "abv")
         )
