@@ -83,7 +83,7 @@ def test_shapes_of_one_menu(drinks, shape, around):
         ("箕面 スタウト ５．５％ 950円", (None, "箕面 スタウト", "スタウト", 5.5)),
         ("Guinness", ("Guinness", "Guinness", "Irish Dry Stout", 4.2)),
         ("pliny the elder $9", ("Russian River", "pliny the elder", "Imperial IPA", 8)),
-        ("Lagunitas - IPA - 6.2%", ("Lagunitas", "IPA", "IPA", 6.2)),
+        ("Lagunitas - IPA - 6.2%", ("Lagunitas", "Lagunitas IPA", "IPA", 6.2)),
     ],
 )
 def test_single_lines(drinks, line, expected):

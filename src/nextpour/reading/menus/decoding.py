@@ -1,9 +1,11 @@
 """From each segment's chances to roles that fit together as records."""
 
+from collections.abc import Iterator
 from itertools import groupby, pairwise, takewhile
 
 import numpy as np
 
+from nextpour.arrays import Flags
 from nextpour.beer.styles import place
 from nextpour.reading.menus.names import style_within
 from nextpour.reading.menus.network import Matrix, Positions
@@ -12,6 +14,7 @@ from nextpour.reading.menus.segments import Segment
 
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
 _MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
+_LONGEST_PERIOD = 6  # lines
 _LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
 
 
@@ -30,7 +33,9 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
         best[span][names[span].argmax()] = Role.NAME
     _part_at_strengths(layout, best, names)
     _part_lists(layout, best)
+    _follow_period(layout, best, chances)
     _side_prices(layout, best)
+    _side_breweries(layout, best, chances)
     roles = [Role(role) for role in best.tolist()]
     for at, segment in enumerate(layout.segments):
         said = segment.label or layout.lines[layout.line_of[at]].pieces[segment.piece].field
@@ -69,25 +74,59 @@ def _part_at_strengths(layout: Layout, roles: Positions, names: Matrix) -> None:
             roles[likeliest] = Role.NAME
 
 
-def _side_prices(layout: Layout, roles: Positions) -> None:
-    """A price on its own line stands between two names. The ends of a list show whose it is."""
-    alone = np.append(np.diff(layout.starts), len(roles) - layout.starts[-1])[layout.line_of] == 1
-    is_price = alone & np.array(list(map(_is_only_a_price, layout.segments)))
-    is_heading = np.isin(roles, (Role.HEADING, Role.BREWERY_HEADING)) & ~is_price
-    sections = np.cumsum(is_heading)
-    marked = np.flatnonzero((is_price & (roles != Role.OTHER)) | (roles == Role.NAME)).tolist()
+def _follow_period(layout: Layout, roles: Positions, chances: Matrix) -> None:
+    """Where a strength comes every few lines, the name is on the same one of them each time."""
+    stated = np.unique(layout.line_of[layout.has_strength & (roles < Role.HEADING)])
+    steps = np.diff(stated)
+    period = int(np.median(steps)) if len(steps) > 1 else 0
+    if not 1 < period <= _LONGEST_PERIOD or np.mean(steps == period) < 0.7:
+        return
+    regular = np.append(stated[0] >= period - 1, steps == period)
+    records = stated[regular, None] - np.arange(period)  # the lines up to each strength
+    usual = np.add.reduceat(chances[:, Role.NAME], layout.starts)[records].mean(axis=0)
+    named = records[:, usual.argmax()]
+    has_name = np.logical_or.reduceat(roles == Role.NAME, layout.starts)
+    others = records[has_name[named]][:, (usual < 0.6) & (usual < usual.max())]
+    spare = np.isin(layout.line_of, others) & (roles == Role.NAME)
+    roles[spare] = chances[spare, Role.BREWERY :].argmax(axis=1) + Role.BREWERY
+
+
+def _sections(roles: Positions, between: Flags) -> Iterator[tuple[Positions, Flags]]:
+    """Under each heading, the names and what stands `between` them, and which are the latter."""
+    sections = np.cumsum(np.isin(roles, (Role.HEADING, Role.BREWERY_HEADING)) & ~between)
+    between = between & (roles != Role.OTHER) & (roles != Role.NAME)
+    marked = np.flatnonzero(between | (roles == Role.NAME)).tolist()
     for _, group in groupby(marked, key=sections.__getitem__):
         section = np.array(list(group))
-        prices = is_price[section] & (roles[section] != Role.NAME)
+        if np.sum(~between[section]) > 1 and between[section[0]] != between[section[-1]]:
+            yield section, between[section]
+
+
+def _side_prices(layout: Layout, roles: Positions) -> None:
+    """A price on its own line stands between two names. The ends of a list show whose it is."""
+    alone = np.bincount(layout.line_of)[layout.line_of] == 1
+    is_price = alone & np.array(list(map(_is_only_a_price, layout.segments)))
+    for section, prices in _sections(roles, is_price):
         runs, names = np.sum(np.diff(1 * prices, prepend=0) == 1), np.sum(~prices)
-        if names < 2 or prices[0] == prices[-1]:
-            continue
         if prices[-1]:
             roles[section[prices]] = Role.DETAIL
         elif runs == names:
             roles[section[prices]] = Role.DETAIL_AHEAD
         elif 2 * runs <= names:  # each heads the drinks that cost so much
             roles[section[prices]] = Role.HEADING
+
+
+def _side_breweries(layout: Layout, roles: Positions, chances: Matrix) -> None:
+    """So too for a brewery on a line with no name."""
+    nameless = ~np.logical_or.reduceat(roles == Role.NAME, layout.starts)[layout.line_of]
+    either = [Role.BREWERY, Role.BREWERY_AHEAD]
+    # The last one has no name after it, so it may have been taken for a remark.
+    is_last = np.arange(len(roles)) == layout.starts[-1]
+    likely = chances[:, either].sum(axis=1) > np.where(is_last, 0.02, 0.25)
+    is_brewery = nameless & (np.isin(roles, either) | likely) & (roles < Role.HEADING)
+    for section, breweries in _sections(roles, is_brewery):
+        if np.mean(breweries[1:] != breweries[:-1]) > 0.8:
+            roles[section[breweries]] = Role.BREWERY if breweries[-1] else Role.BREWERY_AHEAD
 
 
 def _is_only_a_price(segment: Segment) -> bool:

@@ -8,7 +8,7 @@ from nextpour.reading.menus.names import is_marked_brewery, is_style
 from nextpour.reading.menus.records import Record
 from nextpour.reading.menus.words import phrase
 
-_DOUBTFUL_NAME = 0.08  # the chance that a name before a style is its brewery's
+_DOUBTFUL_NAME = 0.2  # the chance that a name before a style is its brewery's
 _DOUBTFUL_ORDER = 0.3  # the chance that a name and a brewery are the other way round
 _LONGEST_NAME = 7  # words
 
@@ -29,7 +29,7 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
             record.brewery, record.name = record.name, _second(record)
             record.style = "" if record.name == record.style else record.style
         elif record.run_on and _is_short(record.style):
-            is_open = max(chance, record.swap_chance) > _DOUBTFUL_NAME
+            is_open = chance > _DOUBTFUL_NAME
             if is_open or (known.is_brewery(record.name) and " " not in record.style):
                 record.name = f"{record.name} {record.style}"
 

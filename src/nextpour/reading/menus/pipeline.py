@@ -17,6 +17,7 @@ from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
 from nextpour.reading.menus.makers import settle_makers
 from nextpour.reading.menus.menu import Skipped
+from nextpour.reading.menus.names import is_style
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.prices import explain_numbers, usual_currency
 from nextpour.reading.menus.records import Record, gather, is_row
@@ -36,6 +37,7 @@ _REASONS = {
     "none": NO_DRINK,
 }
 _KNOWN_ODDS = 50  # how much likelier a drink is, for being a beer that the caller knows
+_LISTED_ODDS = 5
 _LONGEST_QUOTE = 300  # characters of a record's lines
 
 
@@ -53,9 +55,12 @@ class Reading:
     @cached_property
     def kind_chances(self) -> Matrix:
         chances = kind_chances(self.records, self.weights)
+        around = np.pad(chances[:, 0], 1)
         for at in np.flatnonzero(chances[:, 0] < 0.9):
             if self._is_surely_a_drink(self.records[at]):
                 chances[at, 0] = max(chances[at, 0], 0.1) * _KNOWN_ODDS
+            elif self._is_in_a_list(at, min(around[at], around[at + 2])):
+                chances[at, 0] *= _LISTED_ODDS
         chances /= chances.sum(axis=1, keepdims=True)
         return chances
 
@@ -67,6 +72,16 @@ class Reading:
             return True
         asked = Drink(None, record.name, record.brewery or None)
         return any(matcher.find(asked) >= 0 for matcher in self.known.own)
+
+    def _is_in_a_list(self, at: int, neighbours: float) -> bool:
+        """Whether it is a clear name among drinks, or a name with a style at its end."""
+        record, name = self.records[at], phrase(self.records[at].name[:80])
+        if record.name_chance < 0.75 or not name.terms:
+            return False
+        if neighbours > 0.9:
+            return self.records[at - 1].heading is self.records[at + 1].heading
+        other_words = name.listed.keys() & {*GOODS, *HEADINGS, "page"}
+        return name.terms[-1].is_noun and not is_style(name) and not other_words
 
     def _is_under_a_beer_column(self, record: Record) -> bool:
         """Whether its table is one of beers, and nothing says that it is anything else."""
