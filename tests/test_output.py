@@ -1,6 +1,7 @@
 import csv
 import os
 import stat
+import subprocess
 import sys
 
 import polars as pl
@@ -41,6 +42,28 @@ def test_replacing_a_private_file_closes_it_to_all_but_a_chosen_group(tmp_path, 
         draft.write_text("new")
         assert mode(draft.parent) == 0o700
     assert (mode(path), path.read_text()) == (after, "new")
+
+
+@posix
+def test_the_next_write_clears_the_draft_of_a_killed_one(tmp_path):
+    code = (
+        "import os, sys; from nextpour.output import replacing\n"
+        "with replacing(sys.argv[1]): os._exit(9)"
+    )
+    for name in ("a[1].csv", "b.csv"):
+        assert subprocess.run([sys.executable, "-c", code, tmp_path / name]).returncode == 9
+    assert len(list(tmp_path.iterdir())) == 2
+    write_table(TABLE, tmp_path / "a[1].csv")
+    assert sorted(path.name[:7] for path in tmp_path.iterdir()) == [".b.csv.", "a[1].cs"]
+
+
+@posix
+def test_a_write_in_progress_keeps_its_draft(tmp_path):
+    path = tmp_path / f"{'long' * 62}.csv"
+    with replacing(path) as draft:
+        draft.write_text("slow")
+        write_table(TABLE, path)
+    assert path.read_text() == "slow"
 
 
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):

@@ -1,9 +1,12 @@
 """Writing results: whole or not at all, in the format that the file's name asks for."""
 
+import glob
 import os
+import shutil
 import stat
+import sys
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
@@ -21,6 +24,7 @@ TABLE_SUFFIXES = (".csv", ".parquet", ".json")
 # A spreadsheet runs a cell that starts like this, unless it is a plain number.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _NUMBER = r"^[+-]?\d+(\.\d+)?$"
+_LONGEST_NAME = 50  # characters of a name that its draft's folder repeats
 
 
 def check_destination(
@@ -45,16 +49,21 @@ def check_destination(
 
 
 @contextmanager
-def replacing(path: StrPath, private: bool = False, prefix: str = ".nextpour-") -> Iterator[Path]:
+def replacing(path: StrPath, private: bool = False) -> Iterator[Path]:
     """Yield a draft's path, which takes the place of `path` only if the block succeeds.
 
     A `private` file is for its owner alone, unless it replaces one that was opened to a group.
-    The draft lies in a folder beside `path`, whose name starts with `prefix`.
+    The draft lies in a folder beside `path`.
     """
     target = check_destination(path).resolve()
+    with suppress(OSError):  # another user's draft need not stop this write
+        remove_drafts(target)
     try:
         # Some writers make their file anew, so only a closed folder hides it meanwhile.
-        with TemporaryDirectory(prefix=prefix, dir=target.parent) as folder:
+        with (
+            TemporaryDirectory(prefix=_draft_prefix(target), dir=target.parent) as folder,
+            _in_use(folder),
+        ):
             draft = Path(folder, f"draft{target.suffix}")
             draft.touch(0o600 if private else 0o666)
             mode = (target if target.exists() else draft).stat().st_mode
@@ -65,6 +74,41 @@ def replacing(path: StrPath, private: bool = False, prefix: str = ".nextpour-") 
             draft.replace(target)
     except OSError as error:
         raise OutputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete what killed writes of `path` left behind, which may hold people's ratings."""
+    target = path.resolve()
+    for folder in target.parent.glob(f"{glob.escape(_draft_prefix(target))}*"):
+        with suppress(BlockingIOError, FileNotFoundError):  # it is being written, or just was
+            if any(folder.iterdir()):  # an empty one may be too new to be locked
+                with _in_use(folder):
+                    shutil.rmtree(folder)
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name[:_LONGEST_NAME]}.draft-"
+
+
+@contextmanager
+def _in_use(folder: StrPath) -> Iterator[None]:
+    """Lock a folder, or raise BlockingIOError. The lock ends with the process, however it dies."""
+    if sys.platform == "win32":  # where an open file cannot be deleted anyway
+        yield
+        return
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise
+        except OSError:  # NFS locks no folders, and must still take writes
+            pass
+        yield
+    finally:
+        os.close(handle)
 
 
 def spreadsheet_safe(table: pl.DataFrame) -> pl.DataFrame:

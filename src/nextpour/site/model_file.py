@@ -1,20 +1,17 @@
 """The file that a site's model came from, which its operator may replace at any time."""
 
-import glob
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from nextpour.errors import OutputError
 from nextpour.models.file import load_model, save_model
 from nextpour.models.model import Model
-from nextpour.output import replacing
+from nextpour.output import remove_drafts, replacing
 
 
 class ModelFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._draft_prefix = f".{path.name}.draft-"
         self._loaded: tuple[object, Model] | None = None  # the model in use, and its signature
 
     def load(self) -> Model:
@@ -30,7 +27,7 @@ class ModelFile:
 
     def clear(self, cleared: Callable[[Model], Model | None]) -> None:
         """Replace whatever model is there with what `cleared` leaves of it."""
-        self._remove_drafts()
+        remove_drafts(self.path)
         if (signature := self._signature()) is None:
             return
         loaded = self._loaded
@@ -41,17 +38,11 @@ class ModelFile:
             self._write(rest, signature)
 
     def _write(self, model: Model, replaced: object) -> None:
-        self._remove_drafts()
-        with replacing(self.path, private=True, prefix=self._draft_prefix) as draft:
+        with replacing(self.path, private=True) as draft:
             save_model(model, draft)
             self._require(replaced)
         if self._loaded and replaced == self._loaded[0]:
             self._loaded = self._signature(), model
-
-    def _remove_drafts(self) -> None:
-        """A kill in the middle of a write leaves one, which holds everyone's ratings."""
-        for folder in self.path.resolve().parent.glob(f"{glob.escape(self._draft_prefix)}*"):
-            shutil.rmtree(folder)
 
     def _require(self, signature: object) -> None:
         if self._signature() not in (signature, None):
