@@ -367,7 +367,8 @@ def test_a_nested_rating_is_not_lost_to_the_beers_own(holder):
         for name, mine in [("A", 5), ("B", 2)]
     ]
     file = Upload("log.json", json.dumps(rows).encode())
-    with pytest.raises(InputError, match=f"'beer.rating' and '{holder}.rating'"):
+    question = f"'{holder}.rating' and 'beer.rating'.*'rating': '{holder}.rating'"
+    with pytest.raises(InputError, match=question):
         read_history(file)
     read = read_history(file, Hints({"rating": f"{holder}.rating"}))
     assert read.rows.select("rating", "crowd_rating").rows() == [(5, 3.7), (2, 3.7)]

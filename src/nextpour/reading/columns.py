@@ -169,7 +169,7 @@ def shown(header: Sequence[str]) -> str:
 
 
 def candidates(field: str, header: Sequence[str]) -> list[str]:
-    """The headings with the best claim to be `field`."""
+    """The headings with the best claim to be `field`, the likeliest first."""
     claims = [heading for heading in header if _FIELD_OF.get(key(heading)) == field]
     if claims:
         best = min(map(key, claims), key=_RANKED[field].index)
@@ -177,7 +177,13 @@ def candidates(field: str, header: Sequence[str]) -> list[str]:
     if field not in _WORDS:
         return []
     unknown = (heading for heading in header if key(heading) not in _FIELD_OF)
-    return [heading for heading in unknown if re.match(_WORDS[field], _words(heading[:100]))]
+    found = [heading for heading in unknown if re.match(_WORDS[field], _words(heading[:100]))]
+    return sorted(found, key=_is_inside_beer)
+
+
+def _is_inside_beer(heading: str) -> bool:
+    """A rating in a JSON row's `beer` is likelier the crowd's than the drinker's."""
+    return "beer" in map(key, heading[:100].split(".")[:-1])
 
 
 def name_columns(
