@@ -25,7 +25,6 @@ from nextpour.picks.stock import Among, Stock
 from nextpour.progress import log, log_notes
 from nextpour.reading import history as histories
 from nextpour.reading.columns import require_headings
-from nextpour.reading.menus import read as menus
 from nextpour.reading.menus.menu import Menu
 from nextpour.reading.tables import DateOrder, Hints, History, Ratings, Source, Upload
 from nextpour.reading.times import parse_moment, to_days
@@ -48,6 +47,8 @@ def read_menu(
     `source` is a file, an `http(s)` address, a list of those for one menu, a table, or a string of
     several lines.
     """
+    from nextpour.reading.menus import read as menus
+
     return menus.read_menu(source, Hints(column, encoding=encoding), fetch=True)
 
 
@@ -265,6 +266,8 @@ def party_and_menu(
 
 
 def _menu_for(drinkers: list[Drinker], menu: MenuSource, hints: Hints) -> Menu:
+    from nextpour.reading.menus import read as menus
+
     known = dict.fromkeys(matcher for drinker in drinkers for matcher in drinker.matchers)
     read = menus.read_menu(menu, hints, known=list(known), fetch=True)
     if hints.shared:

@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.text import Text
-
 from nextpour import errors
 from nextpour.cli import options
 from nextpour.cli.show import (
@@ -20,11 +17,14 @@ from nextpour.cli.show import (
 from nextpour.text import counted
 
 if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
     from nextpour.picks.results import Pick, Picks
     from nextpour.reading.tables import Scale
 
 CARDS = 3
-Details = Callable[[int, int], Iterator[Text]]
+Details = Callable[[int, int], Iterator["Text"]]
 """Further lines for a card, given its row and its width."""
 
 
@@ -58,33 +58,33 @@ def _print_picks(picks: "Picks", cards: int, title: str, details: Details | None
         else f"by the {' and '.join(models)} model{'s' * (len(models) > 1)}, "
     )
     basis = "by what people choose" if models == ["choice"] else f"{by}out of {picks.scale.high:g}"
-    lines = [Text(), spread(heading, plain(basis, "dim"), width)]
+    lines = [plain(), spread(heading, plain(basis, "dim"), width)]
     if picks.unsure:
         lines.append(plain("Unsure reading: check these against the menu.", "bold red"))
-    lines.append(Text())
+    lines.append(plain())
     for place, pick in enumerate(picks.rows, 1):
         number = plain(f"{place:>{margin - 2}}  ", "bold yellow" if place <= cards else "dim")
         if place <= cards:
             first, *others = _card(screen, pick, picks.scale, width - margin)
             others += details(place - 1, width - margin) if details else ()
-            lines += [number + first, *(Text(" " * margin) + line for line in others), Text()]
+            lines += [number + first, *(plain(" " * margin) + line for line in others), plain()]
         else:
             lines.append(number + _line(pick, picks.scale, width - margin))
     if len(picks.rows) > cards:
-        lines.append(Text())
+        lines.append(plain())
     for pick in picks.also:
         lines.append(plain("At your usual strength", "bold"))
         card = _card(screen, pick, picks.scale, width - margin)
-        lines += [*(Text(" " * margin) + line for line in card), Text()]
+        lines += [*(plain(" " * margin) + line for line in card), plain()]
     if picks.skipped:
         note = skipped_note(picks.skipped, errors.Option("json"))
         lines += plain(note.worded(options.as_flag), "dim").wrap(screen, width)
     print_lines(screen, lines)
 
 
-def _stars(rating: float | None, scale: "Scale") -> Text:
+def _stars(rating: float | None, scale: "Scale") -> "Text":
     if rating is None:
-        return Text()
+        return plain()
     full = round(5 * max(rating, 0) / scale.high)
     return plain("★" * full, "yellow") + plain("☆" * (5 - full), "dim")
 
@@ -108,7 +108,7 @@ def _facts(pick: "Pick") -> list[str]:
     return [fact for fact in (style or guessed, strength, pick.brewery) if fact]
 
 
-def _card(screen: Console, pick: "Pick", scale: "Scale", width: int) -> Iterator[Text]:
+def _card(screen: "Console", pick: "Pick", scale: "Scale", width: int) -> Iterator["Text"]:
     from nextpour.picks.results import offer_of
 
     rating, likely = _figures(pick, scale)
@@ -127,7 +127,7 @@ def _card(screen: Console, pick: "Pick", scale: "Scale", width: int) -> Iterator
             yield plain("  " if number else "– " if against else "• ", "dim") + line
 
 
-def _line(pick: "Pick", scale: "Scale", width: int) -> Text:
+def _line(pick: "Pick", scale: "Scale", width: int) -> "Text":
     from nextpour.picks.results import offer_of
 
     rating, likely = _figures(pick, scale)

@@ -7,11 +7,18 @@ from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.text import Text
 from typer import Argument, Option
 
 from nextpour.cli import options
-from nextpour.cli.show import console, page_width, plain, print_json, print_table, spread
+from nextpour.cli.show import (
+    console,
+    page_width,
+    plain,
+    print_json,
+    print_lines,
+    print_table,
+    spread,
+)
 from nextpour.errors import InputError
 from nextpour.progress import log
 from nextpour.text import counted
@@ -169,7 +176,7 @@ def similar(
 def _print_similar_beers(table: "pl.DataFrame") -> None:
     screen = console()
     width, margin = page_width(screen), len(str(table.height)) + 3
-    lines = [Text(), spread(Text(), plain("similarity", "dim"), width)]
+    lines = [plain(), spread(plain(), plain("similarity", "dim"), width)]
     for place, beer in enumerate(table.iter_rows(named=True), 1):
         name = plain(f"{place:>{margin - 2}}  ", "yellow") + plain(
             beer["name"] or beer["beer"], "bold"
@@ -180,5 +187,5 @@ def _print_similar_beers(table: "pl.DataFrame") -> None:
         both = beer.get("together") and f"{counted(beer['together'], 'person', 'people')} had both"
         for detail in (" · ".join(filter(None, facts)), notes and f"Both: {notes}", both):
             if detail:
-                lines.append(spread(plain(" " * margin + detail, "dim"), Text(), width))
-    screen.print(Text("\n").join(lines), soft_wrap=True)
+                lines.append(spread(plain(" " * margin + detail, "dim"), plain(), width))
+    print_lines(screen, lines)

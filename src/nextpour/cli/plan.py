@@ -5,7 +5,6 @@ from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
-from rich.text import Text
 from typer import Option
 
 from nextpour.cli import options
@@ -14,6 +13,8 @@ from nextpour.cli.show import console, plain
 from nextpour.text import counted
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from nextpour.picks.plan import Plan
 
 
@@ -81,7 +82,7 @@ def command(
     show(planned, as_json, drinks, title, partial(_stop, planned, divided))
 
 
-def _stop(planned: "Plan", divided: bool, row: int, width: int) -> Iterator[Text]:
+def _stop(planned: "Plan", divided: bool, row: int, width: int) -> Iterator["Text"]:
     from nextpour.picks.results import money
 
     stop, currency = planned.stops[row], planned.rows[row].currency

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from rich.text import Text
 from typer import Option
 
 from nextpour.cli import options
@@ -13,6 +12,8 @@ from nextpour.cli.show import plain, spread
 from nextpour.text import shortened
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from nextpour.picks.share import Portion
 
 
@@ -88,11 +89,11 @@ def _people(given: list[str] | None) -> dict[str, list[str]]:
     return people
 
 
-def _portions(people: list["Portion"], width: int) -> Iterator[Text]:
+def _portions(people: list["Portion"], width: int) -> Iterator["Text"]:
     room = min(max(len(one.name) for one in people), 16)
     for one in people:
         places = 2 if one.out_of <= 5 else 1 if one.out_of <= 20 else 0
         gap = round(one.gap, places) + 0
         figures = f"{one.predicted:.{places}f} of {one.out_of:g} ({gap:+.{places}f})"
         line = plain(f"  {shortened(one.name, room):{room}}  {figures:20}", "cyan")
-        yield spread(line + plain(one.reasons[0], "dim"), Text(), width + 2)
+        yield spread(line + plain(one.reasons[0], "dim"), plain(), width + 2)

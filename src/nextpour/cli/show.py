@@ -1,13 +1,12 @@
-"""Results on standard output. Users' text passes through `plain`, so that it stays text."""
+"""Results on standard output. Users' text passes through `plain`, so that it stays text.
+
+Rich is imported on first use, since `--help` loads every command.
+"""
 
 import json
 import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
-
-from rich.cells import cell_len
-from rich.console import Console
-from rich.text import Text
 
 from nextpour.errors import Message
 from nextpour.progress import log_notes
@@ -15,15 +14,21 @@ from nextpour.text import printable
 
 if TYPE_CHECKING:
     import polars as pl
+    from rich.console import Console
+    from rich.text import Text
 
 _WIDEST = 80
 
 
-def console() -> Console:
+def console() -> "Console":
+    from rich.console import Console
+
     return Console(markup=False, emoji=False, highlight=False)
 
 
-def plain(value: object, style: str = "") -> Text:
+def plain(value: object = None, style: str = "") -> "Text":
+    from rich.text import Text
+
     return Text("" if value is None else printable(str(value)), style=style)
 
 
@@ -32,20 +37,20 @@ def print_notes(notes: Iterable[Message]) -> None:
     log_notes(notes)
 
 
-def print_lines(screen: Console, lines: list[Text]) -> None:
+def print_lines(screen: "Console", lines: list["Text"]) -> None:
     for line in lines:
         line.rstrip()
-    screen.print(Text("\n").join(lines), soft_wrap=True)
+    screen.print(*lines, sep="\n", soft_wrap=True)
 
 
-def page_width(screen: Console) -> int:
+def page_width(screen: "Console") -> int:
     return max(min(screen.width, _WIDEST), 48)
 
 
-def spread(left: Text, right: Text, width: int) -> Text:
+def spread(left: "Text", right: "Text", width: int) -> "Text":
     """`left`, cut short if need be, and `right` against the right edge."""
-    left.truncate(width - cell_len(right.plain) - 2, overflow="ellipsis", pad=True)
-    return left + Text("  ") + right
+    left.truncate(width - right.cell_len - 2, overflow="ellipsis", pad=True)
+    return left + plain("  ") + right
 
 
 def print_json(result: Any) -> None:
@@ -75,7 +80,7 @@ def print_table(
     screen.print(grid)
 
 
-def _cell(value: Any, spec: str | None) -> Text:
+def _cell(value: Any, spec: str | None) -> "Text":
     if isinstance(value, list):
         return plain(", ".join(map(str, value)))
     return plain(format(value, spec) if spec and value is not None else value)

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from rich.text import Text
 from typer import Argument, Option
 
 from nextpour.cli import options
@@ -22,6 +21,8 @@ from nextpour.progress import log
 from nextpour.text import counted
 
 if TYPE_CHECKING:
+    from rich.text import Text
+
     from nextpour.drinker.summary import Drift, Liking, Profile
 
 Item = TypeVar("Item")
@@ -74,11 +75,11 @@ def _print_profile(profile: "Profile") -> None:
         "Worth trying": ("", bars(profile.worth_trying)),
         "Backtest": (" ".join([findings["backtest"], *_backtest(profile)]), iter(())),
     }
-    lines = [Text(), *plain(findings["summary"], "bold").wrap(screen, width)]
+    lines = [plain(), *plain(findings["summary"], "bold").wrap(screen, width)]
     for title, (finding, rows) in sections.items():
         body = [*plain(finding).wrap(screen, width)] if finding else []
         if body := [*body, *rows]:
-            lines += [Text(), plain(title, "bold yellow"), *body]
+            lines += [plain(), plain(title, "bold yellow"), *body]
     print_lines(screen, lines)
 
 
@@ -87,14 +88,14 @@ def _ends(ranked: Sequence[Item], best: int, worst: int) -> list[Item | None]:
     return [*ranked] if len(ranked) <= best + worst else [*ranked[:best], None, *ranked[-worst:]]
 
 
-def _bars(profile: "Profile", width: int, likings: Sequence["Liking | None"]) -> Iterator[Text]:
+def _bars(profile: "Profile", width: int, likings: Sequence["Liking | None"]) -> Iterator["Text"]:
     """A row each, with a bar that grows left or right from the drinker's average."""
     gaps = [abs(liking.rating - profile.average) for liking in likings if liking]
     reach = max([*gaps, profile.scale.high / 10])
     estimated = not any(hasattr(liking, "most_had") for liking in likings)  # a year's is plain
     if likings:
         yield spread(
-            Text(), plain(f"{'estimate' * estimated:>9}{'average':>9}{'':12}", "dim"), width
+            plain(), plain(f"{'estimate' * estimated:>9}{'average':>9}{'':12}", "dim"), width
         )
     for liking in likings:
         if liking is None:
@@ -112,7 +113,7 @@ def _bars(profile: "Profile", width: int, likings: Sequence["Liking | None"]) ->
         yield spread(name, bar + figures, width)
 
 
-def _drifts(profile: "Profile", width: int) -> Iterator[Text]:
+def _drifts(profile: "Profile", width: int) -> Iterator["Text"]:
     for drift in _ends(profile.drifts, _DRIFTS, _DRIFTS):
         if drift is None:
             continue
