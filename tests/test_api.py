@@ -1,4 +1,5 @@
 import json
+import subprocess
 import sys
 
 import polars as pl
@@ -180,3 +181,36 @@ def test_a_stranger_cannot_read_a_beers_only_rating(algorithm):
     assert whole["predicted"][0] > whole["predicted"][1]
     assert public["predicted"][0] == public["predicted"][1]
     assert "1 rating" not in " ".join(public["reasons"].explode())
+
+
+@pytest.mark.parametrize("user", ["12", 12, [12], iter(["12"])])
+def test_one_user_is_left_out_however_they_are_given(user):
+    rows = [{"user": str(who), "beer": "a", "rating": 1 + who % 5} for who in (1, 2, 12)]
+    assert nextpour.train(rows, "mean").without_users(user).users.to_list() == ["1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: nextpour.train(RATINGS, object()), "Only evaluate and tune take"),
+        (lambda: nextpour.learn(model=RATINGS), "not this DataFrame"),
+        (lambda: nextpour.rank(nextpour.learn(), "taps.txt"), r"For files, use pick\(\)"),
+        (lambda: nextpour.pick([{"name": "Stout"}], top="3"), "top is '3'"),
+        (lambda: nextpour.train([("a", "b", 4)]), "each a mapping from column to value"),
+    ],
+)
+def test_a_value_of_the_wrong_type_is_named(call, message):
+    with pytest.raises(InputError, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("code", "spared"),
+    [
+        ("from nextpour.cli.main import make_app; make_app()", "rich"),
+        ("import nextpour.api", "nextpour.reading.menus.read"),
+    ],
+)
+def test_starting_loads_only_what_it_needs(code, spared):
+    check = f"{code}; import sys; assert {spared!r} not in sys.modules"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -242,6 +242,9 @@ def load_drinker(
         from nextpour.models.file import load_model
 
         model = load_model(model)
+    elif model is not None and not hasattr(model, "scorer"):
+        kind = type(model).__name__
+        raise InputError(f"The model must be a path or what train() gives, not this {kind}.")
     if history is None:
         read = None
     elif model and user is not None:

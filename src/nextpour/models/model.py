@@ -1,6 +1,6 @@
 """A fitted algorithm with all that surrounds it: ids, the catalogue and the scale."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from threading import Lock
@@ -262,11 +262,12 @@ class Model:
         beers = self.catalogue.beers.with_columns(factors=learned.beers)
         return FactorTables(self.typed(users), self.typed(beers), learned.offset)
 
-    def without_users(self, users: Collection[str | int]) -> Self:
+    def without_users(self, users: str | int | Iterable[str | int]) -> Self:
         """The model without these users' ids, ratings and tastes. Nothing is trained again."""
         from nextpour.models.raters import keep_users
 
-        keep = ~np.isin(np.arange(len(self.users)), [self.user_position(user) for user in users])
+        ids = [users] if isinstance(users, str) or not isinstance(users, Iterable) else users
+        keep = ~np.isin(np.arange(len(self.users)), [self.user_position(user) for user in ids])
         if keep.all():
             return self
         if not keep.any():

@@ -26,6 +26,11 @@ ALGORITHMS = tuple(_HOMES)
 
 
 def scorer_type(algorithm: str) -> type[Scorer]:
+    if not isinstance(algorithm, str):
+        raise InputError(
+            f"Cannot train {algorithm!r}. Give one of the names {listed(list(_HOMES), 'or')}.",
+            "Only evaluate and tune take a model of your own.",
+        )
     if algorithm not in _HOMES:
         raise InputError(f"There is no algorithm '{algorithm}'. {_choices(algorithm, _HOMES)}")
     module, name = _HOMES[algorithm]

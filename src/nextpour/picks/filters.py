@@ -141,7 +141,7 @@ class Filters:
 
 def check_top(top: int | None) -> None:
     if top is not None and not (isinstance(top, int | np.integer) and top >= 1):
-        raise InputError(f"top is {top}.", "Ask for 1 or more, as in {option}.", Option("top", 3))
+        raise InputError(f"top is {top!r}.", "Ask for 1 or more, as in {option}.", Option("top", 3))
 
 
 def check_amount(amount: float | None, what: str, example: Option) -> None:

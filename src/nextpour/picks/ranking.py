@@ -12,7 +12,7 @@ from nextpour.compute import spans
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.stars import star_size
-from nextpour.errors import Message
+from nextpour.errors import InputError, Message
 from nextpour.models.data import UNKNOWN
 from nextpour.picks import explain as sentences
 from nextpour.picks import notes
@@ -60,6 +60,8 @@ def rank(
 
     Only the first `explain` get reasons, if that is given.
     """
+    if not (isinstance(drinker, Drinker) and isinstance(menu, Menu)):
+        raise InputError("rank takes what learn() and read_menu() give.", "For files, use pick().")
     check_top(top)
     features = drinker.describe(menu)
     drinker, filters = for_tonight(drinker, filters)

@@ -59,7 +59,7 @@ def _check_structure(data: bytes, file: File) -> None:
 
 def records_grid(records: Sequence[Record], form: str, label: str) -> Grid:
     if not all(isinstance(record, dict | Mapping) for record in records):
-        raise InputError(f'{label} must be a list of rows such as {{"name": ..., "rating": ...}}.')
+        raise InputError(f"{label} must be a list of rows, each a mapping from column to value.")
     names = dict.fromkeys(chain.from_iterable(records))
     if (rows := _flattened(records, names)) is not records:
         names = dict.fromkeys(chain.from_iterable(rows))
