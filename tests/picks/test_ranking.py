@@ -207,3 +207,11 @@ def test_a_long_menu_is_ranked_as_a_short_one_is(invent):
 def test_python_reports_skipped_lines(examples, caplog):
     nextpour.pick(examples / "taplist.txt")
     assert "Skipped “On tap tonight”" in caplog.text
+
+
+def test_a_guess_on_top_does_not_hide_that_nothing_known_suits(invent):
+    drinker = nextpour.learn(invent({"Hefeweizen": 4.75, "Gueuze": 1.25}, 8))
+    menu = [{"name": "Old Cellar", "style": "Gueuze"}, {"name": "Zorblat", "abv": 5}]
+    answer = nextpour.rank(drinker, nextpour.read_menu(menu))
+    assert [row.guess for row in answer.rows] == [True, False]
+    assert "Guesses aside, nothing here suits you well" in str(answer.notes)

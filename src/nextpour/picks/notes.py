@@ -10,7 +10,7 @@ from nextpour.drinker.stars import figure, from_stars
 from nextpour.drinker.wishes import Wish
 from nextpour.errors import Message, Option
 from nextpour.models.data import UNKNOWN
-from nextpour.picks.explain import NOTICEABLE, UNUSUALLY_STRONG
+from nextpour.picks.explain import NOTICEABLE, UNUSUALLY_STRONG, is_guess
 from nextpour.picks.order import priority, shortfall
 from nextpour.picks.predict import Prediction
 from nextpour.picks.results import money, title_of
@@ -26,6 +26,7 @@ UNSURE = Message(
     "Check the picks against the menu.",
 )
 _POOR = 0.15  # stars under a drinker's average, at which a drink does not suit them
+_MOST_GUESSES = 50  # that are passed over to find the best known drink
 _NEARLY_AS_GOOD = 0.15  # stars
 _MUCH_LESS = 0.7  # of a price
 
@@ -97,15 +98,16 @@ def nothing_suits(prediction: Prediction, rows: Ints) -> list[Message]:
     drinker = prediction.drinker
     if not len(rows) or not drinker.personal:
         return []
-    first = rows[prediction.stars[rows].argmax()]
+    # A guess may come first only because all that is known is poor.
+    best = rows[np.argsort(-prediction.stars[rows], kind="stable")[:_MOST_GUESSES]].tolist()
+    first = next((row for row in best if not is_guess(prediction, row)), best[0])
+    nothing = "Nothing here" if first == best[0] else "Guesses aside, nothing here"
     gap = prediction.stars[first] - prediction.usual
     if drinker.has_ratings and gap < NOTICEABLE:
         top = figure(prediction.mean[first], drinker.scale)
         usual = figure(from_stars(prediction.usual, drinker.scale), drinker.scale)
         verdict = "suits you well" if gap < -_POOR else "stands out for you"
-        return [
-            Message(f"Nothing here {verdict}: the best is {top}, and you usually give {usual}.")
-        ]
+        return [Message(f"{nothing} {verdict}: the best is {top}, and you usually give {usual}.")]
     if prediction.fit and not drinker.preferences.tonight and prediction.fit.disliked[rows].all():
         return [
             Message("Nothing here suits you well: even the best is of a kind that you dislike.")
