@@ -160,7 +160,7 @@ class Run:
         catalogue, (start, beer, time) = self.catalogue, rows("data")
         self.data = Dataset(
             start, beer, column("data", "rating"), time, catalogue.traits,
-            len(catalogue.styles), len(catalogue.breweries), self.scale,
+            len(catalogue.styles), len(catalogue.breweries), self.scale, catalogue.style_families,
         )  # fmt: skip
         amount = column("had", "amount") if length("had", "amount") else None
         pairs = rows("had") if length("had", "beer") > len(beer) else (start, beer, time)

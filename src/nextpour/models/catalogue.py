@@ -72,6 +72,12 @@ class Catalogue:
         return _labels(self.as_trained["style"], self.traits.style)
 
     @cached_property
+    def style_families(self) -> Ints:
+        """A number for each of `styles`. One that the vocabulary lacks is a family by itself."""
+        names = [placed.family.key if (placed := place(name)) else name for name in self.styles]
+        return np.unique(names, return_inverse=True)[1].astype(np.int32)
+
+    @cached_property
     def breweries(self) -> list[str]:
         return _labels(self.as_trained["brewery"], self.traits.brewery)
 

@@ -45,6 +45,7 @@ class Dataset:
     style_count: int
     brewery_count: int
     scale: Scale
+    style_families: Ints | None = None  # for training: a number for each style, which its kin share
 
     def __len__(self) -> int:
         return len(self.beer)

@@ -126,6 +126,7 @@ def make_dataset(
         style_count=len(catalogue.styles),
         brewery_count=len(catalogue.breweries),
         scale=scale,
+        style_families=catalogue.style_families,
     )
     if isinstance(kept, slice) and "quantity" not in rows:
         return data, None, users

@@ -13,7 +13,7 @@ from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, in_parallel, spans
 from nextpour.models.bayes.features import strength
 from nextpour.models.bayes.fold_in import fold_in
-from nextpour.models.bayes.posterior import Posterior
+from nextpour.models.bayes.posterior import STRONG_TASTE, Posterior
 from nextpour.models.bayes.terms import SLOT_BITS, TERMS, BayesOptions, EffectTable
 from nextpour.models.contract import Factors, Prediction, Scorer, renumbered_keys
 from nextpour.models.data import UNKNOWN, Dataset, Query
@@ -21,7 +21,6 @@ from nextpour.storage import Stored
 
 _CHUNK = 16_384  # rows predicted at once
 _USER_ROWS = "users", "user_noise", "user_doubt", "user_style.scales", "user_brewery.scales"
-_STRONG_TASTE = 4.0  # times the usual variance
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +47,12 @@ class Bayes(Scorer):
         Their effects and their vector can stand in for each other, so the sampler, which draws one
         given the other, would need thousands of sweeps to share things out between them.
         """
+        if data.style_families is not None and data.style_count:
+            arrays = arrays | {"style_families": data.style_families}
         model = cls.restore(Stored("The fitted model", arrays), data, options)
         strong = np.zeros(data.user_count, bool)
         for scales in model.posterior.taste_scales.values():
-            strong |= scales > _STRONG_TASTE
+            strong |= scales > STRONG_TASTE
         for user in np.flatnonzero(strong).tolist():
             model._refit(data, user)
         return model
@@ -117,6 +118,7 @@ class Bayes(Scorer):
                 untried = (effect == 0) & (query.user != UNKNOWN)
                 left = np.where(untried, left * fitted.taste_scales[name][query.user], left)
             variance += left * user_noise
+        mean += fitted.kin_styles.at(query)[0]
         mean = np.minimum(mean, fitted.ceiling(query.beer, beers))
         for table in fitted.shared_tables.values():
             effect, left = fitted.effect(table, query, beers.vectors)
@@ -129,6 +131,8 @@ class Bayes(Scorer):
         fitted = self.posterior
         rows, users = fitted.beer_rows(query), fitted.user_vectors(query.user, query.time)
         sparse = {n: fitted.effect(t, query, rows.vectors)[0] for n, t in fitted.tables.items()}
+        if "user_style" in sparse:
+            sparse["user_style"] = sparse["user_style"] + fitted.kin_styles.at(query)[0]
         own = _products(users, rows.vectors) + sum(sparse[name] for name in fitted.user_tables)
         users, beers = users - fitted.typical_user, rows.vectors - fitted.typical_beer
         usual, axis = fitted.strength_axis
@@ -169,8 +173,8 @@ class _BulkScorer:
             shared += fitted.effect(table, query, rows.vectors)[0]
         self.timed = [table for table in fitted.user_tables.values() if table.term.timed]
         self.grouped: list[tuple[EffectTable, Ints, Ints]] = []
-        for table in fitted.user_tables.values():
-            if not table.term.timed:
+        for table in (*fitted.user_tables.values(), fitted.kin_styles):
+            if not table.term.timed and len(table.keys):
                 group = getattr(traits, table.term.slot)
                 members = np.argsort(group, kind="stable").astype(np.uint32)
                 start = np.searchsorted(group[members], np.arange(group.max(initial=0) + 2))

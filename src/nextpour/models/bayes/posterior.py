@@ -19,6 +19,7 @@ from nextpour.models.bayes.priors import PLAIN_USER_FEATURES
 from nextpour.models.bayes.terms import (
     CONTRAST,
     SHARED_TERMS,
+    SLOT_BITS,
     USER_TERMS,
     YEAR,
     BayesOptions,
@@ -26,10 +27,12 @@ from nextpour.models.bayes.terms import (
     Term,
 )
 from nextpour.models.contract import known
-from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
+from nextpour.models.data import UNKNOWN, Dataset, Query, Traits, owners, rows_of_users
 from nextpour.storage import Stored
 
 CEILING = 2.5  # standard deviations of a beer's ratings, above their mean
+STRONG_TASTE = 4.0  # times the usual variance
+_KINSHIP = 0.5  # the correlation of a strong dislike between two styles of one family
 _PRIOR_RATINGS = 10  # what the model's view of that deviation is worth, beside the ratings' own
 _RETURN_DAYS = 15  # this far into the future, a stranger is as likely a newcomer as a one-time user
 _MOST_STALE = 0.25  # of what sets a user apart
@@ -77,6 +80,11 @@ class Posterior:
         priors = stored.floats("priors", groups[-1] + features, rank)
         self._styles, self._breweries, self._slopes = np.split(priors, groups)
         self._new_beer_variances = _positive(stored, "novelty", 3)  # its own, style's, brewery's
+
+        self._families = None
+        if "style_families" in stored:
+            count = data.style_count
+            self._families = stored.indices("style_families", count, below=count)
 
         covariance = stored.floats("covariance", rank, rank)
         self.typical_user, self._one_time_user, self._newcomer = stored.floats("kinds", 3, rank)
@@ -127,8 +135,40 @@ class Posterior:
     def with_users(self, stored: Stored, start: Ints, last: float) -> Self:
         """The same beers with other users, whose ratings are fresh until the time `last`."""
         other = copy(self)
+        vars(other).pop("kin_styles", None)
         other._read_users(stored, start, last)
         return other
+
+    @cached_property
+    def kin_styles(self) -> EffectTable:
+        """What strong dislikes imply for the untried styles of the same families.
+
+        The fit takes styles to be independent, so it would expect someone who hates three kinds
+        of lambic to like a fourth. Likings stay with their styles: a love of light lager is far
+        above the crowd's view, and would lift acclaimed bocks past the light lagers themselves.
+        """
+        scales, families = self.taste_scales.get("user_style", np.zeros(0)), self._families
+        strong = np.flatnonzero(scales > STRONG_TASTE)
+        if families is None or not len(strong):
+            return EffectTable(USER_TERMS[0], np.zeros(0, np.int64), np.zeros(0, np.float32), 0)
+        table = self.user_tables["user_style"]
+        cells = np.concatenate([np.arange(*ends) for ends in table.cells_of(strong)])
+        user, style = np.divmod(table.keys[cells], 1 << SLOT_BITS)
+        pairs, pair, tried = np.unique(
+            user << SLOT_BITS | families.take(style, mode="clip"),
+            return_inverse=True,
+            return_counts=True,
+        )
+        user, family = np.divmod(pairs, 1 << SLOT_BITS)
+        # The conditional mean of one more of these styles, fading out towards ordinary tastes.
+        effect = np.bincount(pair, table.values[cells]) * _KINSHIP / (1 + (tried - 1) * _KINSHIP)
+        effect = np.minimum(effect, 0) * (1 - STRONG_TASTE / scales[user])
+        start, members = rows_of_users(np.append(0, np.bincount(families).cumsum()), family)
+        source = owners(start)
+        keys = user[source] << SLOT_BITS | np.argsort(families, kind="stable")[members]
+        untried = np.flatnonzero(~np.isin(keys, table.keys[cells]))
+        untried = untried[np.argsort(keys[untried])]
+        return replace(table, keys=keys[untried], values=effect[source[untried]].astype(np.float32))
 
     @cached_property
     def strength_axis(self) -> tuple[float, Floats]:
