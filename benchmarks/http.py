@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import statistics
 import subprocess
 import tempfile
@@ -148,11 +149,10 @@ def start_profile(client: httpx2.Client, menu: str) -> bytes:
 def drinker(server: Server, model: nextpour.Model) -> None:
     client = server.client()
     start_profile(client, menus(model, 1)[0])
-    edition = client.get("/picks").text.partition('name="edition" value="')[2].partition('"')[0]
-    positions = iter(range(1, DRINKS))
+    lines = iter(re.findall(r'name="line" value="(\d+)"', client.get("/picks").text))
 
     def rate() -> httpx2.Response:
-        form = {"edition": edition, "position": next(positions), "rating": 4, "scale": 5}
+        form = {"line": next(lines), "rating": 4}
         return client.post("/rate", data=form, follow_redirects=True)
 
     rows = [("The page of picks", median(lambda: client.get("/picks")))]

@@ -75,7 +75,7 @@ def test_only_addresses_and_named_hosts_are_answered(start):
 def test_another_page_cannot_send_a_form(phone, headers, allowed):
     phone.post("/styles", data={"Stout": "love"})
     phone.post("/profile/delete", data={"sure": True}, headers=headers)
-    assert phone.get("/profile").url.path == ("/start" if allowed else "/profile")
+    assert phone.has_profile() != allowed
 
 
 def test_the_cookie_is_hidden_from_scripts_and_secure_under_tls(phone):
@@ -89,7 +89,7 @@ def test_pages_load_nothing_from_elsewhere_and_are_not_kept_or_framed(phone, pat
     assert "default-src 'none'" in page.headers["content-security-policy"]
     assert "frame-ancestors 'none'" in page.headers["content-security-policy"]
     assert page.headers["cache-control"] == "no-store"
-    assert not re.search(r'(src|href)="(https?:)?//', page.text)
+    assert not re.search(r'(src|<link[^>]* href)="(https?:)?//', page.text)
 
 
 @pytest.mark.parametrize(

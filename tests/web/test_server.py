@@ -15,6 +15,7 @@ import uvicorn
 
 import nextpour
 from benchmarks.serving import KEY, serving
+from nextpour.web import server as web_server
 from nextpour.web.server import listen, serve
 
 
@@ -53,11 +54,11 @@ def test_swapping_models_drops_no_request_and_the_log_keeps_no_secret(
             answers.append(client.post("/api/pick", json=asked))
         answers.append(client.post("/api/pick", json=asked))
         client.get("/api/ratings?user=u17")
-        client.post("/history", files={"file": ("u17.csv", b"name,rating\nA,4\n,3\n")})
+        client.post("/history", files={"file": ("u17.csv", b"name,rating\nA,4\n")})
     assert {answer.status_code for answer in answers} == {200}
     assert [answers[at].json()["picks"][0]["low"] is None for at in (0, -1)] == [False, True]
     assert server.process.returncode == 0
-    for secret in (KEY, "u17", client.cookies["nextpour"], "Traceback"):
+    for secret in (KEY, "u17", *client.cookies.values(), "Traceback"):
         assert secret not in server.log.read_text()
 
 
@@ -103,6 +104,14 @@ def test_an_idle_connection_outlasts_caddys_two_minutes(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
     serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[])
     assert configs[0].timeout_keep_alive > 120
+
+
+def test_the_address_to_open_is_the_same_whatever_the_host(tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(web_server.log, "info", lambda text, *values: said.append(text % values))
+    for host in ("127.0.0.1", "0.0.0.0"):
+        web_server._announce(host, 8000, tmp_path, None)
+    assert said.count("Open http://127.0.0.1:8000") == 2
 
 
 def test_a_short_key_is_refused_unseen(cli, monkeypatch):

@@ -9,13 +9,24 @@ from types import SimpleNamespace
 
 
 def test_a_version_1_database_still_serves(version_1, phone, start):
-    phone.post("/open", data={"link": "a-token-of-version-1"})
+    phone.cookies["nextpour"] = "a-token-of-version-1"
+    assert phone.get("/").url.path == "/picks"
+    assert "On tap" in phone.get("/menu/lines").text
     assert list(phone.picks()) == ["Night Shift", "Pucker Up"]
     assert [row["rating"] for row in phone.export()["checkins"]] == [4.5, None]
     api = start()
     assert [row["rating"] for row in api.get("/api/ratings?user=a b/ü").json()] == [4]
     assert "deleted" in api.get("/api/ratings?user=gone").text
     assert not api.get("/api/beers?beer=007").json()["in_stock"]
+
+
+def test_a_cookie_of_version_1_yields_to_a_new_key_and_to_deletion(version_1, phone):
+    phone.cookies["nextpour"] = "a-token-of-version-1"
+    phone.rate("Pucker Up", 3)
+    phone.post("/profile/link", data={"sure": True})
+    assert len(phone.ratings()) == 3
+    phone.post("/profile/delete", data={"sure": True})
+    assert not phone.has_profile()
 
 
 def test_a_version_1_profile_export_restores(phone):
@@ -28,7 +39,10 @@ def test_a_version_1_profile_export_restores(phone):
     tap_list = {"site": None, "drinks": [drink], "skipped": []}
     saved = {"nextpour_profile": 1, "likes": "Stout", "dislikes": "Sour", "checkins": [checkin]}
     phone.upload(json.dumps(saved | {"tap_list": tap_list}, indent=1).encode(), "nextpour.json")
-    assert {name: phone.export()[name] for name in saved} == saved
+    restored = phone.export()
+    assert (restored["likes"], restored["dislikes"]) == ("Stout", "Sour")
+    assert restored["checkins"] == [checkin | {"tapped": False, "removed": False}]
+    assert list(phone.picks()) == ["Pucker Up"]
 
 
 @contextmanager

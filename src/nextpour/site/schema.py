@@ -101,6 +101,82 @@ INSERT INTO state SELECT
     NULL
 FROM beers_revision;
 DROP TABLE beers_revision;
+
+-- The id names the app's cookie, so that two servers on one host keep theirs apart.
+CREATE TABLE app AS SELECT lower(hex(randomblob(4))) AS id;
+-- Tokens that were handed out, and have not been used yet.
+CREATE TABLE new_tokens (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    drinker INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
+    token_hash BLOB NOT NULL UNIQUE
+);
+ALTER TABLE drinkers ADD COLUMN diet TEXT NOT NULL DEFAULT '';
+ALTER TABLE drinkers ADD COLUMN avoid TEXT NOT NULL DEFAULT '';
+ALTER TABLE drinkers ADD COLUMN tonight TEXT;  -- wishes and filters, as JSON
+ALTER TABLE drinkers ADD COLUMN tonight_until REAL;  -- Unix time
+ALTER TABLE drinkers ADD COLUMN site_user TEXT;
+
+-- A drinker has many tap lists. The highest `opened` is in front of them. `reading` is JSON: the
+-- skipped lines, the reader's notes and doubts, and the site whose ids the drinks have.
+CREATE TABLE places (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    drinker INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
+    key TEXT NOT NULL, name TEXT NOT NULL, address TEXT, day TEXT, reading TEXT NOT NULL,
+    opened INTEGER NOT NULL DEFAULT 0,
+    example INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX places_by_drinker ON places (drinker);
+-- `drink` is JSON, and so is `as_read`, which only a corrected line has.
+CREATE TABLE lines (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    place INTEGER NOT NULL REFERENCES places ON DELETE CASCADE,
+    position INTEGER NOT NULL, drink TEXT NOT NULL, as_read TEXT,
+    removed INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX lines_by_place ON lines (place);
+INSERT INTO places (id, drinker, key, name, reading, example) SELECT
+    drinker, drinker, lower(hex(randomblob(8))), 'Tap list', json_remove(menu, '$.drinks'), example
+FROM menus;
+INSERT INTO lines (place, position, drink)
+SELECT drinker, key, value FROM menus, json_each(menu, '$.drinks');
+DROP TABLE menus;
+CREATE TABLE photos (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    place INTEGER NOT NULL REFERENCES places ON DELETE CASCADE,
+    jpeg BLOB NOT NULL
+);
+CREATE INDEX photos_by_place ON photos (place);
+
+-- `tapped`: given in the app, perhaps on a `line`. Of those so far, only a time to the second with
+-- no id suggests that. A `removed` one stays, so that the next upload does not bring it back.
+ALTER TABLE checkins ADD COLUMN tapped INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE checkins ADD COLUMN line INTEGER;
+ALTER TABLE checkins ADD COLUMN removed INTEGER NOT NULL DEFAULT 0;
+UPDATE checkins SET tapped = 1 WHERE beer IS NULL AND time NOT LIKE '%:00' AND NOT example;
+
+-- The latest changes. `undo` is the steps back as JSON, and null once they are taken. `once` names
+-- the request, so that one that is sent twice counts once.
+CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    drinker INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
+    place INTEGER REFERENCES places ON DELETE CASCADE,
+    kind TEXT NOT NULL, once TEXT, said TEXT NOT NULL, undo TEXT
+);
+CREATE INDEX changes_by_drinker ON changes (drinker, kind);
+CREATE INDEX changes_by_place ON changes (place);
+
+-- Friends who share one tap list, `until` a Unix time.
+CREATE TABLE tables (
+    code TEXT PRIMARY KEY,
+    place INTEGER NOT NULL REFERENCES places ON DELETE CASCADE,
+    host INTEGER NOT NULL REFERENCES drinkers ON DELETE CASCADE,
+    until REAL NOT NULL
+);
+CREATE TABLE seats (
+    drinker INTEGER NOT NULL UNIQUE REFERENCES drinkers ON DELETE CASCADE,
+    code TEXT NOT NULL REFERENCES tables ON DELETE CASCADE,
+    name TEXT NOT NULL
+);
 """
 
 MIGRATIONS: tuple[str, ...] = (_FIRST, _SECOND)

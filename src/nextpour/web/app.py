@@ -15,14 +15,30 @@ from nextpour.site.site import Site
 from nextpour.web import api
 from nextpour.web.failures import handle_failures
 from nextpour.web.middleware import Guards, Metrics
-from nextpour.web.pages import beers, menu, picks, profile, start
+from nextpour.web.pages import (
+    beers,
+    install,
+    lines,
+    menu,
+    picks,
+    profile,
+    ratings,
+    start,
+    table,
+    uploads,
+)
 from nextpour.web.rendering import page
 from nextpour.web.schemas import Problem
 from nextpour.web.service import KEY_VARIABLE, MAX_UPLOAD, Service
 
 # Python takes types from the Windows registry, where a script may be text/plain, which under
 # nosniff no browser runs.
-_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+_STATIC_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".webmanifest": "application/manifest+json",
+}
 
 
 def create_app(
@@ -58,7 +74,7 @@ def create_app(
     refusal = {"model": Problem, "description": "Refused, with the cause and the remedy"}
     for router in (api.picks, api.ratings, api.beers, api.operations):
         app.include_router(router, responses={"4XX": refusal})
-    for pages in (picks, start, menu, profile, beers):
+    for pages in (picks, start, uploads, menu, lines, ratings, table, profile, beers, install):
         app.include_router(pages.router, include_in_schema=False)
     app.add_api_route("/docs", _reference, include_in_schema=False)
     for suffix, media_type in _STATIC_TYPES.items():

@@ -13,11 +13,12 @@ from nextpour.web.addresses import answers_to, own_names
 from nextpour.web.failures import failure
 from nextpour.web.service import MAX_BODY, MAX_UPLOAD, MEGABYTE
 
-UPLOAD_PATHS = frozenset({"/history", "/menu/file", "/api/pick/file", "/api/ratings/file"})
+UPLOAD_PATHS = frozenset({"/history", "/menu", "/shared", "/api/pick/file", "/api/ratings/file"})
 
 _POLICY = (
     b"default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self' data:; "
-    b"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    b"connect-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; "
+    b"frame-ancestors 'none'"
 )
 _HEADERS = [
     (b"content-security-policy", _POLICY),

@@ -94,7 +94,8 @@ def listen(stack: ExitStack, host: str, port: int) -> list[socket.socket]:
 
 def _announce(host: str, port: int, db: Path, key: str | None) -> None:
     everywhere = host in EVERY_INTERFACE
-    log.info("Open %s", url_of("localhost" if everywhere else host, port))
+    # A cookie belongs to the name in the address, so that must not change with --host.
+    log.info("Open %s", url_of("127.0.0.1" if everywhere else host, port))
     if not (address := network_address(host)):
         log.info("Only this computer can reach it. For a phone, add --host 0.0.0.0.")
     elif everywhere:

@@ -13,7 +13,8 @@ from fastapi.security import HTTPBearer
 from nextpour.site.cache import Cache
 from nextpour.site.database import digest
 from nextpour.site.site import Site
-from nextpour.web.profiles import ProfileStore
+from nextpour.web.held import Held
+from nextpour.web.profiles.profiles import Profiles
 
 KEY_VARIABLE = "NEXTPOUR_API_KEY"
 MEGABYTE = 1_000_000
@@ -31,7 +32,8 @@ _BEARER = HTTPBearer(
 class Service:
     def __init__(self, site: Site, key: str | None, host: str) -> None:
         self.site, self.key, self.host = site, key, host
-        self.profiles = ProfileStore(site.database, site.eraser)
+        self.profiles = Profiles(site)
+        self.held = Held(4 * MAX_UPLOAD)
         self.answers: Cache[bytes] = Cache(2 * MEGABYTE, len)
         self._threads = ThreadPoolExecutor(_SHORT_JOBS)
         self._long_jobs, self._model_jobs = CapacityLimiter(_LONG_JOBS), CapacityLimiter(1)

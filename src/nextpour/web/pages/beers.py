@@ -1,11 +1,15 @@
-"""The model's beers: searching them, and one beer with its neighbours."""
+"""The model's beers: those for this drinker, searching them, and one with its neighbours."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
 from nextpour.models.data import PUBLIC_RATERS
+from nextpour.reading.menus.menu import Menu
+from nextpour.reading.tables import ReadReport
 from nextpour.site.records import Id, Words
+from nextpour.web.pages.ratings import site_beer
+from nextpour.web.pages.visitor import MaybeVisitor
 from nextpour.web.rendering import page
 from nextpour.web.service import Served
 
@@ -14,15 +18,31 @@ _FOUND, _NEIGHBOURS = 25, 10
 
 
 @router.get("/beers")
-def search(request: Request, service: Served, q: Words = "") -> Response:
-    found = service.site.search(q, top=_FOUND, public=True)
-    return page(request, "beers", words=q, beers=found.to_dicts())
+def search(request: Request, service: Served, profile: MaybeVisitor, q: Words = "") -> Response:
+    drinker, ours = service.profiles.drinker(profile), []
+    if profile and drinker.personal and not q.strip():
+        diet, avoid = profile.diet or None, profile.avoid or None
+        ours = service.site.recommend(history=drinker, public=True, diet=diet, avoid=avoid).rows
+    found = service.site.search(q, top=_FOUND, public=True).to_dicts()
+    return page(request, "beers", words=q, beers=found, ours=ours, drinker=drinker)
 
 
 @router.get("/beer")
 def beer_page(
-    request: Request, service: Served, beer: Annotated[Id, Query(alias="id")]
+    request: Request, service: Served, profile: MaybeVisitor, beer: Annotated[Id, Query(alias="id")]
 ) -> Response:
-    details = service.site.beer(beer, public=True)
-    alike = service.site.similar(beer, top=_NEIGHBOURS, public=True)
-    return page(request, "beer", beer=details, neighbours=alike.to_dicts(), few=PUBLIC_RATERS)
+    drink, site = site_beer(service, beer)
+    drinker, alone = (
+        service.profiles.drinker(profile),
+        Menu([drink], [], site, ReadReport("A beer")),
+    )
+    return page(
+        request,
+        "beer",
+        beer=service.site.beer(beer, public=True),
+        pick=service.site.pick(alone, drinker, public=True).rows[0],
+        given=profile and service.profiles.ratings.latest_of(profile.id, beer, site),
+        drinker=drinker,
+        neighbours=service.site.similar(beer, top=_NEIGHBOURS, public=True).to_dicts(),
+        few=PUBLIC_RATERS,
+    )

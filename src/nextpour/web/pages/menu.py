@@ -1,150 +1,223 @@
-"""The tap list: taking it in, showing how it was read, and correcting that."""
+"""Tap lists: taking one in from a camera, a file, a paste or a link, and keeping them as places."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
-from typing import Annotated, Any
-from zlib import crc32
+from itertools import count
+from typing import Annotated
+from urllib.parse import urlsplit
 
-from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
+from fastapi import APIRouter, File, Form, Query, Request, Response, UploadFile
 from pydantic import BaseModel
 
-from nextpour.beer.drink import Drink
-from nextpour.beer.styles import vocabulary
 from nextpour.errors import InputError, NextpourError
-from nextpour.reading import limits
+from nextpour.reading.menus.fetch import download
 from nextpour.reading.menus.menu import Menu
 from nextpour.reading.tables import Upload
-from nextpour.site.records import Strength, Words
-from nextpour.text import printable
+from nextpour.site.records import Words
+from nextpour.text import counted
+from nextpour.web import fetching, photos
 from nextpour.web.api import tap_list
-from nextpour.web.failures import status_of
-from nextpour.web.pages.visitor import MaybeVisitor, Visitor, drinker_of, ensure_profile, remember
-from nextpour.web.profiles import Profile
-from nextpour.web.rendering import BLANK_IS_NONE, go_to, page
-from nextpour.web.service import Served, Service, service_of
+from nextpour.web.failures import refusal, status_of
+from nextpour.web.held import Files
+from nextpour.web.pages.uploads import Answers, asked_in, headings_of, received
+from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
+from nextpour.web.profiles.places import Place
+from nextpour.web.profiles.store import Profile
+from nextpour.web.rendering import RowId, go_back, go_to, page
+from nextpour.web.service import Served, service_of
 
 router = APIRouter()
+Text = Annotated[str, Form()]
+Uploads = Annotated[Sequence[UploadFile | str], File()]  # an input with no file may send text
+
+
+class Where(BaseModel):
+    name: str = ""
+    place: int | None = None  # to refresh
+    more: bool = False  # to add to that place's list, and not replace it
+    address: str | None = None
 
 
 @router.get("/menu")
-def ask_for_menu(request: Request, profile: MaybeVisitor) -> Response:
-    return menu_page(request, profile)
-
-
-def menu_page(
-    request: Request, profile: Profile | None, status: int = 200, **said: Any
+def ask_for_menu(
+    request: Request,
+    service: Served,
+    profile: MaybeVisitor,
+    place: RowId | None = None,
+    more: bool = False,
 ) -> Response:
-    context: dict[str, Any] = {
-        "profile": profile,
-        "menu": profile and service_of(request).profiles.menu(profile.id),
-        "reads_photos": find_spec("rapidocr") is not None,
-        "imported": None,
-        "notes": [],
-        "text": "",
-    }
-    return page(request, "menu", status, **context | said)
+    places = service.profiles.places
+    return page(
+        request,
+        "menu",
+        places=places.listing(profile.id) if profile else [],
+        place=places.get(profile.id, place) if profile and place else None,
+        more=more,
+        reads_photos=find_spec("rapidocr") is not None,
+    )
 
 
 @router.post("/menu")
-def paste_menu(
-    request: Request, profile: MaybeVisitor, text: Annotated[str, Form()] = ""
+async def give_menu(
+    request: Request,
+    profile: MaybeVisitor,
+    file: Uploads = (),
+    text: Text = "",
+    name: Annotated[Words, Form()] = "",
+    place: Annotated[RowId | None, Form()] = None,
+    more: Annotated[bool, Form()] = False,
 ) -> Response:
-    return _take(request, profile, tap_list(text), text)
+    uploads = [await received(one) for one in file if not isinstance(one, str) and one.filename]
+    where = Where(name=name.strip(), place=place, more=more)
+    return await service_of(request).long_job(lambda: _take(request, profile, uploads, text, where))
 
 
-@router.post("/menu/file")
-async def upload_menu(request: Request, profile: MaybeVisitor, file: UploadFile) -> Response:
-    upload = await received(file)
-    return await service_of(request).long_job(lambda: _take(request, profile, upload, ""))
+@router.post("/shared")
+async def shared_by_another_app(
+    request: Request, profile: MaybeVisitor, file: Uploads = (), text: Text = "", url: Text = ""
+) -> Response:
+    """The manifest's share target. Android puts a link in `text`."""
+    return await give_menu(request, profile, file, url or text)
 
 
-async def received(file: UploadFile) -> Upload:
-    return Upload(printable(file.filename or "The file")[:100], await file.read())
-
-
-def _take(request: Request, profile: Profile | None, upload: Upload, text: str) -> Response:
-    service = service_of(request)
-    drinker = drinker_of(service, profile) if profile else None
+def _take(
+    request: Request, profile: Profile | None, uploads: Sequence[Upload], text: str, where: Where
+) -> Response:
     try:
-        menu = service.site.read_menu(upload, drinker)
+        if not uploads and (link := fetching.link_in(text)):
+            if link.startswith(str(request.base_url)):  # such as a friend's table
+                return go_to(link, urlsplit(link).fragment)
+            body, encoding = download(link, fetching.PublicOnly())
+            where = where.model_copy(update={"address": link})
+            return _read(request, profile, [body], where, Answers(encoding=encoding or ""))
+        if not uploads and not text.strip():
+            raise InputError("There is no list yet.", "Photograph it, or paste its text or link.")
+        return _read(request, profile, uploads or [tap_list(text)], where, Answers())
     except NextpourError as error:
-        return menu_page(request, profile, status_of(error), problem=error.message, text=text)
-    profile, token = ensure_profile(request, own_taste=False)
-    service.profiles.set_menu(profile.id, menu)
-    # A photo is the likeliest to be misread, even where the reader has no doubt.
-    to_check = menu.unsure or "photo" in menu.report.form
-    return remember(request, token, go_to("/menu/lines" if to_check else "/picks"))
+        typed = {"text": text, "name": where.name}
+        return refusal(request, status_of(error), error.message, typed, "/menu")
 
 
-def current_menu(service: Service, profile: Profile, edition: int | None = None) -> Menu:
-    """The profile's tap list. A form names the `edition` in which it counted lines."""
-    if (menu := service.profiles.menu(profile.id)) is None:
-        raise HTTPException(303, "There is no tap list yet.", {"Location": "/menu"})
-    if edition not in (None, edition_of(menu)):
-        raise HTTPException(409, "The tap list has changed since that page was drawn. Try again.")
-    return menu
-
-
-def edition_of(menu: Menu) -> int:
-    return crc32(repr(menu.records).encode())
-
-
-def line_at(count: int, number: int) -> int:
-    """The index of a line that a form numbers from 1."""
-    if not 1 <= number <= count:
-        raise InputError(f"The tap list has no line {number}. Go back to it and try again.")
-    return number - 1
-
-
-@router.get("/menu/lines")
-def lines(request: Request, service: Served, profile: Visitor, saved: bool = False) -> Response:
-    menu = current_menu(service, profile)
-    styles = [style.name for style in vocabulary().values()]
-    return page(request, "lines", menu=menu, edition=edition_of(menu), styles=styles, saved=saved)
-
-
-class Correction(BaseModel):
-    edition: int
-    position: int | None = None  # of the drink to correct; None adds one
-    skipped: int | None = None  # the number of the skipped line that the new drink was on
-    remove: bool = False
-    name: Words = ""
-    brewery: Words = ""
-    style: Words = ""
-    abv: Annotated[Strength | None, BLANK_IS_NONE] = None
-
-    def applied_to(self, drink: Drink) -> Drink:
-        if not (name := self.name.strip()):
-            raise InputError("A drink needs a name. Go back and give it one.")
-        brewery, style = self.brewery.strip() or None, self.style.strip() or None
-        if (name, brewery) != (drink.name, drink.brewery):  # these were then another beer's
-            drink = drink._replace(beer=None, ibu=None, crowd_rating=None, description=None)
-        return drink._replace(name=name, brewery=brewery, style=style, abv=self.abv, confidence=1.0)
-
-
-@router.post("/menu/lines")
-def correct(service: Served, profile: Visitor, form: Annotated[Correction, Form()]) -> Response:
-    menu = current_menu(service, profile, form.edition)
-    drinks, skipped = list(menu.records), list(menu.skipped)
-    if form.position is not None:
-        at = line_at(len(drinks), form.position)
-        drinks[at : at + 1] = [] if form.remove else [form.applied_to(drinks[at])]
-    else:
-        line = (
-            None if form.skipped is None else skipped.pop(line_at(len(skipped), form.skipped)).line
+def _read(
+    request: Request,
+    profile: Profile | None,
+    uploads: Sequence[Upload],
+    where: Where,
+    said: Answers,
+) -> Response:
+    service, hints = service_of(request), said.hints()
+    try:
+        menu = service.site.read_menu(
+            uploads, service.profiles.drinker(profile), column=hints.column, encoding=hints.encoding
         )
-        drinks.append(form.applied_to(Drink(line=line)))
-    if not drinks:
-        raise InputError("That is the last drink on the list. Give a new tap list instead.")
-    limits.check(len(drinks), limits.MENU_LINES, "The tap list", "drinks", "Remove some first.")
-    service.profiles.set_menu(profile.id, replace(menu, records=drinks, skipped=skipped))
-    return go_to("/menu/lines?saved=true")
+    except InputError as error:
+        if not (option := error.message.option) or not (
+            option.name == "history" or asked_in([error.message])
+        ):
+            raise
+        return go_to(f"/menu/question/{service.held.put(Files(uploads, error.message, where))}")
+    pictures = (
+        list(filter(None, map(photos.preview, uploads))) if "photo" in menu.report.form else []
+    )
+    profile = ensure_profile(request, profile)
+    return remember(request, _keep(request, profile, menu, where, pictures))
 
 
-@router.post("/menu/checked")
-def confirm(service: Served, profile: Visitor, edition: Annotated[int, Form()]) -> Response:
-    """The drinker has compared the lines with the menu, which settles the reader's doubts."""
-    menu = current_menu(service, profile, edition)
-    drinks = [drink._replace(confidence=1.0) for drink in menu.records]
-    service.profiles.set_menu(profile.id, replace(menu, records=drinks, notes=(), unsure=False))
+def _keep(
+    request: Request, profile: Profile, menu: Menu, where: Where, pictures: list[bytes]
+) -> Response:
+    places = service_of(request).profiles.places
+    old = _place_meant(request, profile, menu, where)
+    if old and old.is_reading_of(menu) and not (where.place or where.name or where.address):
+        number, _ = places.save(profile.id, old.refreshed(menu))
+        onward = {"said": "known"}
+    elif old:
+        new = old.extended(menu) if where.more else old.refreshed(menu)
+        new = replace(new, address=where.address or old.address)
+        added = counted(sum(not line.id for line in new.lines), "new drink")
+        gone = len(old.lines) - sum(bool(line.id) for line in new.lines)
+        said = f"{old.name} has {added}" + (f", and {gone:,} went off." if gone else ".")
+        number, change = places.save(profile.id, new, said)
+        onward = {"done": str(change)}
+    else:
+        taken = {one.name for one in places.listing(profile.id)}
+        numbered = next(name for n in count(1) if (name := f"Tap list {n}") not in taken)
+        host = (urlsplit(where.address or "").hostname or "").removeprefix("www.")
+        new = Place(where.name or host or numbered, address=where.address).refreshed(menu)
+        (number, _), onward = places.save(profile.id, new), {}
+    if pictures or (old and not where.more and places.photos(old)):
+        places.set_photos(places.get(profile.id, number), pictures, add=where.more)
+    # A photo is the likeliest to be misread, even where the reader has no doubt.
+    return go_to("/menu/lines" if menu.unsure or pictures else "/picks", "", **onward)
+
+
+def _place_meant(request: Request, profile: Profile, menu: Menu, where: Where) -> Place | None:
+    """The one chosen, or of that name or link, or else with this very list. Never the example's."""
+    places = service_of(request).profiles.places
+    own = [one for one in places.listing(profile.id) if not one.example]
+    if where.place:
+        meant = [one for one in own if one.id == where.place]
+    elif where.name:
+        meant = [one for one in own if one.name.casefold() == where.name.casefold()]
+    elif where.address:
+        meant = [one for one in own if one.address == where.address]
+    else:
+        recent = (places.get(profile.id, one.id) for one in own[:10])
+        return next((place for place in recent if place.is_reading_of(menu)), None)
+    return places.get(profile.id, meant[0].id) if meant else None
+
+
+@router.get("/menu/question/{key}")
+def question(
+    request: Request, service: Served, _: MaybeVisitor, key: str, said: Annotated[Answers, Query()]
+) -> Response:
+    uploads, asked, _form = service.held.files(key)
+    if asked is None:
+        return go_to(f"/upload/{key}")
+    return page(
+        request,
+        "menu_question",
+        422,
+        key=key,
+        question=asked,
+        asked=asked_in([asked]),
+        answers=said,
+        headings=headings_of(uploads[0], said),
+    )
+
+
+@router.post("/menu/question/{key}")
+async def answer(
+    request: Request, service: Served, who: MaybeVisitor, key: str, said: Annotated[Answers, Form()]
+) -> Response:
+    files = service.held.files(key)
+    where = files.form or Where()
+    return await service.long_job(lambda: _read(request, who, files.uploads, where, said))
+
+
+Chosen = Annotated[RowId, Form()]
+
+
+@router.post("/places/open")
+def open_place(service: Served, profile: Visitor, place: Chosen) -> Response:
+    service.profiles.places.open(profile.id, place)
     return go_to("/picks")
+
+
+@router.post("/places/rename")
+def rename_place(
+    request: Request,
+    service: Served,
+    profile: Visitor,
+    place: Chosen,
+    name: Annotated[Words, Form()],
+) -> Response:
+    service.profiles.places.rename(profile.id, place, name.strip())
+    return go_back(request, "/menu", said="saved")
+
+
+@router.post("/places/delete")
+def delete_place(service: Served, profile: Visitor, place: Chosen) -> Response:
+    service.profiles.places.delete(profile.id, place)
+    return go_to("/menu", said="forgotten")

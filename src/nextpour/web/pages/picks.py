@@ -1,92 +1,207 @@
-"""The picks, and rating one."""
+"""The picks, tonight's wishes, and a plan for the evening."""
 
-from typing import Annotated
-from urllib.parse import urlencode
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Annotated, Any, Literal, NamedTuple
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import ConfigDict, Field
+from pydantic import BaseModel, Field
 
-from nextpour.beer.styles import place
-from nextpour.errors import InputError
+from nextpour.beer import styles
+from nextpour.beer.diets import DIETS
+from nextpour.drinker.ratings import identity
+from nextpour.errors import InputError, Message
+from nextpour.picks.filters import Filters
 from nextpour.picks.notes import NOT_PERSONAL, UNSURE
-from nextpour.reading.tables import DRINK_SCHEMA
-from nextpour.reading.times import parse_moment
-from nextpour.site.records import Strength, TopOfScale, Words
-from nextpour.web.checkins import Checkin
-from nextpour.web.pages.menu import current_menu, edition_of, line_at
-from nextpour.web.pages.visitor import Visitor, drinker_of
-from nextpour.web.rendering import BLANK_IS_NONE, RowId, go_to, page
-from nextpour.web.schemas import Narrowing
-from nextpour.web.service import Served
+from nextpour.picks.plan import MOST_DRINKS, USUAL_DRINKS
+from nextpour.picks.results import Pick, Picks
+from nextpour.reading.menus.menu import Menu
+from nextpour.site.records import Strength, Words
+from nextpour.web.failures import refusal
+from nextpour.web.pages.visitor import MaybeVisitor, Visitor
+from nextpour.web.profiles.checkins import Checkin
+from nextpour.web.profiles.places import Line, Place
+from nextpour.web.profiles.ratings import SAME_GLASS
+from nextpour.web.profiles.store import Profile
+from nextpour.web.rendering import BLANK_IS_NONE, PageNumber, for_page, go_back, go_to, page
+from nextpour.web.schemas import Amount
+from nextpour.web.service import Served, Service
 
 router = APIRouter()
-_STARS = (1, 2, 2.5, 3, 3.5, 4, 4.5, 5)  # few enough for a thumb, and finer where ratings gather
-_EXPLAINED = 100
+_ON_A_PAGE = 100
+_Amount = Annotated[Amount | None, BLANK_IS_NONE]
 
 
-class View(Narrowing):
-    model_config = ConfigDict(extra="ignore")
+class Wishes(BaseModel, str_strip_whitespace=True, allow_inf_nan=False):
+    """The diet and what to avoid are kept for good, and the rest for the evening."""
 
-    style: Annotated[Words | None, BLANK_IS_NONE] = None
+    want: Words = ""
+    mood: Literal["", "usual", "adventurous"] = ""
+    style: Words = ""
     max_abv: Annotated[Strength | None, BLANK_IS_NONE] = None
-    rated: RowId | None = Field(None, exclude=True)  # the check-in just made
+    max_price: _Amount = None
+    new_only: bool = False
+    beer_only: bool = False
+    varied: bool = False
+    diet: list[Words] = Field([], max_length=len(DIETS))
+    avoid: Words = ""
 
-    def query(self, **more: int) -> str:
-        return urlencode(self.model_dump(exclude_defaults=True) | more)
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude_defaults=True)
 
 
-Viewed = Annotated[View, Query()]
+class Limits(BaseModel, allow_inf_nan=False):
+    drinks: Annotated[int, Field(ge=1, le=MOST_DRINKS)] = USUAL_DRINKS
+    budget: _Amount = None
+    max_units: _Amount = None
+    unit: Literal["uk", "us", "au"] = "uk"
+    pour: Annotated[Annotated[float, Field(ge=10, le=2_000)] | None, BLANK_IS_NONE] = None
+
+
+class Card(NamedTuple):
+    pick: Pick
+    line: Line
+    others: list[Line]  # the same beer in other sizes
+    given: Checkin | None  # just now, so that another tap would correct it
+
+
+def wishes_of(service: Service, profile: Profile) -> Wishes:
+    lasting = {"diet": list(filter(None, profile.diet.split(", "))), "avoid": profile.avoid}
+    return Wishes.model_validate(service.profiles.store.tonight(profile.id) | lasting)
 
 
 @router.get("/picks")
-def picks(request: Request, service: Served, profile: Visitor, view: Viewed) -> Response:
-    menu = current_menu(service, profile)
-    drinker = drinker_of(service, profile)
-    ranked = service.site.pick(
-        menu, drinker, top=None, explain=_EXPLAINED, public=True, **view.model_dump()
-    )
-    placed = [*(place(drink.style) for drink in menu.records), place(view.style)]
+def picks(
+    request: Request,
+    service: Served,
+    profile: MaybeVisitor,
+    number: PageNumber = 1,
+    keep: int | None = None,
+    at: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    """The line to `keep` was just rated, and stays `at` its place so that it can be corrected."""
+    if not (profile and (place := service.profiles.places.current(profile.id))):
+        return page(request, "no_list", tab="picks")
+    drinker, wishes = service.profiles.drinker(profile), wishes_of(service, profile)
+    menu, trouble = place.menu(drinker), {}
+
+    def ranked(menu: Menu, **options: Any) -> Picks:
+        return service.site.pick(menu, drinker, top=None, public=True, **options)
+
+    # Every drink up to the end of this page, even if each is listed in three sizes.
+    options = wishes.options() | {"explain": 3 * number * _ON_A_PAGE}
+    try:
+        found = ranked(menu, **options)
+    except InputError as error:  # the wish names a beer that is no longer known
+        found, trouble = (
+            ranked(menu, **options | {"want": None}),
+            {"problem": for_page(error.message)},
+        )
+    given = _just_given(service, profile)
+    cards = _cards(found.rows, place, given)
+    if kept := [n for n, line in enumerate(place.offered) if line.id == keep]:
+        ours = [card for card in cards if card.line.id == keep]
+        if not ours:  # rating it has taken it out of "New to me"
+            alone = ranked(replace(menu, records=[menu.records[kept[0]]])).rows[0]
+            ours = _cards([alone._replace(position=kept[0] + 1)], place, given)
+        cards = [card for card in cards if card.line.id != keep]
+        cards.insert(at, ours[0])
+    placed = [*(styles.place(drink.style) for drink in menu.records), styles.place(wishes.style)]
+    first = _ON_A_PAGE * (number - 1)
     return page(
         request,
         "picks",
-        profile=profile,
-        menu=menu,
-        edition=edition_of(menu),
-        picks=ranked.rows,
-        # The page says these two itself, with links, and the menu's own are beside its lines.
-        notes=[note for note in ranked.notes if note not in (NOT_PERSONAL, UNSURE, *menu.notes)],
+        place=place,
+        cards=list(enumerate(cards))[first : first + _ON_A_PAGE],
+        number=number,
+        more=len(cards) > first + _ON_A_PAGE,
+        kept=keep,
+        notes=notes_to_show(found, menu),
         scale=drinker.scale,
         personal=drinker.personal,
-        steps=[f"{stars * drinker.scale.high / 5:g}" for stars in _STARS],
         families=sorted({style.family for style in placed if style}, key=lambda style: style.key),
-        filters=view,
-        query=view.query(),
-        rated=view.rated and service.profiles.checkin(profile.id, view.rated),
+        diets=DIETS,
+        wishes=wishes,
+        **trouble,
     )
 
 
-@router.post("/rate")
-def rate(
-    service: Served,
-    profile: Visitor,
-    view: Viewed,
-    edition: Annotated[int, Form()],
-    position: Annotated[int, Form()],
-    rating: Annotated[float, Form()],
-    scale: Annotated[TopOfScale, Form()],
-) -> Response:
-    if not 0 <= rating <= scale:
-        raise InputError(f"A rating of {rating:g} is off the scale. Give one up to {scale:g}.")
-    menu = current_menu(service, profile, edition)
-    drink = menu.records[line_at(len(menu.records), position)]
-    now = parse_moment(None).isoformat()
-    checkin = Checkin._make((*drink[: len(DRINK_SCHEMA)], rating, now, scale, menu.site))
-    return go_to(f"/picks?{view.query(rated=service.profiles.rate(profile.id, checkin))}")
+def notes_to_show(found: Picks, menu: Menu) -> list[Message]:
+    """A page says these two itself, with links, and the menu's own are beside its lines."""
+    return [note for note in found.notes if note not in (NOT_PERSONAL, UNSURE, *menu.notes)]
 
 
-@router.post("/rate/undo")
-def undo(
-    service: Served, profile: Visitor, view: Viewed, checkin: Annotated[RowId, Form()]
+def _just_given(service: Service, profile: Profile) -> dict[int, Checkin]:
+    since = (datetime.now() - SAME_GLASS).isoformat()
+    latest = service.profiles.ratings.of_lines(profile.id)
+    return {line: one for line, one in latest.items() if (one.time or "") > since}
+
+
+def _cards(rows: Sequence[Pick], place: Place, given: dict[int, Checkin]) -> list[Card]:
+    """One for each beer, though it be on draught and in bottles."""
+    cards: dict[Hashable, Card] = {}
+    offered = place.offered
+    for pick in rows:
+        line = offered[pick.position - 1]
+        key = (
+            identity(line.drink),
+            place.identified(line.drink)[0].beer != line.drink.beer and pick.abv,
+        )
+        if key in cards:
+            cards[key].others.append(line)
+            cards[key] = cards[key]._replace(given=cards[key].given or given.get(line.id))
+        else:
+            cards[key] = Card(pick, line, [], given.get(line.id))
+    return list(cards.values())
+
+
+@router.post("/tonight")
+def set_wishes(
+    request: Request, service: Served, profile: Visitor, wishes: Annotated[Wishes, Form()]
 ) -> Response:
-    service.profiles.remove_checkin(profile.id, checkin)
-    return go_to(f"/picks?{view.query()}")
+    options = wishes.options()
+    try:
+        Filters(**options)
+        service.profiles.drinker(profile).preferring(want=wishes.want or None)
+    except InputError as error:
+        return refusal(request, 422, error.message, {"wishes": wishes}, "/picks")
+    lasting = {"diet": ", ".join(options.pop("diet", ())), "avoid": options.pop("avoid", "")}
+    if lasting != {"diet": profile.diet, "avoid": profile.avoid}:
+        service.profiles.store.update(profile.id, **lasting)
+    service.profiles.store.set_tonight(profile.id, options)
+    return go_back(request, "/picks", page=None)
+
+
+@router.post("/tonight/clear")
+def clear_wishes(service: Served, profile: Visitor) -> Response:
+    """The diet stays: it is never dropped along with something else."""
+    service.profiles.store.set_tonight(profile.id, {})
+    return go_to("/picks")
+
+
+@router.get("/plan")
+def plan(
+    request: Request, service: Served, profile: MaybeVisitor, limits: Annotated[Limits, Query()]
+) -> Response:
+    if not (profile and (place := service.profiles.places.current(profile.id))):
+        return page(request, "no_list", tab="picks")
+    drinker, wishes = service.profiles.drinker(profile), wishes_of(service, profile)
+    menu = place.menu(drinker)
+    found = service.site.plan(menu, drinker, public=True, **dict(limits), **wishes.options())
+    given, offered = _just_given(service, profile), place.offered
+    lines = [offered[pick.position - 1] for pick in found.rows]
+    cards = [
+        Card(p, line, [], given.get(line.id)) for p, line in zip(found.rows, lines, strict=True)
+    ]
+    return page(
+        request,
+        "plan",
+        place=place,
+        stops=list(zip(cards, found.stops, strict=True)),
+        unit=found.unit,
+        notes=notes_to_show(found, menu),
+        scale=drinker.scale,
+        limits=limits,
+        wishes=wishes,
+    )

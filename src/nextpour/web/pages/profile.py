@@ -2,31 +2,27 @@
 
 from typing import Annotated
 
-import segno
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 
 from nextpour.drinker.summary import taste
 from nextpour.errors import InputError, Message
-from nextpour.reading.history import read_history
 from nextpour.reports.drinker import body
 from nextpour.reports.pages import stylesheet
-from nextpour.web import profile_file
-from nextpour.web.addresses import is_loopback, network_address, url_of
-from nextpour.web.checkins import history_of
-from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, Visitor, drinker_of, remember
-from nextpour.web.rendering import RowId, go_to, page
+from nextpour.web.failures import refusal
+from nextpour.web.pages.visitor import MaybeVisitor, Visitor, forget, remember
+from nextpour.web.profiles import file
+from nextpour.web.rendering import go_to, link_for_phones, page
 from nextpour.web.service import Served
 
 router = APIRouter()
-_ON_A_PAGE = 50
-PageNumber = Annotated[int, Query(alias="page", ge=1, le=1_000_000)]
+Ticked = Annotated[bool, Form()]
 
 
 @router.get("/taste")
-def taste_page(request: Request, service: Served, profile: Visitor) -> Response:
-    history = drinker_of(service, profile).history
+def taste_page(request: Request, service: Served, profile: MaybeVisitor) -> Response:
+    history = service.profiles.drinker(profile).history
     found = taste(history) if history and history.rows["rating"].count() else None
-    return page(request, "taste", profile=profile, taste=found, body=found and body(found))
+    return page(request, "taste", taste=found, body=found and body(found))
 
 
 @router.get("/static/taste.css")
@@ -35,87 +31,70 @@ async def taste_styles() -> Response:
 
 
 @router.get("/profile")
-def profile_page(
-    request: Request, service: Served, profile: Visitor, renewed: bool = False
-) -> Response:
-    origin, reachable = str(request.base_url).rstrip("/"), True
-    if is_loopback(request.url.hostname or ""):
-        address = network_address(service.host)
-        origin, reachable = url_of(address, request.url.port) if address else origin, bool(address)
-    link = f"{origin}/open#{request.cookies[COOKIE]}"
+def profile_page(request: Request, service: Served, profile: MaybeVisitor) -> Response:
+    if profile is None:
+        return page(request, "no_profile")
     return page(
         request,
         "profile",
-        profile=profile,
-        count=service.profiles.count(profile.id),
-        link=link,
-        qr=segno.make_qr(link).svg_data_uri(omitsize=True),
-        reachable=reachable,
-        renewed=renewed,
+        count=service.profiles.ratings.count(profile.id),
+        renewed=request.query_params.get("said") == "renewed",
+        uploads=service.profiles.changes.uploads(profile.id),
+        **link_for_phones(request, f"/open#{request.state.token}"),
     )
 
 
 @router.post("/profile/link")
-def replace_link(request: Request, service: Served, profile: Visitor) -> Response:
-    token = service.profiles.renew_token(profile.id)
-    return remember(request, token, go_to("/profile?renewed=true"))
+def replace_link(
+    request: Request, service: Served, profile: Visitor, sure: Ticked = False
+) -> Response:
+    if not sure:
+        raise InputError("The link was not replaced.", "Tick the box to confirm.")
+    request.state.token = service.profiles.store.new_token(profile.id)
+    return remember(request, go_to("/profile", "link", said="renewed"))
+
+
+@router.post("/profile/contribute")
+def contribute(service: Served, profile: Visitor, willing: Ticked = False) -> Response:
+    if willing:
+        service.profiles.start_contributing(profile)
+    else:
+        service.profiles.stop_contributing(profile)
+    return go_to("/profile", "contribute", said="saved")
 
 
 @router.get("/open")
-def ask_to_open(request: Request, profile: MaybeVisitor) -> Response:
+def ask_to_open(request: Request, _: MaybeVisitor) -> Response:
     """Opening takes a tap, or any page could move a drinker into a profile that it can read."""
-    return page(request, "open", replaces=profile and not profile.example)
+    return page(request, "open")
 
 
 @router.post("/open")
-def open_profile(request: Request, service: Served, link: Annotated[str, Form()] = "") -> Response:
+def open_profile(
+    request: Request, service: Served, before: MaybeVisitor, link: Annotated[str, Form()] = ""
+) -> Response:
     token = link.strip().rpartition("#")[2]
-    if service.profiles.find(token) is None:
-        problem = Message(
-            "That link opens no profile.", "It may have been replaced, or the profile deleted."
+    if (opened := service.profiles.store.find(token)) is None:
+        remedy = "It may have been replaced, or the profile deleted."
+        return refusal(
+            request, 404, Message("That link opens no profile.", remedy), default="/open"
         )
-        return page(request, "open", 404, problem=problem, replaces=False)
-    return remember(request, token, go_to("/"))
-
-
-@router.get("/ratings")
-def ratings(
-    request: Request,
-    service: Served,
-    profile: Visitor,
-    number: PageNumber = 1,
-    removed: bool = False,
-) -> Response:
-    found = service.profiles.latest(profile.id, _ON_A_PAGE + 1, _ON_A_PAGE * (number - 1))
-    shown, more = list(found.items())[:_ON_A_PAGE], len(found) > _ON_A_PAGE
-    return page(
-        request,
-        "ratings",
-        profile=profile,
-        checkins=shown,
-        more=more,
-        number=number,
-        removed=removed,
-    )
-
-
-@router.post("/ratings/remove")
-def remove_rating(
-    service: Served, profile: Visitor, checkin: Annotated[RowId, Form()], number: PageNumber = 1
-) -> Response:
-    service.profiles.remove_checkin(profile.id, checkin)
-    return go_to(f"/ratings?page={number}&removed=true")
+    response = forget(request, go_to("/")) if before and before.id != opened.id else go_to("/")
+    request.state.token = token
+    return remember(request, response)
 
 
 @router.get("/profile/export.json")
 def export_everything(service: Served, profile: Visitor) -> Response:
-    return _download(profile_file.as_json(service.profiles, profile), "json", "application/json")
+    checkins = list(service.profiles.ratings.all(profile.id).values())
+    text = file.as_json(profile, checkins, service.profiles.all_places(profile))
+    return _download(text, "json", "application/json")
 
 
 @router.get("/profile/export.csv")
 def export_checkins(service: Served, profile: Visitor) -> Response:
-    history = history_of(list(service.profiles.checkins(profile.id).values()))
-    return _download(profile_file.as_csv(history or read_history([])), "csv", "text/csv")
+    text = file.as_csv(profile, service.profiles.ratings.standing(profile.id))
+    return _download(text, "csv", "text/csv")
 
 
 def _download(text: str, suffix: str, media_type: str) -> Response:
@@ -125,11 +104,9 @@ def _download(text: str, suffix: str, media_type: str) -> Response:
 
 @router.post("/profile/delete")
 def delete_profile(
-    service: Served, profile: Visitor, sure: Annotated[bool, Form()] = False
+    request: Request, service: Served, profile: Visitor, sure: Ticked = False
 ) -> Response:
     if not sure:
-        raise InputError("Nothing was deleted. Go back, and tick the box to confirm.")
-    service.profiles.delete(profile.id)
-    response = go_to("/start?deleted=true")
-    response.delete_cookie(COOKIE)
-    return response
+        raise InputError("Nothing was deleted.", "Tick the box to confirm.")
+    service.profiles.delete(profile)
+    return forget(request, go_to("/start", said="deleted"))

@@ -1,33 +1,24 @@
-"""The three ways in: an export, a few styles, or the example."""
+"""The ways in without an export: a few well-known beers, a few styles, or the example."""
 
 from importlib.resources import files
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Request, Response, UploadFile
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
 
-from nextpour.errors import NextpourError
-from nextpour.reading.history import read_history
-from nextpour.reading.tables import DateOrder, Hints, Upload
-from nextpour.site.records import TopOfScale, Words
-from nextpour.text import counted
-from nextpour.web.checkins import checkins_of
-from nextpour.web.failures import status_of
-from nextpour.web.pages.menu import menu_page, received
-from nextpour.web.pages.visitor import COOKIE, MaybeVisitor, drinker_of, ensure_profile, remember
-from nextpour.web.profile_file import read_tastes
+from nextpour.picks.questions import next_question, well_known
+from nextpour.reading.tables import NO_HINTS, Upload
+from nextpour.web.addresses import url_of
+from nextpour.web.pages.visitor import MaybeVisitor, ensure_profile, remember
+from nextpour.web.profiles.file import read_file
+from nextpour.web.profiles.places import Place
 from nextpour.web.rendering import go_to, page
-from nextpour.web.service import Served, Service
+from nextpour.web.service import Served
 
 router = APIRouter()
 
-_REMEDIES = {
-    "column": "Fill in “Name column” or “Rating column” below, and upload it again.",
-    "dates": "Choose under “Dates” below, and upload it again.",
-    "encoding": "Save it as UTF-8, or fill in “Encoding” below, and upload it again.",
-    "likes": "If you have no ratings, tap “Choose styles” below.",
-    "scale": "Put the best possible rating under “Scale” below, and upload it again.",
-}
+_ENOUGH = 5  # ratings, to start with
+_SAME_MACHINE = {"127.0.0.1": "localhost", "localhost": "127.0.0.1"}
 _STYLES = {
     "IPA": "Hoppy and bitter",
     "Hazy IPA": "Juicy and soft",
@@ -49,13 +40,15 @@ _STYLES = {
 def home(request: Request, service: Served, profile: MaybeVisitor) -> Response:
     if profile is None:
         return start(request, profile)
-    onward = go_to("/picks" if service.profiles.menu(profile.id) else "/menu")
-    return remember(request, request.cookies[COOKIE], onward)  # so that the cookie outlives use
+    onward = "/picks" if service.profiles.places.listing(profile.id) else "/menu"
+    onward = "/table" if service.profiles.tables.of(profile.id) else onward
+    return remember(request, go_to(onward))  # so that the cookie outlives use
 
 
 @router.get("/start")
-def start(request: Request, profile: MaybeVisitor, deleted: bool = False) -> Response:
-    return page(request, "start", offer_example=profile is None, deleted=deleted)
+def start(request: Request, _: MaybeVisitor) -> Response:
+    other = _SAME_MACHINE.get(request.url.hostname or "")
+    return page(request, "start", other_name=other and url_of(other, request.url.port))
 
 
 @router.post("/example")
@@ -66,46 +59,33 @@ def try_example(request: Request, service: Served, profile: MaybeVisitor) -> Res
         Upload(name, files("nextpour_examples").joinpath(name).read_bytes())
         for name in ("checkins.csv", "taplist.txt")
     )
-    profiles = service.profiles
-    made, token = profiles.create()
-    profiles.import_checkins(made.id, checkins_of(read_history(history)))
-    profiles.set_menu(made.id, service.site.read_menu(menu, drinker_of(service, made)))
-    profiles.mark_as_example(made.id)
-    return remember(request, token, go_to("/picks"))
+    profiles, profile = service.profiles, ensure_profile(request, None)
+    profiles.add_file(profile, read_file(history, NO_HINTS, 5), history.name)
+    read = service.site.read_menu(menu, profiles.drinker(profiles.store.get(profile.id)))
+    profiles.places.save(profile.id, Place("The example bar").refreshed(read))
+    profiles.store.mark_as_example(profile.id)
+    return remember(request, go_to("/picks"))
 
 
-@router.post("/history")
-async def upload_history(
+@router.get("/welcome")
+def first_ratings(
     request: Request,
     service: Served,
-    file: UploadFile,
-    dates: Annotated[DateOrder | None, Form()] = None,
-    scale: Annotated[TopOfScale | None, Form()] = None,
-    name_column: Annotated[Words, Form()] = "",
-    rating_column: Annotated[Words, Form()] = "",
-    encoding: Annotated[Words, Form()] = "",
+    profile: MaybeVisitor,
+    skip: Annotated[tuple[int, ...], Query(max_length=100)] = (),
 ) -> Response:
-    named = {"name": name_column.strip(), "rating": rating_column.strip()}
-    columns = {ours: theirs for ours, theirs in named.items() if theirs}
-    hints = Hints(columns, scale, dates, encoding.strip() or None)
-    upload = await received(file)
-    return await service.long_job(lambda: _import(request, service, upload, hints))
-
-
-def _import(request: Request, service: Service, upload: Upload, hints: Hints) -> Response:
-    try:
-        tastes = read_tastes(upload, hints)
-    except NextpourError as error:
-        context = {"problem": error.message, "remedies": _REMEDIES, "offer_example": False}
-        return page(request, "start", status_of(error), **context)
-    profile, token = ensure_profile(request, own_taste=True)
-    new = service.profiles.import_checkins(profile.id, tastes.checkins)
-    if tastes.likes or tastes.dislikes:
-        service.profiles.set_styles(profile.id, tastes.likes, tastes.dislikes)
-    said = f"Added {counted(new, 'check-in')} from {upload.name}."
-    if known := len(tastes.checkins) - new:
-        said += f" Already here: {known:,}."
-    return remember(request, token, menu_page(request, profile, imported=said, notes=tastes.notes))
+    drinker = service.profiles.drinker(None if profile and profile.example else profile)
+    beers = well_known(drinker)
+    asked = next_question(drinker, beers, skip)
+    return page(
+        request,
+        "welcome",
+        beer=None if asked is None else beers.records[asked],
+        skip=[*skip, asked],
+        scale=drinker.scale,
+        count=int(drinker.beers.rated.sum()),
+        enough=_ENOUGH,
+    )
 
 
 @router.get("/styles")
@@ -119,7 +99,7 @@ def styles(request: Request, profile: MaybeVisitor) -> Response:
 
 
 @router.post("/styles")
-async def save_styles(request: Request, service: Served) -> Response:
+async def save_styles(request: Request, service: Served, profile: MaybeVisitor) -> Response:
     async with request.form() as form:
         likes, dislikes = (
             ", ".join(style for style in _STYLES if form.get(style) == leaning)
@@ -127,8 +107,8 @@ async def save_styles(request: Request, service: Served) -> Response:
         )
 
     def save() -> Response:
-        profile, token = ensure_profile(request, own_taste=True)
-        service.profiles.set_styles(profile.id, likes, dislikes)
-        return remember(request, token, go_to("/"))
+        own = ensure_profile(request, profile, own_taste=True)
+        service.profiles.store.update(own.id, likes=likes, dislikes=dislikes)
+        return remember(request, go_to("/"))
 
     return await run_in_threadpool(save)

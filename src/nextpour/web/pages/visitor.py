@@ -4,52 +4,63 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
 
-from nextpour.drinker.learning import Drinker
-from nextpour.web.checkins import history_of
-from nextpour.web.profiles import Profile
-from nextpour.web.service import Service, service_of
+from nextpour.web.profiles.store import Profile
+from nextpour.web.service import service_of
 
-COOKIE = "nextpour"
+_SHARED_COOKIE = "nextpour"  # which version 0.1.0 gave, whatever the server
 _LIFETIME = 400 * 86_400  # the longest that browsers allow
 
 
 def find_profile(request: Request) -> Profile | None:
-    token = request.cookies.get(COOKIE)
-    return service_of(request).profiles.find(token) if token else None
+    """Leaves `profile` and `token` in the request's state."""
+    for name in (_cookie(request), _SHARED_COOKIE):
+        token = request.cookies.get(name)
+        if profile := service_of(request).profiles.store.find(token) if token else None:
+            request.state.profile, request.state.token = profile, token
+            return profile
+    return None
 
 
-def _required(request: Request) -> Profile:
-    if (profile := find_profile(request)) is None:
+MaybeVisitor = Annotated[Profile | None, Depends(find_profile)]
+
+
+def _required(profile: MaybeVisitor) -> Profile:
+    if profile is None:
         raise HTTPException(303, "There is no profile on this device yet.", {"Location": "/start"})
     return profile
 
 
 Visitor = Annotated[Profile, Depends(_required)]
-MaybeVisitor = Annotated[Profile | None, Depends(find_profile)]
 
 
-def ensure_profile(request: Request, *, own_taste: bool) -> tuple[Profile, str]:
-    """The visitor's profile and token, new if need be. Their own taste replaces the example's."""
-    profiles, profile = service_of(request).profiles, find_profile(request)
+def ensure_profile(request: Request, profile: Profile | None, own_taste: bool = False) -> Profile:
+    """A new profile if need be, for `remember`. The visitor's own taste replaces the example's."""
+    store = service_of(request).profiles.store
     if profile is None:
-        return profiles.create()
-    if own_taste and profile.example:
+        profile, request.state.token = store.create()
+    elif own_taste and profile.example:
         # A link to the example may have been passed round, and must not open their own ratings.
-        return profiles.leave_example(profile), profiles.renew_token(profile.id)
-    return profile, request.cookies[COOKIE]
+        profile, request.state.token = store.leave_example(profile), store.new_token(profile.id)
+    return profile
 
 
-def drinker_of(service: Service, profile: Profile) -> Drinker:
-    def learned() -> Drinker:
-        history = history_of(list(service.profiles.checkins(profile.id).values()))
-        return service.site.learn(
-            history, likes=profile.likes or None, dislikes=profile.dislikes or None, public=True
-        )
-
-    return service.site.cached_drinker(profile.id, profile.revision, learned)
-
-
-def remember(request: Request, token: str, response: Response) -> Response:
-    secure = request.url.scheme == "https"
-    response.set_cookie(COOKIE, token, _LIFETIME, secure=secure, httponly=True, samesite="lax")
+def remember(request: Request, response: Response) -> Response:
+    secure, token = request.url.scheme == "https", request.state.token
+    response.set_cookie(
+        _cookie(request), token, _LIFETIME, secure=secure, httponly=True, samesite="lax"
+    )
     return response
+
+
+def forget(request: Request, response: Response) -> Response:
+    """The cookie, and the picks and ratings that the browser keeps for when it has no signal."""
+    if request.cookies.get(_SHARED_COOKIE) == request.state.token:
+        response.delete_cookie(_SHARED_COOKIE)
+    response.delete_cookie(_cookie(request))
+    response.headers["Clear-Site-Data"] = '"storage"'
+    return response
+
+
+def _cookie(request: Request) -> str:
+    """Browsers share a host's cookies between its ports, so each database has a name of its own."""
+    return f"nextpour-{service_of(request).profiles.store.server_id}"

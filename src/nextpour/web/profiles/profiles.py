@@ -1,0 +1,151 @@
+"""All that the app keeps, and what it does across the stores: learn, import and contribute."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from threading import Lock
+from typing import Any, NamedTuple
+
+from nextpour.drinker.learning import Drinker
+from nextpour.drinker.stars import from_stars
+from nextpour.errors import NotFoundError
+from nextpour.reading import limits
+from nextpour.site.ratings import DeletedUserError
+from nextpour.site.site import Site
+from nextpour.text import counted, listed
+from nextpour.web.profiles.changes import Changes
+from nextpour.web.profiles.checkins import history_of
+from nextpour.web.profiles.file import Contents
+from nextpour.web.profiles.merging import Merge, merge
+from nextpour.web.profiles.place_store import PlaceStore
+from nextpour.web.profiles.places import Place
+from nextpour.web.profiles.ratings import RatingStore
+from nextpour.web.profiles.store import Profile, ProfileStore
+from nextpour.web.profiles.tables import TableStore
+
+
+class Import(NamedTuple):
+    """What a file would change in a profile."""
+
+    checkins: Merge
+    tastes: dict[str, str]  # those that differ
+    places: list[Place]  # those that are new
+
+    def said(self, file: str) -> str:
+        added = [counted(sum(not one.removed for one in self.checkins.new), "check-in")]
+        added += [counted(len(self.places), "place")] * bool(self.places)
+        added += ["your styles"] * bool(self.tastes.keys() & {"likes", "dislikes"})
+        added += ["your diet"] * bool(self.tastes.keys() & {"diet", "avoid"})
+        changed = len(self.checkins.rerated)
+        return " ".join(
+            [
+                f"Added {listed(added)} from {file}.",
+                *[f"Changed {counted(changed, 'rating')}."] * bool(changed),
+                *[f"Already here: {self.checkins.known:,}."] * bool(self.checkins.known),
+            ]
+        )
+
+
+class Profiles:
+    def __init__(self, site: Site) -> None:
+        self._site, database = site, site.database
+        self.store, self.changes = ProfileStore(database, site.eraser), Changes(database)
+        self.ratings = RatingStore(database, self.changes)
+        self.places = PlaceStore(database, self.changes, site.eraser)
+        self.tables = TableStore(database)
+        self._importing, self._contributing = Lock(), Lock()
+
+    def drinker(self, profile: Profile | None) -> Drinker:
+        if profile is None:
+            return self._site.learn(public=True)
+
+        def learned() -> Drinker:
+            history = history_of(self.ratings.standing(profile.id))
+            likes, dislikes = profile.likes or None, profile.dislikes or None
+            return self._site.learn(history, likes=likes, dislikes=dislikes, public=True)
+
+        return self._site.cached_drinker(profile.id, profile.revision, learned)
+
+    def mark(self, profile: Profile | None) -> str:
+        """No secret: it keeps a rating that waited on a phone from going to another profile."""
+        return f"{self.store.server_id}-{profile.id}" if profile else ""
+
+    def all_places(self, profile: Profile) -> list[Place]:
+        return [self.places.get(profile.id, one.id) for one in self.places.listing(profile.id)]
+
+    def preview(self, profile: Profile | None, contents: Contents) -> Import:
+        stored = self.ratings.all(profile.id) if profile else {}
+        merged = merge(stored, contents.checkins)
+        total = len(stored) + len(merged.new)
+        limits.check(total, limits.HISTORY_ROWS, "That", "check-ins", "Is it the right file?")
+        held = self.all_places(profile) if profile and contents.places else []
+        places = [
+            place
+            for place in contents.places
+            if not any(
+                one.key == place.key or one.menu().records == place.menu().records for one in held
+            )
+        ]
+        tastes = {k: v for k, v in contents.tastes.items() if getattr(profile, k, "") != v}
+        return Import(merged, tastes, places)
+
+    def add_file(self, profile: Profile, contents: Contents, name: str) -> int:
+        """Returns the change. The merge is outside the transaction, so no rating waits for it."""
+        with self._importing:
+            found = self.preview(profile, contents)
+            with self.changes.making(profile.id, "upload") as journal:
+                self.ratings.apply(journal, profile.id, found.checkins)
+                journal.update("drinkers", profile.id, **found.tastes)
+                for place in found.places:
+                    self.places.write(journal, profile.id, replace(place, id=0))
+                journal.said = found.said(name)
+        return journal.id
+
+    def delete(self, profile: Profile) -> None:
+        self.stop_contributing(profile)
+        self.store.delete(profile.id)
+
+    def start_contributing(self, profile: Profile) -> None:
+        with self._contributing:
+            if (now := self.store.get(profile.id)) and not now.site_user and not now.example:
+                self.store.update(profile.id, site_user=f"app-{secrets.token_hex(8)}")
+        self.contribute(profile)
+
+    def stop_contributing(self, profile: Profile) -> None:
+        if profile.site_user:
+            with self._contributing:
+                with suppress(NotFoundError):
+                    self._site.delete_user(profile.site_user)
+                self.store.update(profile.id, site_user=None)
+
+    def contribute(self, profile: Profile) -> None:
+        """Bring the site's copy of a drinker's ratings up to date, if they chose to give one."""
+        with self._contributing:
+            now = self.store.get(profile.id)
+            if not (now and (user := now.site_user) and self._site.model):
+                return
+            held = {}
+            with suppress(NotFoundError):
+                held = dict(self._site.ratings(user).select("beer", "rating").iter_rows())
+            wanted = dict(_catalogue_ratings(self.drinker(now)))
+            changed = [
+                {"user": user, "beer": beer, "rating": rating}
+                for beer, rating in wanted.items()
+                if abs(held.get(beer, -1) - rating) > 1e-3
+            ]
+            gone: list[Any] = [{"user": user, "beer": beer} for beer in held.keys() - wanted.keys()]
+            with suppress(DeletedUserError):  # by the operator
+                if changed:
+                    self._site.add_ratings(changed)
+                if gone:
+                    self._site.delete_ratings(gone)
+
+
+def _catalogue_ratings(drinker: Drinker) -> Iterator[tuple[str, float]]:
+    """The latest rating of each beer that the model knows, on the model's scale."""
+    if model := drinker.model:
+        last, ids, scale = drinker.beers.last_ratings, model.catalogue.beers["beer"], model.scale
+        positions = drinker.beers.features.beer[last.beer].tolist()
+        ratings = from_stars(last.stars, scale).clip(scale.low, scale.high).round(4).tolist()
+        yield from ((ids[at], one) for at, one in zip(positions, ratings, strict=True) if at >= 0)
