@@ -56,7 +56,7 @@ def answers(others, own, among, **options):
         nextpour.train(pl.concat([others, part]), **options)
         for part in (own, own.filter(~later), own.clear())
     )
-    asked = {"among": among, "at": AT, "top": None}
+    asked = {"among": among, "at": AT, "top": None, "by": "rating"}
     everyone = whole.recommend(everyone=True, **asked)
     found = []
     for (user,), rows in own.group_by("user", maintain_order=True):

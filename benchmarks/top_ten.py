@@ -19,7 +19,7 @@ def compare(name: str, ratings: pl.DataFrame, libraries: list[str]) -> Iterator[
     # We rank thinly rated beers only if need be, so they are kept from the peers too.
     ratings = ratings.filter(pl.len().over("beer") >= ENOUGH_RATINGS)
     model = nextpour.train(ratings, factors=FACTORS, sweeps=10)
-    ours = best_of(3, lambda: model.recommend(everyone=True))
+    ours = best_of(3, lambda: model.recommend(everyone=True, by="rating"))
 
     size = f"{name}: {len(model.users):,} users, {len(model.catalogue):,} beers"
     with tempfile.TemporaryDirectory() as folder:

@@ -314,7 +314,8 @@ def recommendations(
             raise InputError("A history or likes are one drinker's.", "Give one user with them.")
         users = None if everyone else user
         return lists(model, users, stock, moment, top, filters, by, repeats, reasons)
-    drinker = load_drinker(history, model, user, None, None, replace(hints, shared=False))  # type: ignore[arg-type]
+    hints = replace(hints, shared=False, unrated=True)
+    drinker = load_drinker(history, model, user, None, None, hints)  # type: ignore[arg-type]
     drinker = drinker.preferring(likes, dislikes, tonight=True)
     stock = stock.for_user(model, user)  # type: ignore[arg-type]
     return ranking.recommend(

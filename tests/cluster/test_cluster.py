@@ -142,6 +142,21 @@ class TestOnTwoNodes:
         errors = [np.std(predictions(found, ratings) - truth) for found in (loaded, alone)]
         assert errors[0] == pytest.approx(errors[1], abs=0.005)
 
+    @pytest.mark.parametrize("rated", ["none", "some rows", "one share"])
+    def test_rows_with_no_rating_give_what_they_give_on_one_machine(
+        self, cluster, ratings, tmp_path, rated
+    ):
+        some, early = pl.int_range(pl.len()) % 3 == 0, pl.col("user").rank() < 2000
+        kept = {"none": False, "some rows": some, "one share": early}[rated]
+        rows = ratings.with_columns(pl.when(kept).then("rating"), quantity=1 + some.cast(int))
+        rows.write_parquet(path := tmp_path / "orders.parquet")
+        there = nextpour.train(path, cluster=cluster.address, sweeps=6)
+        here = nextpour.train(path, sweeps=6)
+        assert there.ratings().equals(here.ratings())
+        assert there.unrated().equals(here.unrated())
+        assert np.array_equal(there.choice.any_time, here.choice.any_time)
+        assert there.recommend(everyone=True).height == 10 * len(here.users)
+
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
         def kill(workers):
             os.kill(workers.each(lambda _: os.getpid())[1], signal.SIGKILL)

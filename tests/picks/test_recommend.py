@@ -115,5 +115,5 @@ def test_the_commands_give_what_the_functions_give(model, path, cli, tmp_path):
     assert json.loads(cli("similar", path, "--beer", 7, "--json").stdout) == alike.to_dicts()
     assert alike["name"][0] in cli("similar", path, "--beer", 7).stdout
     cli("recommend", path, "--everyone", "--at", "2019-05-01", "-o", tmp_path / "all.parquet")
-    expected = model.recommend(everyone=True, at="2019-05-01")
+    expected = model.recommend(everyone=True, reasons=True, at="2019-05-01")
     assert pl.read_parquet(tmp_path / "all.parquet").equals(expected)

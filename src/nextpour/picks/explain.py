@@ -4,10 +4,11 @@ A sentence that quotes the drinker's plain figures is given only where those rat
 prediction the same way.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from enum import IntEnum
+from functools import cache, lru_cache
 from itertools import chain, compress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -104,57 +105,75 @@ def beside_choice(chosen: list[str], reasons: list[Reason], rated: bool) -> list
     stated = [r for r in reasons if r.kind == ReasonKind.STATED and r.text != _UNRATED]
     rest = [r for r in reasons if rated and r.kind != ReasonKind.STATED and r != _PLAIN]
     sides = [[r for r in rest if np.sign(r.effect) == side][:1] for side in (1, -1, 0)]
-    return [*stated, *map(Reason, chosen), *chain(*sides)] or [_PLAIN]
+    why = [Reason(text) for text in chosen if text != _PLAIN.text]
+    return [*stated, *why, *chain(*sides)] or [_PLAIN]
 
 
 def choice_reasons(grounds: Grounds, beers: pl.DataFrame) -> pl.Series:
     """A list of sentences for each row, from the model of choice. `beers` has their details."""
-    col = pl.col
-
-    def amount(name: str, noun: str) -> pl.Expr:
-        return pl.format(
-            "{} " + noun + "{}",
-            name,
-            pl.when(col(name) != 1).then(pl.lit("s")).otherwise(pl.lit("")),
-        )
-
-    cited = np.unique([grounds.first_cited, grounds.second_cited])
-    cited = cited[cited != UNKNOWN]
-    rows = beers[cited].select(pl.coalesce("name", "beer"), "brewery").rows()
-    titles = pl.repeat(None, len(beers) + 1, dtype=pl.String, eager=True)
-    titles = titles.scatter(
-        cited,
-        pl.Series(
-            [title_of(Drink(name=name, brewery=maker)) for name, maker in rows], dtype=pl.String
-        ),
+    names, breweries, styles = (
+        beers["name"].fill_null(beers["beer"]),
+        beers["brewery"],
+        beers["style"],
     )
-    table = pl.DataFrame(grounds._asdict()).with_columns(
-        first=titles.gather(grounds.first_cited),
-        second=titles.gather(grounds.second_cited),
-        style=beers["style"].gather(grounds.beer),
-        brewery=beers["brewery"].gather(grounds.beer),
-        times=col("times_had").round().cast(pl.Int64),
-    )
-    names = pl.concat_str("first", "second", separator=" and ", ignore_nulls=True)
-    people = col("people").cast(pl.String).str.replace(r"(\d)(\d{3})$", "$1,$2")
-    sentences = [
-        pl.when(col("times") > 1).then(pl.format("You have had {} of these", "times")),
-        pl.when(col("times_had") > 0, col("times") <= 1).then(pl.lit("You have had it before")),
-        pl.when(col("first_cited") >= 0).then(pl.format("People who had {} go on to this", names)),
-        pl.when(col("of_brewery") > 0).then(
-            pl.format("You have had {} from {}", amount("of_brewery", "beer"), "brewery")
+
+    def titles(positions: Ints) -> list[str]:
+        found = zip(names.gather(positions), breweries.gather(positions), strict=True)
+        return [_title(*one) for one in found]
+
+    def leading_to_it(first: Ints, second: Ints) -> pl.Series:
+        cited, places = np.unique(np.append(first, second), return_inverse=True)
+        known = [None] * int(cited[0] == UNKNOWN) + titles(cited[cited != UNKNOWN])
+        both = pl.Series(known, dtype=pl.String).gather(places)
+        pair = both[: len(first)] + (" and " + both[len(first) :]).fill_null("")
+        return "People who had " + pair + " go on to this"
+
+    def from_brewery(count: int, brewery: str) -> str:
+        return f"You have had {counted(count, 'beer')} from {brewery}"
+
+    def of_style(style: str, count: int, had: int) -> str:
+        return f"You often choose {style} ({count:,} of your {had:,} beers)"
+
+    def again(times: float) -> str:
+        return f"You have had {times:,.0f} of these" if times >= 2 else "You have had it before"
+
+    def popular(people: int) -> str:
+        return f"{counted(people, 'person has', 'people have')} had it"
+
+    def each(sentence: Callable[..., str], *columns: Any) -> list[str]:
+        return list(map(cache(sentence), *(pl.Series(one).to_list() for one in columns)))
+
+    g = grounds
+    kinds: list[tuple[Flags, Callable[[Ints], Any]]] = [
+        (g.times_had > 0, lambda at: each(again, g.times_had[at])),
+        (g.first_cited >= 0, lambda at: leading_to_it(g.first_cited[at], g.second_cited[at])),
+        (
+            g.of_brewery > 0,
+            lambda at: each(from_brewery, g.of_brewery[at], breweries.gather(g.beer[at])),
         ),
-        pl.when(col("of_style") > 0).then(
-            pl.format("You often choose {} ({} of your {} beers)", "style", "of_style", "beers_had")
+        (
+            g.of_style > 0,
+            lambda at: each(of_style, styles.gather(g.beer[at]), g.of_style[at], g.beers_had[at]),
         ),
-        pl.when(col("people") > 1).then(pl.format("{} people have had it", people)),
-        pl.when(col("people") == 1).then(pl.lit("One person has had it")),
-        pl.when("trending").then(pl.lit("It has been growing in popularity")),
-        pl.when("new").then(
-            pl.lit("Few have had it yet, so it is judged by its brewery and style")
-        ),
+        (g.people > 0, lambda at: each(popular, g.people[at])),
+        (g.trending, lambda at: ["It has been growing in popularity"] * len(at)),
+        (g.new, lambda at: ["Few have had it yet, so it is judged by beers like it"] * len(at)),
     ]
-    return table.select(reasons=pl.concat_list(sentences).list.drop_nulls()).to_series()
+    unexplained = ~np.any([holds for holds, _ in kinds], axis=0)
+    kinds.append((unexplained, lambda at: [_PLAIN.text] * len(at)))
+    rows = [np.flatnonzero(holds) for holds, _ in kinds]
+    texts = [
+        pl.Series(say(at) if len(at) else [], dtype=pl.String)
+        for at, (_, say) in zip(rows, kinds, strict=True)
+    ]
+    order = np.argsort(row := np.concatenate(rows), kind="stable")
+    table = pl.DataFrame({"row": row[order], "reasons": pl.concat(texts).gather(order)})
+    return table.set_sorted("row").group_by("row", maintain_order=True).agg("reasons")["reasons"]
+
+
+@lru_cache(1 << 14)
+def _title(name: str, brewery: str | None) -> str:
+    return title_of(Drink(name=name, brewery=brewery))
 
 
 def is_guess(prediction: Prediction, row: int) -> bool:

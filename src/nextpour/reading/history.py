@@ -71,10 +71,12 @@ def _empty(table: Table, hints: Hints) -> History:
 
 
 def _read(table: Table, hints: Hints) -> History:
-    if "rating" not in table.columns:
+    if "rating" not in table.columns and (not hints.unrated or table.rival_ratings()):
         table.require("rating", advice=_WISH_LIST if is_untappd(table.grid.header) else _MENU)
     table.require("beer")
     raw = table.read((*_FIELDS, "user"), most=limits.HISTORY_ROWS)
+    if "rating" not in raw:
+        raw = raw.with_columns(rating=pl.lit(None, pl.String))
     if "name" not in (hints.column or {}) and _name_is_the_drinkers(table, raw):
         columns = {"user" if ours == "name" else ours: v for ours, v in table.columns.items()}
         table, raw = replace(table, columns=columns), raw.rename({"name": "user"})
@@ -85,11 +87,14 @@ def _read(table: Table, hints: Hints) -> History:
         return _empty(table, hints)
     _require_one_drinker(raw, table)
 
-    heading, untappd = table.columns["rating"], site == UNTAPPD
+    heading, untappd = table.columns.get("rating", ""), site == UNTAPPD
     scores = read_rating_column(
         raw["rating"], heading, hints, table.label, untappd=untappd, many_people=False
     )
-    _require_own_ratings(scores, table, untappd)
+    if hints.unrated and not (scores.values.count() or scores.faults):
+        table.notes.append(Message(f"{table.label} has no ratings, so each row counts as had."))
+    else:
+        _require_own_ratings(scores, table, untappd)
     times, faults = past_times(column(raw, "time"), hints.dates, table.label)
     table.omissions.ignored.update(scores.faults + faults)
     table.notes.extend(scores.notes)
@@ -121,7 +126,7 @@ def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Ser
         .then(pl.lit(""))
         .when(nameless)
         .then(pl.lit("no beer"))
-        .when(rating == table.columns["rating"])
+        .when(rating == table.columns.get("rating", "rating"))
         .then(pl.lit("the header again"))
         .when(bare & name.str.contains(_TOTALS))
         .then(pl.lit("a total, not a beer"))

@@ -40,6 +40,7 @@ class Hints:
     encoding: str | None = None  # of any text that is not UTF-8
     default_scale: float | None = None  # in place of a guess, where the file states no scale
     shared: bool = False  # `column` serves other files too, so this one may lack its headings
+    unrated: bool = False  # a history may be of orders or check-ins alone, with no rating at all
 
 
 NO_HINTS = Hints()
@@ -82,7 +83,8 @@ class Ratings:
 
     `rows` has `user` and `beer` (Int32 positions in `users` and `beers`) and `rating` (Float32),
     then `time` (Datetime without a zone, perhaps null), `text` and any columns kept on request,
-    where the file has them. `user` or `rating` is absent only if the caller did not need it.
+    where the file has them. `user` or `rating` is absent only if the caller did not need it. Read
+    with `unrated`, a rating may be null, and there may be a `quantity`.
     """
 
     rows: pl.DataFrame

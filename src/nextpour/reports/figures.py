@@ -12,7 +12,15 @@ from scipy.special import chdtrc
 from nextpour.errors import InputError, MissingExtraError, Option, as_keyword
 from nextpour.evaluation import metrics
 from nextpour.evaluation.ablation import ablate
-from nextpour.evaluation.compare import DEFAULT_K, PAPER_GRIDS, comparison, tune
+from nextpour.evaluation.compare import (
+    DEFAULT_K,
+    DEFAULT_TOP,
+    PAPER_GRIDS,
+    comparison,
+    tune,
+    with_most_popular,
+)
+from nextpour.evaluation.lists import FIGURES
 from nextpour.evaluation.runs import Algorithm, Job, Run, run_all, without_text
 from nextpour.evaluation.splits import SplitPlan
 from nextpour.flavour.space import has_text
@@ -203,7 +211,7 @@ def _style_cells(rows: pl.DataFrame) -> pl.DataFrame:
 
 def compared(ratings: Ratings, splits: list[str], seed: int) -> dict[str, Any]:
     """Every algorithm with its defaults, and those of the papers with their settings too."""
-    jobs = [Job(name, Algorithm.of(name), seed) for name in ALGORITHMS]
+    jobs = [Job(name, Algorithm.of(name), seed, top=DEFAULT_TOP) for name in ALGORITHMS]
     jobs += [Job(f"{name} (paper)", Algorithm.of(name, "paper"), seed) for name in _FROM_PAPERS]
     return {
         split: _judged(run_all(ratings, SplitPlan(split).for_testing, jobs)) for split in splits
@@ -211,9 +219,12 @@ def compared(ratings: Ratings, splits: list[str], seed: int) -> dict[str, Any]:
 
 
 def _judged(runs: list[Run]) -> dict[str, Any]:
+    table = comparison(runs).sort("rmse", maintain_order=True)
+    lists = with_most_popular(table.drop_nulls("ndcg")).select("algorithm", *FIGURES, "list_users")
     return {
         "k": DEFAULT_K,
-        "table": comparison(runs).sort("rmse", maintain_order=True).to_dicts(),
+        "table": table.to_dicts(),
+        "lists": lists.drop_nulls("ndcg").to_dicts(),
         "precision": {run.label: metrics.precision_curve(run, _MOST_K).to_dicts() for run in runs},
         "calibration": {
             run.label: groups.to_dicts()

@@ -174,6 +174,7 @@ _GRIDS = {
 def compared(found: dict[str, Any]) -> tuple[str, list[Block]]:
     random = found["random"]
     blocks: list[Block] = [_table(split, figures) for split, figures in found.items()]
+    blocks += [_lists(split, own["lists"]) for split, own in found.items() if own.get("lists")]
     blocks += _precision(random["precision"])
     blocks += [_calibration(found), _memory(random["table"])]
     return " ".join(_winner(split, figures["table"]) for split, figures in found.items()), blocks
@@ -198,7 +199,6 @@ def _table(split: str, found: dict[str, Any]) -> TableBlock:
         Column("mae", "MAE", ".3f"),
         Column("r2", "R²", ".3f"),
         Column("precision", f"Precision@{found['k']}", ".3f"),
-        Column("ndcg", f"NDCG@{found['k']}", ".3f"),
         Column("lift", "Gain of the top 3", "+.3f"),
         Column("fit_seconds", "Seconds to fit", ".2f"),
     ]
@@ -211,6 +211,22 @@ def _table(split: str, found: dict[str, Any]) -> TableBlock:
         caption += " The first paper's Table 2 and the second's Table 3."
         caption += " “(paper)” marks a paper's own settings."
     return TableBlock(f"Tested on {_SPLITS[split]}", caption, columns, found["table"])
+
+
+def _lists(split: str, rows: list[dict[str, Any]]) -> TableBlock:
+    columns = [
+        Column("algorithm", "Model"),
+        Column("recall", "Recall", ".3f"),
+        Column("ndcg", "nDCG", ".3f"),
+        Column("catalogue_coverage", "Catalogue covered", ".1%"),
+        Column("novelty", "Novelty in bits", ".2f"),
+    ]
+    caption = (
+        f"Ten beers from the whole catalogue for each of {counted(rows[0]['list_users'], 'user')}, "
+        "by the model of choice beside each rating model. A hit is a held-out beer that the user "
+        "rated at or above their mean. Novelty is higher for beers that fewer people have had."
+    )
+    return TableBlock(f"Top-ten lists, tested on {_SPLITS[split]}", caption, columns, rows)
 
 
 def _precision(curves: dict[str, list[dict[str, Any]]]) -> list[Block]:

@@ -248,7 +248,7 @@ class Site:
         That gives `Picks`. `everyone` gives a frame of every user's list as they stand now, with
         `reasons` unless that is false.
         """
-        served, hints = self._served, Hints(column, scale, dates, encoding)
+        served, hints = self._served, Hints(column, scale, dates, encoding, unrated=True)
         chosen, moment = Filters(**filters), parse_moment(at, dates)
         if everyone and (
             public or any(one is not None for one in (user, history, likes, dislikes))

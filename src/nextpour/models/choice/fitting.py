@@ -17,6 +17,7 @@ from nextpour.progress import task
 _HELD_OUT, _LATEST = 0.15, 0.1  # shares of the rows
 _MOST_ROWS = 5_000_000  # beyond these, the links are learned from a sample of the users
 _MOST_JUDGED, _CANDIDATES = 5000, 60  # users, and beers for each
+_VALIDATION_HEAD = 2048  # a third of the time, for much the same weights
 _MOST_RATINGS = 200_000  # to learn the chance of a like from
 _PRIOR_USERS = 50.0  # what the weights' starting values are worth
 _USUAL_LIKE = np.array([2.2, 0.2])  # slope by the ratings' standard deviation, and intercept
@@ -68,7 +69,7 @@ def _blend(
     users = np.sort(users[np.argsort(chances[users])[:_MOST_JUDGED]])
     if not len(users):
         return usual
-    market = Market(Links.fit(rest, len(traits), seed), rest, traits)
+    market = Market(Links.fit(rest, len(traits), seed, _VALIDATION_HEAD), rest, traits)
     level, by_beer = _offsets(rest, len(traits))
     rest, later = rest.of_users(users), later.of_users(users)
     offer = market.offer(np.ones(len(traits), bool), timed)

@@ -14,7 +14,7 @@ import numpy as np
 from nextpour.arrays import Array, Flags, Floats, Ints
 from nextpour.compute import in_parallel
 from nextpour.models.choice.tables import COUNT_BITS, WEIGHT_UNIT, Graph, Incidence
-from nextpour.models.data import PUBLIC_RATERS, Interactions, owners
+from nextpour.models.data import PUBLIC_RATERS, Interactions
 from nextpour.storage import Stored
 
 HEAD = 3072  # beers; the inverse takes time by the cube of this, and the file a byte by its square
@@ -63,7 +63,7 @@ class Links:
     common: Array  # a bit for each pair of the head that PUBLIC_RATERS have had; all others are so
 
     @classmethod
-    def fit(cls, had: Interactions, beers: int, seed: int) -> Self:
+    def fit(cls, had: Interactions, beers: int, seed: int, head: int = HEAD) -> Self:
         from nextpour.models.choice import kernels
 
         if (sizes := np.diff(had.start)).max() > _LONGEST_HISTORY:
@@ -71,7 +71,7 @@ class Links:
             had = had.where(np.random.default_rng(seed).random(len(had), np.float32) < chance)
         sizes, people = np.diff(had.start), np.bincount(had.beer, minlength=beers)
         order = np.argsort(-people, kind="stable").astype(np.int32)
-        head = min(HEAD, int((people > 1).sum()))
+        head = min(head, int((people > 1).sum()))
         table = kernels.incidence(had.start, _inverse_order(order)[had.beer], beers)
         weight = sizes.clip(1) ** _ACTIVITY_POWER
         weight *= len(had) / max(weight @ sizes, 1)
@@ -125,11 +125,13 @@ class Links:
     def forgetting(self, gone: Interactions) -> Self:
         """Without the links between these users' beers that rest on few people besides."""
         dense, rank = self.graph.dense.copy(), self.rank[gone.beer]
-        user = owners(gone.start)
-        for one in np.unique(user[rank < len(dense)]).tolist():
-            own = rank[gone.rows_of(one)]
+        for user in range(len(gone.start) - 1):
+            own = rank[gone.rows_of(user)]
             own = own[own < len(dense)]
-            dense[np.ix_(own, own)] *= self._is_common(own)[:, own]
+            common = self._is_common(own)
+            dense[np.ix_(own, own)] *= common[:, own]
+            rare = own[~common.any(axis=1)]  # all of whose links may say who had them
+            dense[rare], dense[:, rare] = 0, 0
         return replace(self, graph=self.graph._replace(dense=dense))
 
     def _is_common(self, rows: Ints | slice) -> Array:
