@@ -110,6 +110,7 @@ _STRENGTH = re.compile(r"\([1-9][\d.,]* ?%[^)]*\)")
 _SEPARATOR = re.compile(r"([()\[\]/:|]|\s[-–—]\s)")
 _MARKS = {"(": "(", "[": "(", ")": ")", "]": ")", "/": "/"}
 MARKS = word_set("( ) / :")
+_NO_LETTERS = MARKS | UNSAID
 
 
 class Token(NamedTuple):
@@ -156,7 +157,7 @@ def parse_name(words: Words, brewery: Words = ()) -> Name:
             tokens += [Token(key, word, _style_role(key, meaning), part) for key in keys]
         else:
             tokens.append(Token(_SHORT.get(word) or _ZEROS.sub("", word), word, _role(word), part))
-    return Name(tuple(tokens), marks, "".join(w for w in words if w not in MARKS | UNSAID))
+    return Name(tuple(tokens), marks, "".join(w for w in words if w not in _NO_LETTERS))
 
 
 def _brewery_within(words: Words, brewery: Words) -> range:

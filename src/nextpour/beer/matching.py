@@ -89,6 +89,7 @@ class Matcher:
         self._remembered = max(1024, min(8 * known.height, CACHED))
         self._by_name = lru_cache(self._remembered)(self._find_by_name)
         self._brewery_by_name = lru_cache(self._remembered)(self._find_brewery)
+        self._makers = lru_cache(self._remembered)(self._find_makers)
         self._rows: dict[int, Drink] = {}
         self._names: dict[int, Name] = {}
 
@@ -226,7 +227,7 @@ class Matcher:
         if leading and not makers:
             yield _Reading(words[count:], {leading: Naming.HINT})
 
-    def _makers(self, brewery: str) -> dict[str, Naming]:
+    def _find_makers(self, brewery: str) -> dict[str, Naming]:
         """The breweries that a menu's own field for them could mean."""
         said = tuple(fold(brewery[:_LONGEST]).split())
         makers = dict.fromkeys(self.breweries.held_in(said), Naming.KIN)

@@ -57,7 +57,7 @@ class Habits:
 
     def share_weaker(self, abv: Floats) -> Floats:
         """The share of what they drink that is weaker than each of these; 0 if that is unknown."""
-        weaker = self.strengths.searchsorted(np.nan_to_num(abv) - 0.05)
+        weaker = self.strengths.searchsorted(np.fmax(abv, 0) - 0.05)
         share: Floats = weaker / max(len(self.strengths), 1)
         return share
 
