@@ -36,6 +36,7 @@ PUBLIC_METHODS = {
     "Drinker": ("pick", "preferring"),
     "Filters": (),
 }
+_FOR_THE_ENGINE = ("Picks.extras", "Site.cached_drinker", "Site.revision")
 _BUILT_BY_USERS = ("Filters", "Site")
 _WIDTH = 100
 
@@ -62,6 +63,8 @@ def _class(name: str, kind: type) -> Iterator[str]:
     for member in PUBLIC_METHODS.get(name, vars(kind)):
         found = getattr(kind, member)
         if member.startswith("_") or member in fields or not inspect.getdoc(found):
+            continue
+        if f"{name}.{member}" in _FOR_THE_ENGINE:
             continue
         yield f"### {name}.{member}"
         if callable(found):

@@ -48,3 +48,9 @@ def test_every_table_of_figures_has_its_benchmark(name, part):
             raise
         pytest.skip(f"needs {error.name}")
     assert part in [function.__name__ for function in module.PARTS]
+
+
+def test_the_python_reference_names_no_constant_of_the_source():
+    from scripts.write_python_docs import page
+
+    assert not re.findall(r"\b[A-Z]+_[A-Z]+\b", page())

@@ -100,7 +100,7 @@ class Ratings:
 class History:
     """One drinker's check-ins, oldest first where there are times.
 
-    `rows` always has DRINK_SCHEMA, then `rating` (null: had, but not rated) and `time`.
+    `rows` always has the drink's details, then `rating` (null: had, but not rated) and `time`.
     `beer` is the id on `site`, or null.
     """
 

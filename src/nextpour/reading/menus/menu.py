@@ -44,5 +44,5 @@ class Menu:
 
     @cached_property
     def drinks(self) -> pl.DataFrame:
-        """The records as a frame of MENU_SCHEMA."""
+        """The records as a frame, with a column for each of their fields."""
         return pl.DataFrame(self.records, schema=MENU_SCHEMA, orient="row")
