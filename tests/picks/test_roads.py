@@ -123,3 +123,18 @@ def test_a_model_and_a_drinker_pickle_after_any_call(model):
     model.similar(BEERS["beer"][0])
     assert pickle.loads(pickle.dumps(model.public())).least_raters == 5
     assert pickle.loads(pickle.dumps(drinker)).pick(BEERS, at=AT).equals(before)
+
+
+def test_a_strong_dislike_reaches_the_untried_styles_of_its_family():
+    others = BEERS.filter(pl.col("style") != HATED)["beer"][-4:]
+    kin = pl.col("beer").is_in(others.implode())
+    ratings = EVERYONE.with_columns(style=pl.when(kin).then(pl.lit("Black IPA")).otherwise("style"))
+    model, menu = nextpour.train(ratings, sweeps=20), others.to_frame()
+    listed = model.recommend(["keen"], among=others, at=AT, by="rating").sort("beer")
+    for who in ({"user": "keen"}, {"history": PLANTED.drop("user")}):
+        picks = nextpour.pick(menu, model=model, at=AT, top=None, **who).sort("beer")
+        assert picks["predicted"].mean() < PLANTED["rating"].mean()
+        assert apart(picks, listed) < 0.05
+        assert (picks["high"] - picks["low"]).min() > 1.5  # they are still untried
+        for against in picks["against"].to_list():
+            assert "You rate IPAs 1.8 below your average (6 beers)" in against

@@ -396,9 +396,13 @@ class _AlgorithmReasons(_Reasons):
         if abs(effect := self.effect("style")) >= NOTICEABLE:
             quoted, what = None, self.style.plural if self.style else "this style"
             if self.style:
-                numbers = self.trained.index(ModelFeatures).style_numbers[rated.style]
-                group = self._group((lineages()[numbers] == self.number).any(axis=1))
-                quoted = self.average(what, group, effect)
+                had = lineages()[self.trained.index(ModelFeatures).style_numbers[rated.style]]
+                # The narrowest style that they have had: a dislike reaches its untried kin.
+                lineage = zip(self.style.lineage, lineages()[self.number], strict=False)
+                for style, number in reversed(list(lineage)):
+                    if (group := self._group((had == number).any(axis=1))).beers:
+                        what, quoted = style.plural, self.average(style.plural, group, effect)
+                        break
             yield quoted or comparison(what, "style")
         if abs(effect := self.effect("brewery")) >= NOTICEABLE:
             name, code = self.drink.brewery or "this brewery", traits.brewery[self.row]
