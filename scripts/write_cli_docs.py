@@ -11,9 +11,9 @@ OPENING = """\
 # Commands
 
 Results go to standard output, and progress and notices to standard error. Bad input ends with
-one message and a status other than 0. Each command is also [a Python function](python.md) of the same name
-(`predict`, `recommend` and `similar` are methods of a model), whose keywords are its options.
-`NEXTPOUR_THREADS` limits the cores that training uses.
+one message and a status other than 0. Each command is also [a Python function](python.md) of the
+same name (`predict`, `recommend` and `similar` are methods of a model), whose keywords are its
+options. `NEXTPOUR_THREADS` limits the cores that training uses.
 
 This page is the commands' own help, written by `python -m scripts.write_cli_docs`.
 """

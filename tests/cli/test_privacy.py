@@ -38,6 +38,8 @@ COMMANDS = {
     "pick from a page": ("pick menu.html --likes stout", "Night Ferry"),
     "pick from a PDF": ("pick menu.pdf --likes stout", "Night Ferry"),
     "pick from a photo": ("pick menu.png --likes stout", "Night Ferry"),
+    "share": ("share menu.txt --history checkins.csv --person Sam=stout", "Night Ferry"),
+    "plan": ("plan menu.txt --history checkins.csv --drinks 2", "Night Ferry"),
     "taste": ("taste checkins.csv -o taste.html", "taste.html"),
     "inspect": ("inspect ratings.csv", "rating"),
     "synthesize": ("synthesize 100 -o invented.csv", "invented.csv"),
@@ -145,7 +147,12 @@ def test_training_starts_no_program_and_patches_nothing(results, name):
 
 
 def test_a_pick_writes_nothing(results):
-    assert not [path for name in COMMANDS if "pick" in name for path in results[name]["written"]]
+    assert not [
+        path
+        for name in COMMANDS
+        if name.split()[0] in ("pick", "share", "plan")
+        for path in results[name]["written"]
+    ]
 
 
 @pytest.mark.skipif("pick from a photo" not in COMMANDS, reason="needs the photo extra")
