@@ -88,6 +88,19 @@ def test_a_stand_in_keeps_the_limits_and_the_diet(bar):
         assert table["price"].sum() - row["price"] + spare.price <= 20
 
 
+def test_a_stand_in_is_nothing_that_is_disliked(bar):
+    table = nextpour.plan(bar, drinks=3, dislikes="stout, IPA")
+    assert set(table["stand_in"]) == {"Mango Tango", "Old Anvil", "First Light", "Windfall"} - {
+        *table["name"]
+    }
+
+
+def test_a_drink_with_no_stand_in_says_so(cli, examples):
+    done = cli("plan", examples / "taplist.txt", "--drinks", 1, "--budget", 5, "--pour", 100)
+    assert "nothing else fits the plan" in done.stdout
+    assert "counts in full" in done.stderr
+
+
 def test_a_stated_pour_counts_and_another_scales_its_price(bar):
     pints = replace(bar, records=[bar.records[7]._replace(size_ml=500)])
     assert nextpour.plan(pints, drinks=1).select("units", "cost").row(0) == (2.5, 5)

@@ -90,7 +90,7 @@ def _stop(planned: "Plan", divided: bool, row: int, width: int) -> Iterator["Tex
     lines = [
         divided and stop.section and f"Find it under {stop.section}",
         f"{stop.pour_ml:.0f} ml. So far {spent}{stop.total_units:.1f} {planned.unit}",
-        stop.stand_in and f"If it has run out: {stop.stand_in}",
+        f"If it has run out: {stop.stand_in or 'nothing else fits the plan'}",
     ]
     for line in filter(None, lines):
         yield from plain(line, "cyan").wrap(console(), width)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.traits import TRAITS, strength_level
 from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.learning import Drinker
@@ -33,9 +33,11 @@ UNITS = {
 _PINTS = {"$": 473.0, "£": 568.0}
 _HALF_LITRE = 500.0
 _SHORTFALL, _MISREAD = 2.0, 20.0  # stars, for a step away from the wishes, and for a misread line
+_TWICE = 1.0  # stars, against a stand-in for two drinks
 # What tires the palate, beside strength.
 _WEIGHTS = {"body": 0.15, "roast": 0.15, "bitterness": 0.15, "smoke": 0.3, "sourness": 0.1}
 _UNKNOWN_TRAIT = 1.0
+_FULL_PRICE = "A price for no stated size counts in full, whatever your pour."
 
 
 @dataclass(frozen=True)
@@ -130,10 +132,11 @@ def plan(
         return replace(answer, notes=[_impossible(rows, pours, limits)])
 
     chosen = chosen[np.argsort(_heaviness(features.take(rows[chosen])), kind="stable")]
-    shown, spares = (
-        rows[chosen],
-        [None if at is None else int(rows[at]) for at in _stand_ins(problem, chosen)],
+    unwanted = misread(features, rows) | (
+        prediction.fit.disliked[rows] if prediction.fit else False
     )
+    shown = rows[chosen]
+    spares = [None if at is None else int(rows[at]) for at in _stand_ins(problem, chosen, unwanted)]
     said = [
         *drinker.notes,
         *notes.of_menu(menu),
@@ -180,13 +183,13 @@ def _heaviness(features: DrinkFeatures) -> Floats:
     return heaviness
 
 
-def _stand_ins(problem: Knapsack, chosen: Ints) -> list[int | None]:
-    """For each drink the best swap within the limits. None serves twice while others are left."""
+def _stand_ins(problem: Knapsack, chosen: Ints, unwanted: Flags) -> list[int | None]:
+    """For each drink the best swap within the limits. One serves twice only if it is far better."""
     found: list[int | None] = []
     for out in chosen.tolist():
-        gains = problem.swaps(chosen, out)
-        gains[[at for at in found if at is not None]] -= _MISREAD / 2
-        found.append(int(gains.argmax()) if gains.max() > -_MISREAD * 0.9 else None)
+        gains = np.where(unwanted, -np.inf, problem.swaps(chosen, out))
+        gains[[at for at in found if at is not None]] -= _TWICE
+        found.append(int(gains.argmax()) if np.isfinite(gains.max()) else None)
     return found
 
 
@@ -219,6 +222,8 @@ def _assumptions(
         found.append(Message(cause, "For tasters, give {option}.", Option("pour", 150)))
     if limits.pour and any(d.price and d.size_ml and d.size_ml != limits.pour for d in drinks):
         found.append(Message("Prices are scaled to your pour, and the bar may charge more."))
+    if limits.pour and any(drink.price and not drink.size_ml for drink in drinks):
+        found.append(Message(_FULL_PRICE))
     if unknown := [title_of(drink) for drink in drinks if drink.abv is None]:
         found.append(
             Message(f"No strength is stated for {listed(unknown)}, so a typical one is taken.")
@@ -242,7 +247,8 @@ def _impossible(rows: Ints, pours: _Pours, limits: Limits) -> Message:
     drinks = counted(count, "drink")
     if limits.budget is not None and cheapest > limits.budget:
         least, budget = (money(amount, pours.currency) for amount in (cheapest, limits.budget))
-        return Message(f"{drinks} here cannot cost less than {least}, and the budget is {budget}.")
+        cause = f"{drinks} here cannot cost less than {least}, and the budget is {budget}."
+        return Message(cause, _FULL_PRICE if limits.pour else "")
     if limits.max_units is not None and weakest > limits.max_units:
         cause = f"{drinks} here cannot hold less than {weakest:.1f} {unit}"
         cause += f", and the limit is {limits.max_units:g}."
