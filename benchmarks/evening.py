@@ -16,6 +16,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 import nextpour
 from benchmarks.harness import best_of, print_table, real_data
 from benchmarks.peers.handoff import real_split
+from nextpour.beer import datafile
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.picks import plan as planning
@@ -53,14 +54,33 @@ def misses(wishes: dict[str, set[int]], drinker: nextpour.Drinker) -> Iterator[t
                 yield phrase, first.name
 
 
+def strangers_wishes(drinker: nextpour.Drinker) -> list[bool]:
+    """For each wish that was written apart from the code, whether a fitting drink comes first."""
+    found = []
+    for line in datafile.lines(DATA / "stranger_phrases.txt"):
+        menu, option, phrase, rows = line.split(" | ")
+        try:
+            wishing = drinker.preferring(**{option: phrase}, tonight=True)
+            first = nextpour.rank(wishing, nextpour.read_menu(DATA / menu)).rows[0].position
+        except nextpour.InputError:
+            found.append(False)
+        else:
+            found.append((str(first) in rows.split()) != rows.startswith("not"))
+    return found
+
+
 def wishes(share: float) -> None:
     drinkers = nextpour.learn(), nextpour.learn(EXAMPLES / "checkins.csv")
+    later = [strangers_wishes(drinker) for drinker in drinkers]
     print_table(
         ["Phrases", "Number", "A fitting drink first, no ratings", "With the example's ratings"],
-        (
-            (name, len(part), *(len(part) - len(list(misses(part, one))) for one in drinkers))
-            for name, part in phrases().items()
-        ),
+        [
+            *(
+                (name, len(part), *(len(part) - len(list(misses(part, one))) for one in drinkers))
+                for name, part in phrases().items()
+            ),
+            ("A stranger's, since used in development", len(later[0]), *map(sum, later)),
+        ],
     )
 
 
@@ -136,6 +156,35 @@ def tastes(share: float) -> None:
         ["What is known", "Lift", "Lift by the predicted rating alone", "RMSE", "Coverage"],
         ((name, *(f"{x:.3f}" for x in np.mean(rows, axis=0))) for name, rows in found.items()),
     )
+
+
+def families(share: float) -> None:
+    """What the stated families tell, beside the prediction for a drinker who is unknown."""
+    tables = []
+    for cut in cuts(share=share):
+        said, styles = (
+            stated_tastes(cut.before),
+            (nextpour.place(d.style) for d in cut.menu.records),
+        )
+        names = [style and style.family.name for style in styles]
+        picks = nextpour.rank(nextpour.learn(), cut.menu, at=cut.at, top=None, explain=0).frame()
+        mean = picks.sort("position")["predicted"].to_numpy()
+        top = np.argsort(-sliding_window_view(mean, 12), kind="stable")[:, :3]
+        picked = np.bincount((top + np.arange(len(top))[:, None]).ravel(), minlength=len(mean))
+        gap = cut.ratings - cut.ratings.mean()
+        columns = {"gap": gap, "beyond": gap - (mean - mean.mean()), "picked": picked}
+        columns |= {side: [name in said[side] for name in names] for side in said}
+        tables.append(pl.DataFrame(columns))
+    beers = pl.concat(tables)
+
+    def row(side: str) -> list[str]:
+        own = beers.filter(side)
+        shares = own.height / beers.height, own["picked"].sum() / beers["picked"].sum()
+        gaps = (f"{own[column].mean():+.2f}" for column in ("gap", "beyond"))
+        return [side.capitalize(), *gaps, *(f"{part:.0%}" for part in shares)]
+
+    header = ["Families", "Rated above the drinker's mean", "Of that, not foreseen", "Of the menus"]
+    print_table([*header, "Of the picks, with nothing known"], map(row, ("likes", "dislikes")))
 
 
 def moods(share: float) -> None:
@@ -264,4 +313,4 @@ def plan(_: float) -> None:
     print_table(header, (row(*case) for case in limits.items()))
 
 
-PARTS = wishes, tastes, moods, share, plan
+PARTS = wishes, tastes, families, moods, share, plan

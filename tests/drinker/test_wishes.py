@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nextpour
-from benchmarks.evening import DATA, misses, phrases
+from benchmarks.evening import DATA, misses, phrases, strangers_wishes
 from nextpour.drinker.wish_words import table
 from nextpour.drinker.wishes import read_wishes
 
@@ -32,6 +32,10 @@ def test_nearly_every_phrase_puts_a_fitting_drink_first():
     assert len(list(misses(every, nextpour.learn()))) <= 0.05 * len(every)
 
 
+def test_most_of_a_strangers_phrases_put_a_fitting_drink_first():
+    assert sum(strangers_wishes(nextpour.learn())) >= 75
+
+
 @pytest.mark.parametrize(
     ("words", "understood"),
     [
@@ -45,6 +49,18 @@ def test_nearly_every_phrase_puts_a_fitting_drink_first():
         ("like guiness", "like Guinness (Irish Dry Stout, 4.2%)"),
         ("a stotu without lactose", "stout; lactose-free"),
         ("low IBU", "low IBU"),
+        ("IPAs and sours are gross, lager", "lager; no IPAs; no sours"),
+        ("I like lager and sours are gross", "lager; no sours"),
+        ("IPAs? no thanks", "no IPAs"),
+        ("a stout, nothing gross", "stout"),
+        ("stouts are too heavy for me", "no stouts; not too heavy"),
+        ("a stout that is not too heavy", "stout; not too heavy"),
+        ("can't go wrong with a saison", "saison"),
+        ("I hate beer that is sweet", "not sweet"),
+        ("stouts n porters", "stouts or porters"),
+        ("darker the better", "darker"),
+        ("stout, nothing over 5", "stout; not over 5%"),
+        ("stout under six and a half percent", "stout; under 6.5 percent"),
     ],
 )
 def test_what_was_understood_is_said_back(taps, words, understood):
@@ -96,6 +112,17 @@ def test_a_price_is_sent_to_its_own_option(taps):
         wanting(taps, "something cheap")
 
 
+def test_the_closest_to_a_missing_style_is_no_mere_relative():
+    menu = [{"name": style, "style": style} for style in ("Radler", "Smoked Porter")]
+    assert nextpour.pick(menu, want="rauchbier")["name"][0] == "Smoked Porter"
+
+
+def test_a_wish_for_anything_is_no_error(taps):
+    answer = wanting(taps, "surprise me")
+    assert len(answer.rows) == 3
+    assert "asks for nothing in particular" in str(answer.notes[0])
+
+
 def test_tonights_wish_leaves_every_rating_as_it_is(taps):
     plain = nextpour.pick(taps, STOUT_HATER, at=AT, top=None).sort("position")
     wished = nextpour.pick(taps, STOUT_HATER, at=AT, top=None, want="stout")
@@ -136,7 +163,8 @@ def test_every_listed_word_is_understood():
 
 WORDS = (
     "not too but and or , no very like than stronger lightest Guinness stout hazy IPA ale sour "
-    "bitter a free nut vegan lactose under 5% 4-6% most less more except allergic zzyzx French"
+    "bitter a free nut vegan lactose under 5% 4-6% most less more except allergic zzyzx French "
+    "are gross 5 $7"
 )
 
 

@@ -68,6 +68,9 @@ def test_lactose_is_left_out_however_that_is_asked(bar, options):
     [
         ({"avoid": "nuts"}, {"Hazelnut Harbour"}),
         ({"avoid": "mango hazelnut"}, {"Hazelnut Harbour", "Mango Tango"}),
+        ({"avoid": "hazlenut"}, {"Hazelnut Harbour"}),
+        ({"diet": "nut-free"}, {"Hazelnut Harbour"}),
+        ({"want": "a stout, no nuts"}, {"Hazelnut Harbour"}),
         ({"avoid": "wheat"}, {"Mango Tango", "Thick Air"}),
         ({"avoid": "anvil, imperial stout"}, {"Old Anvil", "Deep Cellar", "Hazelnut Harbour"}),
         ({"want": "stout, allergic to nuts or mango"}, {"Hazelnut Harbour", "Mango Tango"}),
@@ -75,6 +78,17 @@ def test_lactose_is_left_out_however_that_is_asked(bar, options):
 )
 def test_what_is_avoided_is_left_out(bar, options, gone):
     assert names(ranked(bar)) - names(ranked(bar, **options)) == gone
+
+
+@pytest.mark.parametrize("words", ["an IPA under $8", "nothing over 8 bucks", "stout, max 8,00 €"])
+def test_a_price_in_a_wish_is_a_limit(bar, words):
+    answer = ranked(bar, want=words, max_price=12)
+    assert names(answer) == {"Dairy Lane", "Long Day", "First Light"}
+    assert "a price of up to 8." in said(answer)
+
+
+def test_a_price_that_a_diet_cannot_meet_names_the_cheapest(bar):
+    assert "meets the others is $6." in said(ranked(bar, diet="vegan", max_price=5))
 
 
 def test_a_price_limit_leaves_out_the_dear_and_the_unpriced(bar):
@@ -143,6 +157,7 @@ def test_a_mood_changes_the_order_and_no_rating(bar, session_drinker):
         {row.name: round(row.predicted, 3) for row in one.rows} for one in (plain, usual, bold)
     ]
     assert ratings[0] == ratings[1] == ratings[2]
+    assert ["The order leans" in said(one) for one in (plain, usual, bold)] == [False, True, True]
 
 
 def test_adventure_puts_a_favourite_last(bar):

@@ -52,6 +52,18 @@ def test_what_someone_dislikes_comes_last(bar):
     assert all("Stout" in style for style in table["style"][-3:])
 
 
+def test_wishes_that_nothing_joins_meet_in_between(bar):
+    table = nextpour.share(bar, people={"Al": "stout", "Bo": "pils"}, top=None)
+    assert table["abv"][0] <= 6
+    assert "Not what Bo asked for" in table.filter(name="Deep Cellar")["against"].item()
+
+
+def test_a_person_may_want_anything_and_a_puzzling_one_is_named(bar):
+    assert nextpour.share(bar, people={"Al": "cider", "Bo": "anything"})["name"][0] == "Windfall"
+    with pytest.raises(nextpour.InputError, match="Bo: 'blorp'"):
+        nextpour.share(bar, people={"Al": "cider", "Bo": "blorp"})
+
+
 def test_the_tables_wish_leads(bar):
     assert nextpour.share(bar, [DARK, PALE], want="cider")["name"][0] == "Windfall"
 

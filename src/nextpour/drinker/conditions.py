@@ -51,9 +51,10 @@ class OfStyle:
 
     def miss(self, features: DrinkFeatures) -> Floats:
         under = (lineages()[features.style] == style_number(self.style)).any(axis=1)
-        near = distance(features.profile, traits_of([Drink()], [self.style])[0]) <= _ALIKE
-        near |= lineages()[features.style, 0] == style_number(self.style.family)
-        return np.where(under, _MET, np.where(near, _NEARLY, _MISSED))
+        apart = distance(features.profile, traits_of([Drink()], [self.style])[0]) / _ALIKE
+        kin = lineages()[features.style, 0] == style_number(self.style.family)
+        # A family may hold strangers, as the specialities do a radler and a rauchbier.
+        return np.where(under, _MET, np.where(apart <= 1 + kin, _NEARLY, _MISSED))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import numpy as np
 from nextpour.arrays import Flags, Floats
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
+from nextpour.beer.traits import distance
 from nextpour.drinker.config import CONFIG
 from nextpour.drinker.features import DrinkFeatures, describe_drinks
 from nextpour.drinker.ratings import RatedBeers
@@ -25,8 +26,14 @@ if TYPE_CHECKING:
 _UNMET, _DISLIKED, _TOO_MUCH = 1.5, 3.0, 0.5
 _CLEARLY = 0.5  # how far inside a wish a drink is beyond doubt
 _WIDEST_GAP = 0.5  # stars that other people's opinion accounts for; more is the drinker's own
+_UNKNOWN_DISTANCE = 5.0  # about that between a stout and a lager
 _GRAIN = 0.5  # shortfalls this close are equal, so that the rating decides between them
-_PRICE = re.compile(r"(?i)[$£€]|cheap|price|expensive|budget")
+_PRICE = re.compile(r"(?i)[$£€]|cheap|price|expensive|budget|dollar|buck|quid|pound|euro")
+_MOST_TO_PAY = r"""(?xi)
+    \b(?: under|below|up\ to|max|at\ most|less\ than|(?:no|not|nothing)\ (?:over|more\ than) )\s+
+    (?= [$£€]\d | [\d.,]+\s*(?:[$£€]|dollar|buck|quid|pound|euro) )
+    [$£€]? (\d{1,3}(?:[.,]\d\d?)?) (?![.,]?\d) (?:\s*(?:[$£€]|(?:dollar|buck|quid|pound|euro)s?))?
+    """
 _EXAMPLES = {"want": "dark, not too strong", "likes": "stout, hazy IPA", "dislikes": "sour, smoky"}
 
 
@@ -48,13 +55,15 @@ class Preferences:
     tastes: tuple[Wish, ...] = ()  # move the predicted rating, until ratings outweigh them
     tonight: tuple[Wish, ...] = ()  # change the order
     diets: tuple[str, ...] = ()  # with any allergies
+    max_price: float | None = None  # for tonight
 
     def __bool__(self) -> bool:
-        return bool(self.tastes or self.tonight or self.diets)
+        return bool(self.tastes or self.tonight or self.diets) or self.max_price is not None
 
     def __add__(self, other: "Preferences") -> "Preferences":
         diets = tuple(dict.fromkeys(self.diets + other.diets))
-        return Preferences(self.tastes + other.tastes, self.tonight + other.tonight, diets)
+        price = lowest(self.max_price, other.max_price)
+        return Preferences(self.tastes + other.tastes, self.tonight + other.tonight, diets, price)
 
     @cached_property
     def wishes(self) -> tuple[Wish, ...]:
@@ -103,6 +112,17 @@ class Preferences:
         clarity = np.min(margins, axis=0).clip(0) / _CLEARLY
         return Fit(applies, np.ceil(shortfall / _GRAIN) * _GRAIN, merit, disliked, clarity)
 
+    def style_distance(self, features: DrinkFeatures) -> Floats:
+        """In traits, from the nearest style that is asked for tonight; 0 if none is."""
+        asked = [Drink(style=w.words) for w in self.tonight if w.liked and w.of_style]
+        if not asked:
+            return np.zeros(len(features))
+        apart = np.array(
+            [distance(features.profile, one) for one in describe_drinks(asked).profile]
+        )
+        nearest: Floats = np.nan_to_num(apart.min(axis=0), nan=_UNKNOWN_DISTANCE)
+        return nearest
+
     def weights(self, beers: RatedBeers) -> Floats:
         """For each wish, the share of a prior that the ratings leave to it; 0 if it is no taste."""
         evidence = np.full(len(self.wishes), beers.rated.sum() * CONFIG.other_rating_evidence)
@@ -119,6 +139,10 @@ class Preferences:
 
 
 NO_PREFERENCES = Preferences()
+
+
+def lowest(*prices: float | None) -> float | None:
+    return min((price for price in prices if price is not None), default=None)
 
 
 def prior_move(pull: Floats, gap: Floats) -> Floats:
@@ -143,24 +167,30 @@ def read_preferences(
     """
     found, notes = NO_PREFERENCES, []
     for option, given in {"likes": likes, "dislikes": dislikes, "want": want}.items():
-        if not "".join(given or ()).strip():
+        text, price = given if isinstance(given, str) else ";".join(given or ()), None
+        if not text.strip("; \t\n"):
             continue
-        reading = read_wishes(given, option != "dislikes", model, known)
-        notes += _unread_notes(reading, option, given if isinstance(given, str) else "")
+        if option == "want" or (tonight and option == "likes"):
+            price = lowest(*(float(x.replace(",", ".")) for x in re.findall(_MOST_TO_PAY, text)))
+            text = re.sub(_MOST_TO_PAY, ";", text)
+        reading = read_wishes(text, option != "dislikes", model, known)
+        notes += _unread_notes(reading, option, text, priced=price is not None)
         wishes = tuple(reading.wishes)
-        own = Preferences(wishes, wishes if tonight else (), tuple(reading.diets))
+        own = Preferences(wishes, wishes if tonight else (), tuple(reading.diets), price)
         found += replace(own, tastes=(), tonight=wishes) if option == "want" else own
     return found, notes
 
 
-def _unread_notes(reading: Reading, option: str, given: str) -> list[Message]:
+def _unread_notes(reading: Reading, option: str, given: str, priced: bool) -> list[Message]:
     unread = listed([f"'{words}'" for words in dict.fromkeys(reading.unread)], "or")
     remedy: tuple[str, Option | None] = "", None
-    if _PRICE.search(unread):
+    if _PRICE.search(unread) and not priced:
         remedy = "For a price, give {option}.", Option("max_price", 7)
-    if not (reading.wishes or reading.diets):
+    if not (reading.wishes or reading.diets or priced):
+        if not unread:
+            return [Message(f"{given!r} asks for nothing in particular, so it plays no part.")]
         if not remedy[0]:
             remedy = "Try words as in {option}.", Option(option, _EXAMPLES[option])
-        raise InputError(f"{unread or repr(given)} is no known style, flavour or beer.", *remedy)
+        raise InputError(f"{unread} is no known style, flavour or beer.", *remedy)
     cause = f"{unread} plays no part: it is no known style, flavour or beer."
     return [Message(cause, *remedy)] if unread else []

@@ -15,6 +15,7 @@ class Clause:
     joiner: str = "stop"  # the role of the word before it
     hedge: str = ""
     allergy: bool = False
+    asked: bool = False  # after "I like" or the like
     words: list[Word] = field(default_factory=list)
 
 
@@ -26,7 +27,7 @@ def clauses_of(words: list[Word], liked: bool, strict: bool) -> list[Clause]:
 
 def _clauses(words: list[Word], liked: bool) -> list[Clause]:
     """Runs of words between the grammar, each either liked or not."""
-    clauses, degree = [Clause(liked)], ""
+    clauses, degree, judged = [Clause(liked)], "", None
     for at, word in enumerate(words):
         last = clauses[-1]
         if word.role in (*CONTENT, "than"):
@@ -39,16 +40,41 @@ def _clauses(words: list[Word], liked: bool) -> list[Clause]:
             ]
         elif word.role in ("not", "allergic"):
             clauses.append(Clause(False, allergy=word.role == "allergic"))
+        elif word.role == "is":
+            judged = last if last.words and words[at - 1].text not in ("that", "which") else None
+        elif word.role == "verdict":
+            _condemn(clauses, words[at + 1], liked)
         elif word.role == "less":
+            if last is judged and word.text == "too":  # "stouts are too heavy"
+                _turn(clauses)
             hedge = "not too" if word.text in ("too", "overly") else word.text
             clauses.append(Clause(False, hedge=hedge))
         elif word.role in _DEGREES:
             degree = word.role if last.liked else ""
+        elif word.role == "want" and not last.words:
+            last.asked = True
         elif (side := _side_after(word, last, liked, words[at + 1 :])) is not None:
             hedge = last.hedge if word.role == "or" else ""
             joiner = word.role if last.words else last.joiner
             clauses.append(Clause(side, joiner, hedge, last.allergy and not side))
     return [clause for clause in clauses if clause.words]
+
+
+def _condemn(clauses: list[Clause], following: Word, liked: bool) -> None:
+    """For "sours are gross" and "sours? yuck", but not "nothing gross" or "a nasty stout"."""
+    if clauses[-1].liked and (clauses[-1].words or following.role not in CONTENT):
+        _turn(clauses)
+        clauses.append(Clause(liked))
+
+
+def _turn(clauses: list[Clause]) -> None:
+    """Make a dislike of what was just named, which may be a list."""
+    for clause in reversed([clause for clause in clauses if clause.words]):
+        if clause.asked:
+            return
+        clause.liked = False
+        if clause.joiner not in ("and", "or"):
+            return
 
 
 def _side_after(word: Word, last: Clause, liked: bool, rest: list[Word]) -> bool | None:

@@ -22,11 +22,16 @@ CONTENT = ("quality", "style", "note", "beer", "strength", "diet", "unknown")
 
 _LONGEST_NAME, _LONGEST_PHRASE, _SHORTEST_TYPO = 6, 4, 5
 _MOST_LOOKUPS = 40  # of a beer's name, in one wish
+_RELATIVES = frozenset(("that", "thats", "which", "with", "when", "if"))
 _AROUND = 0.5  # % ABV each way
 _HAIR = 0.01
 _EXCLUSIVE = re.compile(r"(?i)under|below|sub|over|above|\w+ than|[<>](?!=)")
 _NUMBER = r"\d\d?(?:[.,]\d\d?)?"
 _PERCENT = r"\s*(?:%|percent|per cent|abv)(?:\s*(?:abv|alcohol))?"
+_SPELLED = datafile.items("one, two, three, four, five, six, seven, eight, nine, ten, eleven")
+_SPELLED_STRENGTH = rf"(?ai)\b({'|'.join(_SPELLED)})( and a half)?(?={_PERCENT})"
+# "Nothing over 5" is a strength, as "over 5 dollars" and "over 50" are not.
+_BARE_STRENGTH = r"(?i)\b(?:under|below|over|above|than) (?:1[0-5]|\d)(?:\.\d)?(?=\s*(?:$|[,;]\D))"
 # Compiled on first use, since most picks have no wish.
 _PIECE = rf"""(?xi)
       (?:between\s+|from\s+)? (?P<low>{_NUMBER})\s*%?\s*
@@ -92,18 +97,34 @@ def _roles() -> dict[str, str]:
 def words_of(text: str, known: Sequence[Matcher] = (), strict: bool = False) -> list[Word]:
     """Beers are looked up by name among those `known`, and then among the classics.
 
-    If `strict`, an unknown word is neither a beer nor a slip: whoever avoids betel means betel.
+    If `strict`, an unknown word is no beer, and stays beside any ingredient that it is a slip from.
     """
     found: list[Word] = []
     typed: list[str] = []
-    for piece in re.finditer(_PIECE, f"{text};"):
+    for piece in re.finditer(_PIECE, f"{_with_figures(text)};"):
         if piece["word"]:
             typed.append(re.sub("[./]", "", piece["word"]))  # "N/A" is "NA"
             continue
         found += _cut(typed)
         found.append(Word("", "", "stop") if piece["stop"] else _strength(piece))
         typed = []
-    return found if strict else list(map(_mended, _with_beers(found, known)))
+    if not strict:
+        return [
+            _mended(word, (*_roles(), *lexicon().meanings)) for word in _with_beers(found, known)
+        ]
+    ingredients = [*table("allergens"), *table("diets when denied"), *TAG_OF]
+    meant = ((word, _mended(word, ingredients)) for word in found)
+    stop = Word("", "", "stop")
+    return found + [part for word, other in meant if other is not word for part in (other, stop)]
+
+
+def _with_figures(text: str) -> str:
+    """With each strength as a number and a per cent sign."""
+
+    def figure(found: re.Match[str]) -> str:
+        return f"{_SPELLED.index(found[1].casefold()) + 1}{'.5' * bool(found[2])}"
+
+    return re.sub(_BARE_STRENGTH, r"\g<0>%", re.sub(_SPELLED_STRENGTH, figure, text))
 
 
 def _strength(piece: re.Match[str]) -> Word:
@@ -139,6 +160,8 @@ def _listed_length(words: list[str]) -> int:
     """Of the longest phrase of wishes.txt that `words` start with."""
     for length in range(len(words), 0, -1):
         role, following = _roles().get(" ".join(words[:length])), words[length : length + 1]
+        if role == "quality" and words[length - 1] == "beer" and _RELATIVES.intersection(following):
+            continue  # "I hate beer that is sweet" is no wish for cider
         # "A bitter" is a style, and "a bitter IPA" is not.
         if role and not (role == "quality" and words[0] == "a" and _is_content(following)):
             return length
@@ -192,16 +215,19 @@ def _possible_names(words: list[Word], cued: bool) -> Iterator[list[Word]]:
 def _named(name: str, known: Sequence[Matcher], cued: bool) -> Drink | None:
     found = [m[row] for m in known if (row := m.find(Drink(name=name))) != NO_MATCH]
     if cued and not found:  # "like Pliny"
-        beers = (matcher[row] for matcher in known for row in matcher.search(name, 3))
+        beers = (matcher[row] for matcher in known for row in matcher.search(name, 5))
         found = [b for b in beers if name_key(b.name).startswith(f"{name_key(name)} ")]
     return next((b for b in found if place(b.style) or guess_style(b.name, b.abv)), None)
 
 
-def _mended(word: Word) -> Word:
+def _mended(word: Word, spellings: Sequence[str]) -> Word:
     """An unknown word as the one that it is a slip away from, if there is one."""
     if word.role != "unknown" or len(word.text) < _SHORTEST_TYPO:
         return word
-    choices = [text for text in (*_roles(), *lexicon().meanings) if text[0] == word.text[0]]
+    choices = [text for text in spellings if text[0] == word.text[0]]
+    choices = [
+        text for text in choices if _roles().get(text) != "verdict"
+    ]  # "grass" is not "gross"
     slips = 1 if len(word.text) < 10 else 2
     near = extractOne(word.text, choices, scorer=OSA.distance, score_cutoff=slips)
     return next(_cut(near[0].split())) if near else word

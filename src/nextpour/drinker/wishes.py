@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from nextpour.arrays import Floats
+from nextpour.beer.diets import DIETS
 from nextpour.beer.matching import Matcher
 from nextpour.beer.styles import Style, guess_style, place, styles_in, vocabulary
 from nextpour.beer.traits import PLENTY, STRENGTH, TRAITS, abv_at, strength_level, traits_of
@@ -82,7 +83,9 @@ def read_wishes(
     if not text:
         return reading
     for clause in clauses_of(words_of(text, known, strict), liked, strict):
-        clause.words = [word for word in clause.words if not _took_diet(word, clause, reading)]
+        clause.words = [
+            word for word in clause.words if not _took_diet(word, clause, reading, strict)
+        ]
         if clause.allergy and clause.words and not strict:
             reading.diets.append(" ".join(["no", *(word.shown for word in clause.words)]))
         else:
@@ -90,9 +93,11 @@ def read_wishes(
     return reading._replace(wishes=_moderated(reading.wishes))
 
 
-def _took_diet(word: Word, clause: Clause, reading: Reading) -> bool:
+def _took_diet(word: Word, clause: Clause, reading: Reading, strict: bool) -> bool:
     alone = not clause.liked and not any(other.is_noun for other in clause.words)
     diet = table("diets when denied").get(word.text) if alone else None
+    if diet not in DIETS and (strict or clause.hedge):
+        diet = None  # an ingredient, to be looked for as any other is
     if diet := diet or (table("diets").get(word.text) if clause.liked else None):
         reading.diets.append(diet)
     return bool(diet)

@@ -1,9 +1,9 @@
 """Which drinks may be picked, and which of them make the top."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from nextpour.arrays import Flags, Ints
 from nextpour.beer.diets import DIETS, Suits, suits
 from nextpour.beer.styles import styles_in, vocabulary
 from nextpour.drinker.features import DrinkFeatures
+from nextpour.drinker.preferences import Preferences, lowest
 from nextpour.drinker.ratings import identity
 from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers
 from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
@@ -58,7 +59,9 @@ class Filters:
         if self.mood is not None and self.mood not in MOODS:
             cause = f"'{self.mood}' is no mood."
             raise InputError(cause, "Give {option} or 'adventurous'.", Option("mood", "usual"))
-        if "".join(self.avoid or ()).strip() and not any(self._avoided):
+        if "".join(self.avoid or ()).strip() and not any(
+            read_wishes(self.avoid, False, strict=True)
+        ):
             cause = f"{self.avoid!r} names nothing to avoid."
             raise InputError(cause, "Try {option}.", Option("avoid", "nuts, coffee"))
         _ = self.diets
@@ -69,28 +72,30 @@ class Filters:
 
     @cached_property
     def _avoided(self) -> Reading:
-        return read_wishes(self.avoid, False, strict=True)
+        allergies = [one for one in read_wishes(self.diet).diets if one not in DIETS]  # "nut-free"
+        return read_wishes(_together(self.avoid, allergies), False, strict=True)
 
     @cached_property
     def diets(self) -> list[str]:
         """Those named, and those that are meant by avoiding lactose or gluten."""
         named = read_wishes(self.diet)
         unknown = [*named.unread, *(wish.words for wish in named.wishes)]
-        unknown += [one for one in named.diets if one not in DIETS]
         if unknown := unknown or [
             text for text in _together(self.diet) if text.strip() and not named.diets
         ]:
             cause = f"'{unknown[0]}' is no diet that a menu marks: those are {listed([*DIETS])}."
             raise InputError(cause, "For an ingredient, give {option}.", Option("avoid", "nuts"))
-        return list(dict.fromkeys([*named.diets, *self._avoided.diets]))
+        return [one for one in dict.fromkeys([*named.diets, *self._avoided.diets]) if one in DIETS]
 
-    def keeping(self, diets: Sequence[str]) -> "Filters":
-        """With the diets and allergies that came up among someone's wishes."""
-        if not diets:
+    def keeping(self, said: Preferences) -> "Filters":
+        """With the diets, allergies and price that came up among someone's wishes."""
+        if not said.diets and said.max_price is None:
             return self
-        diet = _together(self.diet, [one for one in diets if one in DIETS])
-        avoid = _together(self.avoid, [one for one in diets if one not in DIETS])
-        return replace(self, diet=diet, avoid=avoid)
+        diet = _together(self.diet, [one for one in said.diets if one in DIETS])
+        avoid = _together(self.avoid, [one for one in said.diets if one not in DIETS])
+        return replace(
+            self, diet=diet, avoid=avoid, max_price=lowest(self.max_price, said.max_price)
+        )
 
     @property
     def need_features(self) -> bool:
@@ -116,11 +121,19 @@ class Filters:
         if len(features) and not passed:
             refusals = (c.refusal for c in checks if c.refusal and not c.passes.any())
             cause = f"The filters leave none of the {offered}."
-            return [next(refusals, Message(cause, "Loosen them."))]
+            remedy = f"{self._cheapest_otherwise(features)}Loosen them."
+            return [next(refusals, Message(cause, remedy))]
         left_out = len(features) - passed
         counts = [f"The filters left out {left_out:,} of {offered}."] if left_out else []
         notes = [Message(text) for text in (*counts, *(check.note for check in checks)) if text]
         return [*notes, ALLERGY] if self.diets or self._avoided.wishes else notes
+
+    def _cheapest_otherwise(self, features: DrinkFeatures) -> str:
+        left = compress(features.drinks, replace(self, max_price=None).allows(features))
+        least = min(((d.price, d.currency or "") for d in left if d.price), default=None)
+        if least is None or self.max_price is None or least[0] <= self.max_price:
+            return ""
+        return f"The cheapest that meets the others is {money(*least)}. "
 
     def _checks(self, features: DrinkFeatures) -> Iterator[_Check]:
         yield from (_diet_check(diet, features) for diet in self.diets)

@@ -25,6 +25,10 @@ UNSURE = Message(
     "The reading of this menu is unsure: drinks may be missing or misread.",
     "Check the picks against the menu.",
 )
+_LEANS = {
+    "usual": "the styles and strengths that you order most",
+    "adventurous": "drinks that are new to you and may be better than predicted",
+}
 _POOR = 0.15  # stars under a drinker's average, at which a drink does not suit them
 _MOST_GUESSES = 50  # that are passed over to find the best known drink
 _NEARLY_AS_GOOD = 0.15  # stars
@@ -48,6 +52,8 @@ def of_drinker(drinker: Drinker, mood: str | None = None, by_choice: bool = Fals
     if mood == "usual" and not drinker.habits:
         cause = "Nothing is known of what you usually order, so the mood plays no part."
         notes.append(Message(cause, "Give {option}.", Option("history")))
+    elif mood:
+        notes.append(Message(f"The order leans to {_LEANS[mood]}, as well as to the rating."))
     return notes
 
 
@@ -64,7 +70,11 @@ def said_back(wishes: tuple[Wish, ...], diets: tuple[str, ...]) -> str:
 
 def understood(preferences: Preferences) -> list[Message]:
     said = said_back(preferences.tonight, preferences.diets)
-    return [Message(f"Understood: {said}.")] if preferences.tonight else []
+    if preferences.max_price is not None:
+        said = f"{said}; a price of up to {preferences.max_price:g}".removeprefix("; ")
+    elif not preferences.tonight:
+        return []
+    return [Message(f"Understood: {said}.")]
 
 
 def unmet(wishes: tuple[Wish, ...], features: DrinkFeatures, allowed: Ints) -> list[str]:
@@ -78,7 +88,7 @@ def of_wishes(
 ) -> list[Message]:
     """What was understood, and whether the drinks that are `allowed` have it."""
     if not preferences.tonight:
-        return []
+        return understood(preferences)
     notes, fit = understood(preferences), preferences.fit(features)
     fitting = int((fit.shortfall[allowed] == 0).sum())
     absent = unmet(preferences.tonight, features, allowed)

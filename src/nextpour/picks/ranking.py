@@ -96,7 +96,7 @@ def rank(
 def for_tonight(drinker: Drinker, filters: Filters) -> tuple[Drinker, Filters]:
     """The filters' `want` is the drinker's wish, and a diet among their wishes is a filter."""
     drinker = drinker.preferring(want=filters.want)
-    return drinker, filters.keeping(drinker.preferences.diets)
+    return drinker, filters.keeping(drinker.preferences)
 
 
 def recommend(

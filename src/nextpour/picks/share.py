@@ -1,7 +1,7 @@
 """One drink for several people: the one that leaves the least pleased of them best off."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import PurePath
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from nextpour.arrays import Ints
+from nextpour.arrays import Floats, Ints
 from nextpour.drinker.learning import Drinker, HistorySource
 from nextpour.drinker.preferences import read_preferences
 from nextpour.drinker.stars import FIVE_STARS, from_stars, star_size, to_stars
@@ -18,7 +18,7 @@ from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message
 from nextpour.picks import explain, notes
 from nextpour.picks.filters import NO_FILTERS, USUAL_TOP, Filters, check_top
-from nextpour.picks.order import appeal, in_order, wished
+from nextpour.picks.order import appeal, in_order, shortfall, wished
 from nextpour.picks.predict import Prediction, predict
 from nextpour.picks.ranking import day_of, picks_at
 from nextpour.picks.results import Pick, Picks
@@ -31,6 +31,8 @@ Users = str | int | Sequence[str | int] | None
 
 FEWEST, MOST = 2, 8
 _TIE = 1e-3  # the say of the others, beside the least pleased
+# Stars for a step away from what a person asked for, and in traits from the style of that.
+_SHORTFALL, _DISTANCE = 0.5, 0.4
 _DISLIKED = 100.0  # stars, for each person who said that they dislike it
 
 
@@ -105,7 +107,11 @@ def gather(
         drinker = (
             given if isinstance(given, Drinker) else learn(given, name if name in ids else None)
         )
-        party[name] = drinker.preferring(words.get(name))
+        try:
+            party[name] = drinker.preferring(words.get(name), tonight=True)
+        except InputError as error:
+            remedy = "Try words such as 'stout, not too strong'."
+            raise InputError(f"{name}: {error.message.cause}", remedy) from error
     return party
 
 
@@ -137,7 +143,7 @@ def share(
         likes, dislikes, party[0].model, known, want=filters.want, tonight=True
     )
     table = replace(table, tastes=())
-    filters = filters.keeping(sum((drinker.preferences for drinker in party), table).diets)
+    filters = filters.keeping(sum((drinker.preferences for drinker in party), table))
     predictions = [predict(drinker, drinker.describe(menu), day) for drinker in party]
     features = predictions[0].features
     allowed = np.flatnonzero(
@@ -151,9 +157,11 @@ def share(
         return answer
 
     fit = table.fit(features) if table.wishes else None
-    gaps = np.array([appeal(p, filters.mood) - p.usual for p in predictions])
+    given_up = np.array([_compromise(p) for p in predictions])
+    gaps = np.array([appeal(p, filters.mood) - p.usual for p in predictions]) - given_up
     objections = sum(p.fit.disliked for p in predictions if p.fit)
     score = gaps.min(axis=0) + _TIE * gaps.mean(axis=0) - _DISLIKED * objections + wished(fit)
+    score -= given_up.mean(axis=0)  # so that what one person asked for beats what nobody did
     rows = filters.select(features, in_order(features, allowed, score, top), top)
     own = [picks_at(p.drinker, p.features, rows, day) for p in predictions]
     people = [list(map(_portion, drinkers, predictions, picks)) for picks in zip(*own, strict=True)]
@@ -164,6 +172,7 @@ def share(
         reasons = [
             *(explain.wishes(table, fit, row) if fit else ()),
             explain.least_pleased(people[place][who].name, gap, party[who].scale),
+            *_unmet(drinkers, predictions, row),
         ]
         shared.append(
             _rescaled(own[who][place], party[who].scale, scale)._replace(
@@ -185,6 +194,18 @@ def share(
     ]
     names = [people[place][who].name for place, who in enumerate(least)]
     return replace(answer, rows=shared, notes=told, people=people, least_pleased=names)
+
+
+def _compromise(prediction: Prediction) -> Floats:
+    """What a person gives up, so that a lager drinker gets a dry stout before an imperial one."""
+    short = shortfall(prediction)
+    apart = prediction.drinker.preferences.style_distance(prediction.features)
+    return _SHORTFALL * short + _DISTANCE * apart * (short > 0)
+
+
+def _unmet(names: Iterable[str], predictions: list[Prediction], row: int) -> list[explain.Reason]:
+    missed = listed([name for name, p in zip(names, predictions, strict=True) if shortfall(p)[row]])
+    return [explain.Reason(f"Not what {missed} asked for", -explain.NOTICEABLE)] if missed else []
 
 
 def _portion(name: str, prediction: Prediction, pick: Pick) -> Portion:
@@ -211,11 +232,11 @@ def _rescaled(pick: Pick, old: Scale, new: Scale) -> Pick:
 
 def _of_person(name: str, prediction: Prediction, allowed: Ints, mood: str | None) -> list[Message]:
     drinker, found = prediction.drinker, []
-    if said := drinker.preferences:
+    if (said := drinker.preferences).wishes or said.diets:
         found.append(Message(f"{notes.said_back(said.wishes, said.diets)}."))
     if absent := notes.unmet(said.wishes, prediction.features, allowed):
         found.append(Message(f"Nothing here fits {listed(absent, 'or')}."))
-    found += [*drinker.notes, *notes.of_drinker(drinker, mood)]
+    found += [*drinker.notes, *notes.of_drinker(drinker, None if drinker.habits else mood)]
     unknown = Message("Nothing is known of their taste, so most people's stands in.")
     return [
         replace(note, cause=f"{name}: {note.cause}")
