@@ -1,9 +1,7 @@
 """nextpour evaluate"""
 
-import json
 import sys
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -109,6 +107,8 @@ def command(
 
 def own_model(name: str) -> Any:
     """What `module:Name` names, from this folder or an installed package."""
+    from pkgutil import resolve_name
+
     sys.path.append(str(Path.cwd()))
     try:
         return resolve_name(name.replace(".py:", ":"))
@@ -121,6 +121,8 @@ def own_model(name: str) -> Any:
 
 def as_value(text: str) -> Any:
     """An option of one's own model: a number, true, false or null as such, and else text."""
+    import json
+
     try:
         return json.loads(text)
     except ValueError:

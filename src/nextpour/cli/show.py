@@ -3,7 +3,6 @@
 Rich is imported on first use, since `--help` loads every command.
 """
 
-import json
 import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -54,6 +53,8 @@ def spread(left: "Text", right: "Text", width: int) -> "Text":
 
 
 def print_json(result: Any) -> None:
+    import json
+
     sys.stdout.write(json.dumps(result, indent=2, default=str, allow_nan=False) + "\n")
 
 
