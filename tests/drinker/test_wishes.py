@@ -117,6 +117,11 @@ def test_the_closest_to_a_missing_style_is_no_mere_relative():
     assert nextpour.pick(menu, want="rauchbier")["name"][0] == "Smoked Porter"
 
 
+def test_a_liked_beer_is_quoted_in_plain_words(taps):
+    reasons = nextpour.pick(taps, likes="like Guinness")["reasons"][0]
+    assert "You said that you like beers like Guinness" in reasons
+
+
 def test_a_wish_for_anything_is_no_error(taps):
     answer = wanting(taps, "surprise me")
     assert len(answer.rows) == 3
@@ -157,7 +162,7 @@ def test_every_listed_word_is_understood():
     for section in ("qualities", "comparisons", "allergens"):
         for words in table(section):
             reading = read_wishes(words, section != "allergens", strict=section == "allergens")
-            assert reading.wishes, words
+            assert reading.preferences, words
             assert not reading.unread, words
 
 

@@ -113,7 +113,7 @@ class Drinker:
     @property
     def personal(self) -> bool:
         """Whether anything is known of this drinker's taste."""
-        return bool(self.preferences.wishes) or self.has_ratings
+        return bool(self.preferences.stated) or self.has_ratings
 
     @property
     def matchers(self) -> list[Matcher]:
@@ -148,7 +148,7 @@ class Drinker:
 
     @cached_property
     def taste_weights(self) -> Floats:
-        """For each wish, how far it still speaks beside the ratings."""
+        """For each preference, how far it still speaks beside the ratings."""
         return self.preferences.weights(self.beers)
 
     @cached_property

@@ -1,4 +1,4 @@
-"""What a drinker's wishes do: a lasting taste is a prior, and tonight's wish is an order."""
+"""What preferences do: a lasting one is a prior, and one for tonight changes the order."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from nextpour.beer.traits import distance
 from nextpour.drinker.config import CONFIG
 from nextpour.drinker.features import DrinkFeatures, describe_drinks
 from nextpour.drinker.ratings import RatedBeers
-from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
+from nextpour.drinker.wishes import Phrases, Preference, Reading, read_wishes
 from nextpour.errors import InputError, Message, Option
 from nextpour.text import listed
 
@@ -41,7 +41,7 @@ _EXAMPLES = {"want": "dark, not too strong", "likes": "stout, hazy IPA", "dislik
 class Fit:
     """How some drinks answer a drinker's preferences. Arrays have a column for each drink."""
 
-    applies: Flags  # a row for each wish: whether the drink is one that it likes or dislikes
+    applies: Flags  # a row for each preference: whether it likes or dislikes the drink
     shortfall: Floats  # from tonight's wishes; 0 if it fits them
     merit: Floats  # among drinks that fit: for each further like, and towards "the strongest"
     disliked: Flags
@@ -50,10 +50,10 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Preferences:
-    """A wish given as a like or a dislike with a pick is in both `tastes` and `tonight`."""
+    """One drinker's. A like or a dislike given with a pick is in both `tastes` and `tonight`."""
 
-    tastes: tuple[Wish, ...] = ()  # move the predicted rating, until ratings outweigh them
-    tonight: tuple[Wish, ...] = ()  # change the order
+    tastes: tuple[Preference, ...] = ()  # move the predicted rating, until ratings outweigh them
+    tonight: tuple[Preference, ...] = ()  # change the order
     diets: tuple[str, ...] = ()  # with any allergies
     max_price: float | None = None  # for tonight
 
@@ -66,43 +66,45 @@ class Preferences:
         return Preferences(self.tastes + other.tastes, self.tonight + other.tonight, diets, price)
 
     @cached_property
-    def wishes(self) -> tuple[Wish, ...]:
+    def stated(self) -> tuple[Preference, ...]:
         return tuple(dict.fromkeys(self.tastes + self.tonight))
 
     @cached_property
     def _liked(self) -> Flags:
-        return np.array([wish.liked for wish in self.wishes], bool)
+        return np.array([preference.liked for preference in self.stated], bool)
 
     @cached_property
     def _exceptions(self) -> Flags:
         """For each dislike, the likes that are a case of it, as "citra IPA" is of "IPA"."""
-        exceptions = np.zeros((len(self.wishes),) * 2, bool)
-        dislikes = [not w.liked and (w.of_style or not w.of_traits) for w in self.wishes]
+        exceptions = np.zeros((len(self.stated),) * 2, bool)
+        dislikes = [not w.liked and (w.of_style or not w.of_traits) for w in self.stated]
         if any(dislikes) and self._liked.any():
-            typical = describe_drinks([Drink(name=w.words, style=w.words) for w in self.wishes])
-            covers = np.array([wish.condition.miss(typical) <= 0 for wish in self.wishes])
-            likes = [wish.liked and wish.of_style for wish in self.wishes]
-            dislikes = [one and not w.hedge for one, w in zip(dislikes, self.wishes, strict=True)]
+            typical = describe_drinks([Drink(name=w.words, style=w.words) for w in self.stated])
+            covers = np.array(
+                [preference.condition.miss(typical) <= 0 for preference in self.stated]
+            )
+            likes = [preference.liked and preference.of_style for preference in self.stated]
+            dislikes = [one and not w.hedge for one, w in zip(dislikes, self.stated, strict=True)]
             exceptions = covers & ~covers.T & np.outer(dislikes, likes)
         return exceptions
 
     def fit(self, features: DrinkFeatures) -> Fit:
-        misses = np.array([wish.condition.miss(features) for wish in self.wishes])
+        misses = np.array([preference.condition.miss(features) for preference in self.stated])
         applies = misses <= 0
         applies &= ~(self._exceptions @ applies)
         shortfall, merit = np.zeros((2, len(features)))
         choices, margins = [], [np.full(len(features), _CLEARLY)]
-        for wish, miss, applied in zip(self.wishes, misses, applies, strict=True):
-            if wish not in self.tonight:
+        for preference, miss, applied in zip(self.stated, misses, applies, strict=True):
+            if preference not in self.tonight:
                 continue
-            if not wish.liked:
-                shortfall += applied * ((_TOO_MUCH if wish.hedge else _DISLIKED) - miss)
+            if not preference.liked:
+                shortfall += applied * ((_TOO_MUCH if preference.hedge else _DISLIKED) - miss)
                 margins.append(np.abs(miss))
-            elif wish.required:
+            elif preference.required:
                 shortfall += ~applied * (_DISLIKED + miss)
             else:
                 choices.append(miss)
-                merit += applied - (wish.extreme.miss(features) if wish.extreme else 0)
+                merit += applied - (preference.extreme.miss(features) if preference.extreme else 0)
         if choices:
             closest = np.min(choices, axis=0)
             shortfall += (closest > 0) * (_UNMET + closest)
@@ -124,11 +126,11 @@ class Preferences:
         return nearest
 
     def weights(self, beers: RatedBeers) -> Floats:
-        """For each wish, the share of a prior that the ratings leave to it; 0 if it is no taste."""
-        evidence = np.full(len(self.wishes), beers.rated.sum() * CONFIG.other_rating_evidence)
+        """For each preference, the share of a prior that the ratings leave it; 0 if no taste."""
+        evidence = np.full(len(self.stated), beers.rated.sum() * CONFIG.other_rating_evidence)
         if beers.rated.any():
-            evidence += [beers.rated @ (w.condition.miss(beers.features) <= 0) for w in self.wishes]
-        lasting = np.array([wish in self.tastes for wish in self.wishes])
+            evidence += [beers.rated @ (w.condition.miss(beers.features) <= 0) for w in self.stated]
+        lasting = np.array([preference in self.tastes for preference in self.stated])
         weights: Floats = lasting * CONFIG.taste_count / (CONFIG.taste_count + evidence)
         return weights
 
@@ -175,9 +177,9 @@ def read_preferences(
             text = re.sub(_MOST_TO_PAY, ";", text)
         reading = read_wishes(text, option != "dislikes", model, known)
         notes += _unread_notes(reading, option, text, priced=price is not None)
-        wishes = tuple(reading.wishes)
-        own = Preferences(wishes, wishes if tonight else (), tuple(reading.diets), price)
-        found += replace(own, tastes=(), tonight=wishes) if option == "want" else own
+        stated = tuple(reading.preferences)
+        own = Preferences(stated, stated if tonight else (), tuple(reading.diets), price)
+        found += replace(own, tastes=(), tonight=stated) if option == "want" else own
     return found, notes
 
 
@@ -186,7 +188,7 @@ def _unread_notes(reading: Reading, option: str, given: str, priced: bool) -> li
     remedy: tuple[str, Option | None] = "", None
     if _PRICE.search(unread) and not priced:
         remedy = "For a price, give {option}.", Option("max_price", 7)
-    if not (reading.wishes or reading.diets or priced):
+    if not (reading.preferences or reading.diets or priced):
         if not unread:
             return [Message(f"{given!r} asks for nothing in particular, so it plays no part.")]
         if not remedy[0]:

@@ -20,7 +20,7 @@ class Clause:
 
 
 def clauses_of(words: list[Word], liked: bool, strict: bool) -> list[Clause]:
-    """A clause for each wish. It is `liked` unless its words say otherwise."""
+    """A clause for each preference. It is `liked` unless its words say otherwise."""
     clauses = _joined(_clauses(words, liked))
     return list(_apart(clauses)) if strict else clauses
 
@@ -97,7 +97,7 @@ def _side_after(word: Word, last: Clause, liked: bool, rest: list[Word]) -> bool
 
 
 def _joined(clauses: list[Clause]) -> list[Clause]:
-    """One wish for "dark and strong", and two for "stouts and sours" or "stout under 6%"."""
+    """One clause for "dark and strong", and two for "stouts and sours" or "stout under 6%"."""
     joined: list[Clause] = []
     one_strength = sum(word.role == "strength" for c in clauses for word in c.words) == 1
     for clause in clauses:

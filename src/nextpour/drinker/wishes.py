@@ -1,4 +1,7 @@
-"""Words such as "dark, but not too strong", read into wishes that a drink can fit."""
+"""Words such as "dark, but not too strong", read into preferences that a drink can fit.
+
+A wish is what someone says, and a `Preference` is one like or dislike that is read from it.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -45,7 +48,7 @@ _TOO_MUCH = 3.25  # of what was also asked for, as in "sour, but not too sour"
 
 
 @dataclass(frozen=True, eq=False)
-class Wish:
+class Preference:
     words: str  # those that play a part
     liked: bool
     condition: Condition  # what is liked or disliked
@@ -62,7 +65,7 @@ class Wish:
 
 
 class Reading(NamedTuple):
-    wishes: list[Wish]
+    preferences: list[Preference]
     diets: list[str]  # of DIETS, or for an allergy such as "no nuts"
     unread: list[str]  # words that play no part
 
@@ -89,8 +92,8 @@ def read_wishes(
         if clause.allergy and clause.words and not strict:
             reading.diets.append(" ".join(["no", *(word.shown for word in clause.words)]))
         else:
-            reading.wishes.extend(builder.wishes(clause, reading.unread))
-    return reading._replace(wishes=_moderated(reading.wishes))
+            reading.preferences.extend(builder.preferences(clause, reading.unread))
+    return reading._replace(preferences=_moderated(reading.preferences))
 
 
 def _took_diet(word: Word, clause: Clause, reading: Reading, strict: bool) -> bool:
@@ -103,15 +106,21 @@ def _took_diet(word: Word, clause: Clause, reading: Reading, strict: bool) -> bo
     return bool(diet)
 
 
-def _moderated(wishes: list[Wish]) -> list[Wish]:
-    liked = [found for wish in wishes if wish.liked for found in ranges_in(wish.condition)]
+def _moderated(preferences: list[Preference]) -> list[Preference]:
+    liked = [
+        found
+        for preference in preferences
+        if preference.liked
+        for found in ranges_in(preference.condition)
+    ]
     wanted = {found.trait for found in liked if found.low >= PLENTY}
 
     def raised(found: Range) -> Range:
         return replace(found, low=_TOO_MUCH) if found.trait in wanted and found.low > 0 else found
 
     return [
-        replace(w, condition=with_ranges(w.condition, raised)) if w.hedge else w for w in wishes
+        replace(w, condition=with_ranges(w.condition, raised)) if w.hedge else w
+        for w in preferences
     ]
 
 
@@ -122,7 +131,7 @@ class _Builder:
     model: "Model | None"
     strict: bool
 
-    def wishes(self, clause: Clause, unread: list[str]) -> Iterator[Wish]:
+    def preferences(self, clause: Clause, unread: list[str]) -> Iterator[Preference]:
         words = [word for word in clause.words if word.role in CONTENT]
         roles = [word.role for word in clause.words]
         if "than" in roles and "beer" not in roles:  # only a beer has figures to compare with
@@ -147,7 +156,7 @@ class _Builder:
             for w in used
             if w.degree == "most" and w.role == "quality"
         ]
-        yield Wish(
+        yield Preference(
             words=_said(clause.words, used),
             liked=clause.liked,
             condition=condition

@@ -4,6 +4,7 @@ A sentence that quotes the drinker's plain figures is given only where those rat
 prediction the same way.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -196,18 +197,25 @@ def is_guess(prediction: Prediction, row: int) -> bool:
 
 def wishes(said: Preferences, fit: Fit, row: int, move: float = 0) -> Iterator[Reason]:
     """How a drink answers what was said. `move` is what that did to the prediction."""
-    found = list(compress(said.wishes, fit.applies[:, row]))
+    found = list(compress(said.stated, fit.applies[:, row]))
     size = max(abs(move), NOTICEABLE) * (-1 if fit.disliked[row] else 1)
-    tastes = [wish for wish in found if wish in said.tastes and not wish.hedge]
+    tastes = [
+        preference for preference in found if preference in said.tastes and not preference.hedge
+    ]
     if tastes:
         words = listed([w.words if w.of_style else f"“{w.words}”" for w in tastes])
+        words = re.sub("“(like [^”]+)”", r"beers \1", words)
         text = f"You said that you {'dislike' if fit.disliked[row] else 'like'} {words}"
         yield Reason(text, size, ReasonKind.STATED)
-    if others := listed([f"“{wish}”" for wish in found if wish not in tastes]):
+    if others := listed([f"“{preference}”" for preference in found if preference not in tastes]):
         text = f"{'Does not fit' if fit.disliked[row] else 'Fits'} {others}"
         yield Reason(text, size, ReasonKind.STATED)
     if fit.shortfall[row] and not fit.disliked[row]:
-        asked = [wish for wish in said.tonight if wish.liked and wish not in found]
+        asked = [
+            preference
+            for preference in said.tonight
+            if preference.liked and preference not in found
+        ]
         missed = listed(
             [f"“{w}”" for w in asked if w.required or all(f.required for f in found)], "or"
         )

@@ -15,7 +15,7 @@ from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.preferences import Preferences, lowest
 from nextpour.drinker.ratings import identity
 from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers
-from nextpour.drinker.wishes import Phrases, Reading, Wish, read_wishes
+from nextpour.drinker.wishes import Phrases, Preference, Reading, read_wishes
 from nextpour.errors import InputError, Message, Option
 from nextpour.picks.results import money
 from nextpour.text import counted, listed
@@ -79,7 +79,7 @@ class Filters:
     def diets(self) -> list[str]:
         """Those named, and those that are meant by avoiding lactose or gluten."""
         named = read_wishes(self.diet)
-        unknown = [*named.unread, *(wish.words for wish in named.wishes)]
+        unknown = [*named.unread, *(preference.words for preference in named.preferences)]
         if unknown := unknown or [
             text for text in _together(self.diet) if text.strip() and not named.diets
         ]:
@@ -126,7 +126,7 @@ class Filters:
         left_out = len(features) - passed
         counts = [f"The filters left out {left_out:,} of {offered}."] if left_out else []
         notes = [Message(text) for text in (*counts, *(check.note for check in checks)) if text]
-        return [*notes, ALLERGY] if self.diets or self._avoided.wishes else notes
+        return [*notes, ALLERGY] if self.diets or self._avoided.preferences else notes
 
     def _cheapest_otherwise(self, features: DrinkFeatures) -> str:
         left = compress(features.drinks, replace(self, max_price=None).allows(features))
@@ -137,7 +137,7 @@ class Filters:
 
     def _checks(self, features: DrinkFeatures) -> Iterator[_Check]:
         yield from (_diet_check(diet, features) for diet in self.diets)
-        yield from (_avoid_check(wish, features) for wish in self._avoided.wishes)
+        yield from (_avoid_check(preference, features) for preference in self._avoided.preferences)
         if self.max_price is not None:
             yield _price_check(self.max_price, features)
 
@@ -183,12 +183,12 @@ def _diet_check(diet: str, features: DrinkFeatures) -> _Check:
     return _Check(passes, f"{diet.capitalize()}: {left_out}", refusal)
 
 
-def _avoid_check(wish: Wish, features: DrinkFeatures) -> _Check:
-    passes = wish.condition.miss(features) > 0
+def _avoid_check(preference: Preference, features: DrinkFeatures) -> _Check:
+    passes = preference.condition.miss(features) > 0
     found = int((~passes).sum())
     note = f"left out {counted(found, 'drink')}" if found else "the menu shows it in no drink"
-    refusal = Message(f"Avoiding “{wish.words}” leaves nothing here.")
-    return _Check(passes, f"Avoiding “{wish.words}”: {note}.", refusal)
+    refusal = Message(f"Avoiding “{preference.words}” leaves nothing here.")
+    return _Check(passes, f"Avoiding “{preference.words}”: {note}.", refusal)
 
 
 def _price_check(most: float, features: DrinkFeatures) -> _Check:

@@ -7,7 +7,7 @@ from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.preferences import Preferences
 from nextpour.drinker.stars import figure, from_stars
-from nextpour.drinker.wishes import Wish
+from nextpour.drinker.wishes import Preference
 from nextpour.errors import Message, Option
 from nextpour.models.data import UNKNOWN
 from nextpour.picks.explain import NOTICEABLE, UNUSUALLY_STRONG, is_guess
@@ -57,14 +57,16 @@ def of_drinker(drinker: Drinker, mood: str | None = None, by_choice: bool = Fals
     return notes
 
 
-def said_back(wishes: tuple[Wish, ...], diets: tuple[str, ...]) -> str:
+def said_back(stated: tuple[Preference, ...], diets: tuple[str, ...]) -> str:
     """'light (up to 5.3%) or stout; not too bitter'."""
 
-    def glossed(wish: Wish) -> str:
-        return f"{wish} ({wish.gloss})" if wish.gloss else str(wish)
+    def glossed(preference: Preference) -> str:
+        return f"{preference} ({preference.gloss})" if preference.gloss else str(preference)
 
-    choices = listed([glossed(w) for w in wishes if w.liked and not w.required], "or")
-    musts = [str(wish) for wish in wishes if wish.required or not wish.liked]
+    choices = listed([glossed(w) for w in stated if w.liked and not w.required], "or")
+    musts = [
+        str(preference) for preference in stated if preference.required or not preference.liked
+    ]
     return "; ".join(filter(None, (choices, *musts, *diets)))
 
 
@@ -77,9 +79,9 @@ def understood(preferences: Preferences) -> list[Message]:
     return [Message(f"Understood: {said}.")]
 
 
-def unmet(wishes: tuple[Wish, ...], features: DrinkFeatures, allowed: Ints) -> list[str]:
+def unmet(stated: tuple[Preference, ...], features: DrinkFeatures, allowed: Ints) -> list[str]:
     """The likes that no drink fits, in quotation marks."""
-    likes = (wish for wish in wishes if wish.liked)
+    likes = (preference for preference in stated if preference.liked)
     return [f"“{w}”" for w in likes if not (w.condition.miss(features)[allowed] <= 0).any()]
 
 

@@ -144,7 +144,7 @@ def predict(
         had |= np.isin(features.beer, model.had.beer[model.had.rows_of(drinker.user)])
     fit = None
     pull: Floats = np.zeros(len(features))
-    if (said := drinker.preferences).wishes:
+    if (said := drinker.preferences).stated:
         fit = said.fit(features)
         pull = said.pull(fit, drinker.taste_weights) if said.tastes else pull
     if not (member and (share == 1).all()):

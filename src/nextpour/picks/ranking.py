@@ -212,7 +212,7 @@ def _tiers(drinker: Drinker, listed: Flags, top: int) -> list[Ints]:
 
 def _closest_in_flavour(drinker: Drinker, listed: Flags, top: int) -> Flags | None:
     """Where all that is asked for is flavours, the beers whose reviews best fit them."""
-    model, words = drinker.model, [one.words for one in drinker.preferences.wishes if one.liked]
+    model, words = drinker.model, [one.words for one in drinker.preferences.stated if one.liked]
     if not (model and model.flavours and words and all(map(model.flavours.notes_in, words))):
         return None
     if (fit := model.flavours.search(", ".join(words))) is None:

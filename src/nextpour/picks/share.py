@@ -156,7 +156,7 @@ def share(
     if not len(allowed):
         return answer
 
-    fit = table.fit(features) if table.wishes else None
+    fit = table.fit(features) if table.stated else None
     given_up = np.array([_compromise(p) for p in predictions])
     gaps = np.array([appeal(p, filters.mood) - p.usual for p in predictions]) - given_up
     objections = sum(p.fit.disliked for p in predictions if p.fit)
@@ -200,7 +200,8 @@ def _compromise(prediction: Prediction) -> Floats:
     """What a person gives up, so that a lager drinker gets a dry stout before an imperial one."""
     short = shortfall(prediction)
     apart = prediction.drinker.preferences.style_distance(prediction.features)
-    return _SHORTFALL * short + _DISTANCE * apart * (short > 0)
+    stars: Floats = _SHORTFALL * short + _DISTANCE * apart * (short > 0)
+    return stars
 
 
 def _unmet(names: Iterable[str], predictions: list[Prediction], row: int) -> list[explain.Reason]:
@@ -232,9 +233,9 @@ def _rescaled(pick: Pick, old: Scale, new: Scale) -> Pick:
 
 def _of_person(name: str, prediction: Prediction, allowed: Ints, mood: str | None) -> list[Message]:
     drinker, found = prediction.drinker, []
-    if (said := drinker.preferences).wishes or said.diets:
-        found.append(Message(f"{notes.said_back(said.wishes, said.diets)}."))
-    if absent := notes.unmet(said.wishes, prediction.features, allowed):
+    if (said := drinker.preferences).stated or said.diets:
+        found.append(Message(f"{notes.said_back(said.stated, said.diets)}."))
+    if absent := notes.unmet(said.stated, prediction.features, allowed):
         found.append(Message(f"Nothing here fits {listed(absent, 'or')}."))
     found += [*drinker.notes, *notes.of_drinker(drinker, None if drinker.habits else mood)]
     unknown = Message("Nothing is known of their taste, so most people's stands in.")
