@@ -13,7 +13,7 @@ from scripts.fit_menus.items import Stock
 from scripts.fit_menus.training import Tuner, Weights, generated, pretrain, word_odds
 from scripts.fit_menus.validation import cross_validate
 
-_EPOCHS = 6
+_EPOCHS = 5
 _REPLAYED = 900  # generated menus that are fitted beside the real ones
 
 
@@ -23,7 +23,7 @@ def save(weights: Weights, path: Path) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--menus", type=int, default=12_000, help="how many to generate")
+    parser.add_argument("--menus", type=int, default=24_000, help="how many to generate")
     parser.add_argument("--folds", type=Path, help="a folder for each fold's weights and venues")
     options = parser.parse_args(arguments)
     data = Path(os.environ["NEXTPOUR_DATA"])

@@ -16,7 +16,7 @@ from scripts.fit_menus.examples import RealMenu
 from scripts.fit_menus.training import Tuner, Weights
 
 FOLDS = 5
-_ALARMS = 0.13  # the share of right readings that may be marked unsure
+_ALARMS = 0.11  # the share of right readings that may be marked unsure
 
 
 class Outcome(NamedTuple):

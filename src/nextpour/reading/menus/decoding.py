@@ -23,7 +23,10 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
     if not layout.segments:
         return []
     best = chances.argmax(axis=1)
-    names = chances[:, Role.NAME]
+    # Figures alone name nothing, though a bare number may.
+    nameless = layout.has_strength & [not segment.text for segment in layout.segments]
+    names = chances[:, Role.NAME] * ~nameless
+    best[nameless & (best == Role.NAME)] = Role.DETAIL
     stops = [*layout.starts[1:], len(best)]
     sums, counts = (np.add.reduceat(x, layout.starts) for x in (names, 1 * (best == Role.NAME)))
     for line in np.flatnonzero((counts > 1) | ((counts == 0) & (sums > 0.5))):
@@ -31,6 +34,7 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
         weak = (best[span] == Role.NAME) & (names[span] < _SECOND_NAME)
         best[span][weak] = chances[span, 1:].argmax(axis=1)[weak] + 1
         best[span][names[span].argmax()] = Role.NAME
+    _follow_elements(layout, best)
     _part_at_strengths(layout, best, names)
     _part_lists(layout, best)
     _follow_period(layout, best, chances)
@@ -45,6 +49,27 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
             ahead = said != "name" and Role.BREWERY_AHEAD <= roles[at] <= Role.DETAIL_AHEAD
             roles[at] = Role(_LABELLED[said] + AHEAD * ahead)
     return roles
+
+
+def _follow_elements(layout: Layout, roles: Positions) -> None:
+    """An element of a web page that nearly always holds just a name does so every time."""
+    places = [(line, s.piece) for line, s in zip(layout.line_of, layout.segments, strict=True)]
+    spans: dict[str, list[list[int]]] = {}
+    for (line, piece), group in groupby(range(len(roles)), key=places.__getitem__):
+        if layout.lines[line].form == "html":
+            spans.setdefault(layout.lines[line].pieces[piece].element, []).append(list(group))
+    for alike in (alike for alike in spans.values() if len(alike) > 4):
+        whole = [
+            roles[span[0]] == Role.NAME and roles[span].max() <= Role.NAME_MORE for span in alike
+        ]
+        for span in alike if np.mean(whole) > 0.8 else ():
+            if layout.segments[span[0]].text and roles[span[0]] < Role.HEADING:
+                line = np.arange(
+                    *np.searchsorted(layout.line_of, places[span[0]][0] + np.arange(2))
+                )
+                if Role.NAME not in roles[span]:
+                    roles[line[roles[line] == Role.NAME]] = Role.STYLE
+                roles[span] = [Role.NAME, *[Role.NAME_MORE] * (len(span) - 1)]
 
 
 def _part_lists(layout: Layout, roles: Positions) -> None:

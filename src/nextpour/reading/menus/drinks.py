@@ -26,6 +26,7 @@ _LINK = re.compile(r"(?i)^\s*(?:https?://)?(?:www\.)?untappd\.com/(?:beer|b/[^/]
 _MARKED_GONE = re.compile(r"(?i)^sold ?out\b|\bsold ?out$|(?-i:(?<=[a-z] )(?:OUT|GONE|KICKED)$)")
 _CIDER_SWEETNESS = re.compile(r"(?i)\b(?:med(?:ium|\.)?|semi|off)[ /-]*(?:dry|sweet)\b")
 _JOINT_MAKERS = (("x",), ("and",))  # after a brewery: its partner is no part of the name
+_REMARK = re.compile(r"(?<=\w{3}) ?(?:[-–] |\()")
 _ARTICLES = word_set("a an the our this and ein eine een un une una um uma")
 # With no brewery before it, a name of these alone is none to order by.
 _VARIANTS = word_set(
@@ -65,6 +66,7 @@ def untappd_id(record: Record) -> str | None:
 
 def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink:
     headings = lineage(record.heading)
+    _part_remark(record)
     name, brewery = _name_and_brewery(record, headings, known)
     stated = strength(record.figures) or strength([f for h in headings[:1] for f in h.figures])
     style, abv = _tidy(record.style), stated and stated.value
@@ -92,6 +94,17 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
     elif _CIDER_SWEETNESS.search(drink.style) and not place(drink.style):
         drink = drink._replace(style=f"{drink.style} Cider")
     return drink._replace(name=_to_order_by(drink))
+
+
+def _part_remark(record: Record) -> None:
+    """'Sun Dog (brewed with oats)' is a name and a remark, where 'Sun Dog (2019)' is a name."""
+    if record.in_table or not (found := _REMARK.search(record.name)):
+        return
+    words = record.name[found.end() :].split()
+    if len(words) > 2 and (sum(map(str.islower, words)) > 1 or {"w", "w/", "with"} & set(words)):
+        remark = " ".join(words).removesuffix(")" * ("(" in found[0]))
+        record.name = record.name[: found.start()]
+        record.description = f"{remark} {record.description}".strip()
 
 
 def _tidy(text: str) -> str | None:

@@ -4,6 +4,7 @@ The page is cut again and again along its gutters (an XY-cut). A gutter between 
 looks like one between two lists, so what stands on either side decides whether to cut.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 from statistics import fmean, median
@@ -20,6 +21,8 @@ from nextpour.reading.menus.words import HEADINGS, phrase
 
 MOST_BOXES = 3_000  # on one page
 _WORD_GAP = 0.7  # of the type's height: nearer boxes are one run of text
+_TAP_NUMBER = re.compile(r"[ #]*(\d{1,3})[ .)]*")
+_FANNED = 0.12  # radians, at most, between lines that are level on the page
 _GUTTERS_TRIED = 12
 
 
@@ -54,8 +57,9 @@ def _levelled(corners: Floats) -> Floats:
     tilt = np.quantile(angles, 0.5, weights=weights, method="inverted_cdf")
     cos, sin = np.cos(tilt), np.sin(tilt)
     level: Floats = (corners - corners.mean((0, 1))) @ np.array([[cos, -sin], [sin, cos]])
+    weights *= np.abs(angles - tilt) < _FANNED  # a slanted title or logo says nothing of the page
     design = np.column_stack([weights, weights * level[..., 1].mean(1)])
-    start, growth = np.linalg.lstsq(design, weights * np.clip(angles - tilt, -0.2, 0.2))[0]
+    start, growth = np.linalg.lstsq(design, weights * (angles - tilt))[0]
     level[..., 1] -= (start + growth * level[..., 1]) * level[..., 0]
     return level
 
@@ -133,13 +137,13 @@ def _are_near(one: Box, other: Box) -> bool:
 
 
 def _with_figures(boxes: list[Box]) -> list[Box]:
-    """Join each price or strength to the text at its left, so that no gutter parts the two."""
+    """Join a text to its tap number and its figures, so that no gutter parts them."""
     left, _, middle, _ = np.array([box[:4] for box in boxes]).T
     wordy, taps = np.array(list(map(_has_words, boxes))), _tap_numbers(boxes)
 
     def is_its_figure(owner: int, at: int) -> bool:
         if wordy[at] or at in taps:
-            return False
+            return owner in taps and bool(wordy[at])
         # Text that starts in between, a little above or below, is another column's.
         between = wordy & (left > boxes[owner].right) & (left < left[at] - boxes[at].height)
         apart = np.abs(middle[between] - middle[at]) / boxes[at].height
@@ -152,8 +156,8 @@ def _tap_numbers(boxes: list[Box]) -> set[int]:
     """The boxes that count down a column by one."""
     numbers: dict[int, list[int]] = {}
     for at, box in enumerate(boxes):
-        if (text := box.pieces[0].text.strip(" .#)")).isdecimal() and len(text) < 4:
-            numbers.setdefault(int(text), []).append(at)
+        if found := _TAP_NUMBER.fullmatch(box.pieces[0].text):
+            numbers.setdefault(int(found[1]), []).append(at)
 
     def follows(at: int, number: int) -> list[int]:
         box = boxes[at]
@@ -256,7 +260,7 @@ def _are_two_lists(left: list[Box], right: list[Box], usual: float) -> bool:
         return False
     ours, theirs = _figures(left_rows), _figures(right_rows)
     level = len(pairs) / min(len(ends), len(starts))
-    if ours & theirs or level < 0.7:
+    if ours & theirs or level < 0.7 or _share(starts, _is_numbered) > 0.7:
         return True
     if abs(_share(starts, _is_detail) - _share(ends, _is_detail)) > 0.35:
         return False
@@ -295,6 +299,10 @@ def _figures(rows: list[list[Box]]) -> set[str]:
 
 def _has_words(box: Box) -> bool:
     return any(len(segment.text) > 1 and not segment.is_serving for segment in box.segments)
+
+
+def _is_numbered(box: Box) -> bool:
+    return bool(_TAP_NUMBER.fullmatch(box.pieces[0].text)) and len(box.pieces) > 1
 
 
 def _is_detail(box: Box) -> bool:

@@ -36,6 +36,8 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
 
 def _second(record: Record) -> str:
     """What follows the name, if that could be a beer's name itself."""
+    if _is_short(record.style) and not is_style(phrase(record.style)):
+        return record.style
     texts = (record.style, *record.details, record.description)
     return next((text for text in texts if _is_short(text) and phrase(text).has_noun), "")
 
@@ -51,7 +53,11 @@ def _is_maker(record: Record, neighbours: Sequence[Record]) -> bool:
     if is_marked_brewery(phrase(record.name)) or (" x " in record.name and second == record.style):
         return True
     # "Days: Lager" and "Days: Pale Ale" may as well be one name in two styles.
-    return not is_style(phrase(second)) and any(
-        record.name in (other.name, other.brewery) and _second(other) != second
-        for other in neighbours
+    return (
+        phrase(second).has_noun
+        and not is_style(phrase(second))
+        and any(
+            record.name in (other.name, other.brewery) and _second(other) != second
+            for other in neighbours
+        )
     )

@@ -8,16 +8,14 @@ import numpy as np
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
-from nextpour.beer.styles import place
 from nextpour.reading.menus.decoding import best_roles
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
-from nextpour.reading.menus.figures import RARELY_BEER
+from nextpour.reading.menus.evidence import with_evidence
 from nextpour.reading.menus.kinds import KINDS, kind_chances
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
 from nextpour.reading.menus.makers import settle_makers
 from nextpour.reading.menus.menu import Skipped
-from nextpour.reading.menus.names import is_style
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.prices import explain_numbers, usual_currency
 from nextpour.reading.menus.records import Record, gather, is_row
@@ -36,8 +34,6 @@ _REASONS = {
     "food": "food",
     "none": NO_DRINK,
 }
-_KNOWN_ODDS = 50  # how much likelier a drink is, for being a beer that the caller knows
-_LISTED_ODDS = 5
 _LONGEST_QUOTE = 300  # characters of a record's lines
 
 
@@ -55,44 +51,7 @@ class Reading:
     @cached_property
     def kind_chances(self) -> Matrix:
         chances = kind_chances(self.records, self.weights)
-        around = np.pad(chances[:, 0], 1)
-        for at in np.flatnonzero(chances[:, 0] < 0.9):
-            if self._is_surely_a_drink(self.records[at]):
-                chances[at, 0] = max(chances[at, 0], 0.1) * _KNOWN_ODDS
-            elif self._is_in_a_list(at, min(around[at], around[at + 2])):
-                chances[at, 0] *= _LISTED_ODDS
-        chances /= chances.sum(axis=1, keepdims=True)
-        return chances
-
-    def _is_surely_a_drink(self, record: Record) -> bool:
-        """Whether a table gives it a beer's style or an id, or the caller knows it as a beer."""
-        if record.in_table and (record.beer or _is_ranked_style(record.style)):
-            return True
-        if record.in_table and self._is_under_a_beer_column(record):
-            return True
-        asked = Drink(None, record.name, record.brewery or None)
-        return any(matcher.find(asked) >= 0 for matcher in self.known.own)
-
-    def _is_in_a_list(self, at: int, neighbours: float) -> bool:
-        """Whether it is a clear name among drinks, or a name with a style at its end."""
-        record, name = self.records[at], phrase(self.records[at].name[:80])
-        if record.name_chance < 0.75 or not name.terms:
-            return False
-        if neighbours > 0.9:
-            return self.records[at - 1].heading is self.records[at + 1].heading
-        other_words = name.listed.keys() & {*GOODS, *HEADINGS, "page"}
-        return name.terms[-1].is_noun and not is_style(name) and not other_words
-
-    def _is_under_a_beer_column(self, record: Record) -> bool:
-        """Whether its table is one of beers, and nothing says that it is anything else."""
-        headings = " ".join(piece.heading for piece in self.lines[record.lines[0]].pieces)
-        said = [record.name, record.style, record.heading.text if record.heading else ""]
-        others = {*GOODS, *HEADINGS[1:-1], "page"}
-        return (
-            any(word in headings.lower() for word in ("beer", "brew", "style", "abv"))
-            and all(others.isdisjoint(phrase(text[:80]).listed) for text in said)
-            and all(f.value < RARELY_BEER for f in record.figures if f.kind == "abv")
-        )
+        return with_evidence(chances, self.records, self.lines, self.known)
 
     def drink_count(self) -> int:
         return int((self.kind_chances[:, 0] >= 0.5).sum())
@@ -210,17 +169,6 @@ def bare_names(lines: Sequence[Line], known: Known) -> list[Drink]:
         return []
     drinks = (as_drink(Record(name.text), name.text, known, None) for name in names)
     return [drink._replace(confidence=0.5) for drink in drinks]
-
-
-def _is_ranked_style(text: str) -> bool:
-    style = place(text)
-    is_other = not {"wine", "spirit", "cocktail", "food"}.isdisjoint(phrase(text[:80]).listed)
-    return (
-        style is not None
-        and style.kind not in ("wine", "cocktail")
-        and style.key != "soft-drink"
-        and not is_other
-    )
 
 
 def _mere_mentions(records: dict[int, Record]) -> list[int]:

@@ -33,7 +33,8 @@ def explain_numbers(drinks: Sequence[Record], others: Sequence[Record]) -> None:
     _part_last_integers(drinks)
     _share_group_prices(drinks)
     # Food and wine have no strength, so where their prices stand bare the drinks' do too.
-    prices_are_bare = sum(_has(r, "number") and not _has(r, "price") for r in others) > 2
+    theirs = [f for r in others if not _has(r, "price") for f in r.figures if f.kind == "number"]
+    prices_are_bare = len(theirs) > max(2, len(drinks) / 10)
     columns: dict[tuple[int, bool, bool], list[tuple[Record, int]]] = {}
     for record in drinks:
         bare = [at for at, figure in enumerate(record.figures) if figure.kind == "number"]

@@ -262,6 +262,10 @@ def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
         record.figures += _cell_figures(cell.text, field, cell.heading)
     elif field in ("brewery", "description", "url", "id"):
         setattr(record, "beer" if field == "id" else field, text)
+        found = find_figures(text[:300] * (field == "description" and "%" in text))
+        record.figures += [
+            m.figure._replace(text="in prose") for m in found if m.figure[0] == "abv"
+        ]
     elif field == "section":
         record.heading = Heading(text, number, 0, above=record.heading)
     elif field == "marks":
