@@ -1,12 +1,14 @@
 import base64
 import json
 import re
+import shutil
 import sys
 from datetime import datetime
 from xml.etree import ElementTree
 
 import polars as pl
 import pytest
+from playwright.sync_api import sync_playwright
 
 import nextpour
 from nextpour.reading.ratings import read_ratings
@@ -47,6 +49,30 @@ def test_the_page_stands_alone_and_names_stay_text(made):
     drawn = [element for chart in charts for element in ElementTree.fromstring(chart).iter()]
     assert not any(element.tag.endswith("script") for element in drawn)
     assert any((element.text or "").startswith(AWKWARD) for element in drawn)
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_on_a_phone_labels_can_be_read_and_no_column_hides(made):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        page = browser.new_page(viewport={"width": 320, "height": 640})
+        page.set_content(made[1])
+        shown = page.evaluate(
+            "[...document.images].map(i => [i.alt, i.currentSrc, i.width / i.naturalWidth])"
+        )
+        hiding = page.evaluate(
+            "[...document.querySelectorAll('.scrolls')]"
+            ".filter(box => box.scrollWidth > box.clientWidth)"
+            ".map(box => box.previousElementSibling.innerText)"
+        )
+        assert page.evaluate("document.documentElement.scrollWidth") == 320
+    assert hiding == ["Scroll sideways to see it all →"]
+    for title, source, scale in shown:
+        chart = base64.b64decode(source.partition(",")[2]).decode()
+        points = min(map(float, re.findall(r"font(?:-size)?: ([\d.]+)px", chart)))
+        assert points * 4 / 3 * scale >= 8, title
 
 
 def test_the_figures_are_those_of_the_other_commands(rows, made):

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from nextpour.errors import needs_extra
 from nextpour.output import StrPath, replacing
@@ -37,11 +37,18 @@ class Tiles:
     values: Mapping[str, str]  # label -> figure
 
 
+class Picture(NamedTuple):
+    """Data URLs."""
+
+    wide: str
+    narrow: str | None = None  # drawn for a phone; with none, the wide one scrolls sideways
+
+
 @dataclass(frozen=True)
 class Chart:
     title: str
     caption: str
-    image: str  # a data URL
+    image: Picture
     size: Size = "half"
 
 

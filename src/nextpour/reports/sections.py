@@ -10,6 +10,7 @@ from nextpour.reports.pages import (
     Block,
     Chart,
     Column,
+    Picture,
     Range,
     Ranges,
     Size,
@@ -149,7 +150,7 @@ def _rise(found: dict[str, Any]) -> str:
     )
 
 
-def _heatmaps(period: str, found: dict[str, Any]) -> str:
+def _heatmaps(period: str, found: dict[str, Any]) -> Picture:
     cells = {(cell["style"], cell["period"]): cell for cell in found["cells"]}
     empty = {"popularity": 0, "rating": None}
     grid = [[cells.get((style, at), empty) for at in found["periods"]] for style in found["styles"]]
@@ -461,6 +462,6 @@ def families(found: dict[str, Any]) -> tuple[str, list[Block]]:
     ]
     return finding, [
         _tiles(found),
-        Chart("The map", caption, charts.as_image(draw_map)(found), size="wide"),
+        Chart("The map", caption, Picture(charts.data_url(lambda: draw_map(found))), size="wide"),
         TableBlock("The families", "They were found without the style column.", columns, rows),
     ]
