@@ -47,5 +47,10 @@ def test_a_word_that_tells_beers_apart_is_never_dropped():
     assert found("stout") == ["Old Growler Stout"]
 
 
+def test_a_brewerys_name_means_its_own_beer_even_where_all_are_rated_alike():
+    names = ["Kaliber", "Guinness Original", "Guinness Draught"]
+    assert Search(names, ["Guinness Ltd."] * 3).best("guinness", 3, np.ones(3)) == [2, 1, 0]
+
+
 def test_an_empty_catalogue():
     assert Search([], []).best("stout", 5, None) == []

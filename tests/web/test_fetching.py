@@ -98,7 +98,7 @@ def test_a_link_is_told_from_a_list(text, link):
 
 def test_a_pasted_link_becomes_a_place_that_can_be_fetched_again(internet, phone, menu):
     internet.pages["/taps"] = menu
-    assert "at bar.example" in phone.post("/shared", data={"text": "bar.example/taps"}).text
+    assert "at bar.example" in phone.paste("bar.example/taps").text
     phone.correct("Pucker Up", name="Pucker Down")
     internet.pages["/taps"] += "Elm Brewing - Dawn - Pilsner - 5%"
     assert "1 new drink" in phone.press(phone.get("/menu"), "Fetch its link again").text

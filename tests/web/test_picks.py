@@ -159,3 +159,19 @@ def test_check_ins_can_be_searched_and_a_removal_undone(drinker):
     page = drinker.press(page, "Remove Bière CCC")
     assert "0 check-ins with those words" in text_of(page)
     assert "1 check-in with" in text_of(drinker.press(page, "Undo"))
+
+
+def test_when_all_three_are_too_strong_the_best_of_the_usual_strength_follows(drinker):
+    stouts = [
+        f"Oak Brewing - Tar {name} - Imperial Stout - 12%" for name in ("Pit", "Pot", "Vat", "Keg")
+    ]
+    drinker.paste("\n".join([*stouts, "Elm Brewing - Dawn - Pilsner - 5.5%"]))
+    assert "stronger than you usually drink" in drinker.get("/picks").text
+    assert list(drinker.picks())[3] == "Dawn"
+
+
+def test_a_real_festivals_ciders_do_not_pass_for_beer(phone, real_data):
+    phone.post("/menu", files={"file": (real_data / "menus" / "festival-cask.csv").read_bytes()})
+    beers = phone.picks(beer_only=True)
+    assert "Wychert" in beers
+    assert "Black Dragon" not in beers

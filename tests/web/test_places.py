@@ -170,7 +170,9 @@ def test_ratings_given_as_a_menu_are_offered_to_the_profile(phone, history):
 
 def test_the_share_target_takes_what_the_manifest_says(phone, menu):
     target = phone.get("/static/app.webmanifest").json()["share_target"]
-    phone.post(target["action"], data={target["params"]["text"]: OTHER})
+    asked = phone.post(target["action"], data={target["params"]["text"]: OTHER})
+    assert not phone.cookies  # since the browser may have held its own back
+    phone.press(asked, "Pick my three")
     assert len(phone.picks()) == 2
     phone.post(target["action"], files={target["params"]["files"][0]["name"]: ("a.txt", menu)})
     assert len(phone.picks()) == 5

@@ -61,4 +61,6 @@ def test_a_table_seats_eight_and_closes_with_its_host(drinker, invitation):
 
 
 def test_an_invitation_that_is_shared_to_the_app_is_opened_and_not_fetched(drinker, invitation):
-    assert "Join Ann" in drinker.another().post("/shared", data={"text": invitation}).text
+    friend = drinker.another()
+    friend.post("/styles")
+    assert "Join Ann" in friend.post("/shared", data={"text": invitation}).text

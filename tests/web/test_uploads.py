@@ -78,17 +78,17 @@ def test_the_same_name_from_another_brewery_or_day_is_another_check_in(phone):
     assert len(phone.ratings()) == 3
 
 
-@pytest.mark.parametrize("hours", [0, -8, 10])
+@pytest.mark.parametrize("hours", [0, -8, 10, None])
 @pytest.mark.parametrize("tapped_first", [True, False])
 def test_a_beer_rated_here_and_on_untappd_counts_once(drinker, history, hours, tapped_first):
-    when = datetime.now() + timedelta(hours=hours, minutes=-7)
+    when = datetime.now() + timedelta(hours=hours or 0, minutes=-7)
     last = history.tail(1).with_columns(
         beer_name=pl.lit("Night Shift Imperial Stout"),
         brewery_name=pl.lit("Harbour Brewing Co."),
         beer_type=pl.lit("Stout - Imperial"),
         beer_abv=10.0,
         rating_score=4.5,
-        created_at=pl.lit(f"{when:%F %T}"),
+        created_at=pl.lit(f"{when:%F}" if hours is None else f"{when:%F %T}"),
         bid=pl.lit(7, pl.Int64),
     )
     steps = [lambda: drinker.rate("Night Shift", 4.5), lambda: drinker.upload(last)]

@@ -15,7 +15,7 @@ from nextpour.beer.words import fold, fold_each
 _MOST_WORDS = 12
 _TWO_SLIPS_FROM = 8  # letters
 # A beer scores the log of its number of ratings, less these costs.
-_UNFINISHED, _LEFT_OUT, _SLIP, _UNTYPED = 2.0, 6.0, 7.0, 0.1  # for each word
+_ONLY_IN_BREWERY, _UNFINISHED, _LEFT_OUT, _SLIP, _UNTYPED = 0.5, 2.0, 6.0, 7.0, 0.1  # for each word
 _WHOLE_NAME = -10.0
 _SPELLINGS = {"draft": "draught", "saint": "st", "doctor": "dr", "mister": "mr"}
 _SPELLINGS |= {other: word for word, other in _SPELLINGS.items()}
@@ -71,7 +71,13 @@ class Search:
         name = pl.col("name").str.replace_all(r"\b(?:the|and)\b| ", "")
         whole = pl.concat_list(name, pl.col("maker").str.replace_all(" ", "") + name)
         self._names = _Index(beers.select("row", text=whole).explode("text"))
-        self._lengths = beers["name"].str.count_matches(r"\S+").to_numpy()
+        self._name_words = _Index(
+            beers.select("row", text=pl.col("name").str.split(" ")).explode("text")
+        )
+        # "Draught" is only how a beer is served, so it makes a name no longer.
+        self._lengths = (
+            beers["name"].str.replace("draught", "").str.count_matches(r"\S+").to_numpy()
+        )
 
     def best(self, words: str, top: int, popularity: Floats | Ints | None) -> list[int]:
         asked = name_key(words).split()[:_MOST_WORDS]
@@ -104,6 +110,9 @@ class Search:
             for rows, slips in self._words.near(word, 1 + (len(word) >= _TWO_SLIPS_FROM)):
                 cost[rows] = np.minimum(cost[rows], _SLIP * slips)
         cost[self._words.starting_with(word)] = _UNFINISHED
-        for spelling in (word, _SPELLINGS.get(word, word)):
-            cost[self._words.exactly(spelling)] = 0
+        spellings = word, _SPELLINGS.get(word, word)
+        for spelling in spellings:
+            cost[self._words.exactly(spelling)] = _ONLY_IN_BREWERY
+        for spelling in spellings:
+            cost[self._name_words.exactly(spelling)] = 0
         return cost

@@ -32,17 +32,19 @@ _ANSWERS = (2.5, 4.5)  # stars
 
 def well_known(drinker: Drinker) -> Menu:
     """The model's most rated beer of each style, or else beers that are sold everywhere."""
+    classic = [classics()[classics().find(Drink(name=name))] for name in _EVERYWHERE]
     drinks, site = [], None
     if model := drinker.model:
         counts, site = model.rater_counts[:-1], model.catalogue.site
-        rows = np.argsort(-counts, kind="stable")[:_MOST_RATED].tolist()
+        # Some crawls keep the same few ratings of every beer, and then the classics go first.
+        is_classic = np.isin(np.arange(len(counts)), model.catalogue.matcher.match(classic))
+        rows = np.argsort(-(counts + 0.5 * is_classic), kind="stable")[:_MOST_RATED].tolist()
         by_style: dict[str | None, Drink] = {}
         for drink in (model.catalogue.matcher[row] for row in rows if counts[row]):
             if drink.name and (drink.name != drink.beer or drink.brewery):
                 by_style.setdefault(drink.style or drink.beer, drink)
         drinks = list(by_style.values())[:_CANDIDATES]
-    drinks = drinks or [classics()[classics().find(Drink(name=name))] for name in _EVERYWHERE]
-    return Menu(drinks, [], site, ReadReport("Well-known beers"))
+    return Menu(drinks or classic, [], site, ReadReport("Well-known beers"))
 
 
 def next_question(drinker: Drinker, beers: Menu, skipped: Collection[int] = ()) -> int | None:

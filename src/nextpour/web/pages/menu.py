@@ -68,7 +68,7 @@ async def give_menu(
     place: Annotated[RowId | None, Form()] = None,
     more: Annotated[bool, Form()] = False,
 ) -> Response:
-    uploads = [await received(one) for one in file if not isinstance(one, str) and one.filename]
+    uploads = await _uploads(file)
     where = Where(name=name.strip(), place=place, more=more)
     return await service_of(request).long_job(lambda: _take(request, profile, uploads, text, where))
 
@@ -78,7 +78,28 @@ async def shared_by_another_app(
     request: Request, profile: MaybeVisitor, file: Uploads = (), text: Text = "", url: Text = ""
 ) -> Response:
     """The manifest's share target. Android puts a link in `text`."""
-    return await give_menu(request, profile, file, url or text)
+    if profile:
+        return await give_menu(request, profile, file, url or text)
+    # A browser may keep its cookie from this request, and a new profile would then replace it.
+    uploads = await _uploads(file)
+    shared = Files(uploads or [tap_list(url or text)], form=None if uploads else url or text)
+    return go_to(f"/shared/{service_of(request).held.put(shared)}")
+
+
+@router.get("/shared/{key}")
+def offer_shared(request: Request, service: Served, _: MaybeVisitor, key: str) -> Response:
+    return page(request, "shared", files=service.held.files(key))
+
+
+@router.post("/shared/{key}")
+async def take_shared(request: Request, service: Served, who: MaybeVisitor, key: str) -> Response:
+    uploads, _, text = service.held.files(key)
+    uploads, text = ([], text) if isinstance(text, str) else (uploads, "")
+    return await service.long_job(lambda: _take(request, who, uploads, text, Where()))
+
+
+async def _uploads(files: Sequence[UploadFile | str]) -> list[Upload]:
+    return [await received(one) for one in files if not isinstance(one, str) and one.filename]
 
 
 def _take(
@@ -192,7 +213,7 @@ async def answer(
     request: Request, service: Served, who: MaybeVisitor, key: str, said: Annotated[Answers, Form()]
 ) -> Response:
     files = service.held.files(key)
-    where = files.form or Where()
+    where = files.form if isinstance(files.form, Where) else Where()
     return await service.long_job(lambda: _read(request, who, files.uploads, where, said))
 
 

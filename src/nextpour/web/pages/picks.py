@@ -1,6 +1,6 @@
 """The picks, tonight's wishes, and a plan for the evening."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal, NamedTuple
@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from nextpour.beer import styles
 from nextpour.beer.diets import DIETS
-from nextpour.drinker.ratings import identity
 from nextpour.errors import InputError, Message
 from nextpour.picks.filters import Filters
 from nextpour.picks.notes import NOT_PERSONAL, UNSURE
@@ -29,7 +28,7 @@ from nextpour.web.schemas import Amount
 from nextpour.web.service import Served, Service
 
 router = APIRouter()
-_ON_A_PAGE = 100
+_ON_A_PAGE, _SIZES = 100, 4
 _Amount = Annotated[Amount | None, BLANK_IS_NONE]
 
 
@@ -87,19 +86,19 @@ def picks(
     menu, trouble = place.menu(drinker), {}
 
     def ranked(menu: Menu, **options: Any) -> Picks:
-        return service.site.pick(menu, drinker, top=None, public=True, **options)
+        return service.site.pick(menu, drinker, public=True, **options)
 
-    # Every drink up to the end of this page, even if each is listed in three sizes.
-    options = wishes.options() | {"explain": 3 * number * _ON_A_PAGE}
+    options = wishes.options()
     try:
-        found = ranked(menu, **options)
+        best = ranked(menu, **options)
     except InputError as error:  # the wish names a beer that is no longer known
-        found, trouble = (
-            ranked(menu, **options | {"want": None}),
-            {"problem": for_page(error.message)},
-        )
+        options["want"], trouble = None, {"problem": for_page(error.message)}
+        best = ranked(menu, **options)
+    # Reasons to the end of this page, even if every beer is listed in several sizes.
+    rest = ranked(menu, top=None, explain=_SIZES * number * _ON_A_PAGE, **options).rows
+    rows = {row.position: row for row in (*best.rows, *best.also, *rest)}
     given = _just_given(service, profile)
-    cards = _cards(found.rows, place, given)
+    cards = _cards(rows.values(), place, given)
     if kept := [n for n, line in enumerate(place.offered) if line.id == keep]:
         ours = [card for card in cards if card.line.id == keep]
         if not ours:  # rating it has taken it out of "New to me"
@@ -117,7 +116,7 @@ def picks(
         number=number,
         more=len(cards) > first + _ON_A_PAGE,
         kept=keep,
-        notes=notes_to_show(found, menu),
+        notes=notes_to_show(best, menu),
         scale=drinker.scale,
         personal=drinker.personal,
         families=sorted({style.family for style in placed if style}, key=lambda style: style.key),
@@ -138,16 +137,13 @@ def _just_given(service: Service, profile: Profile) -> dict[int, Checkin]:
     return {line: one for line, one in latest.items() if (one.time or "") > since}
 
 
-def _cards(rows: Sequence[Pick], place: Place, given: dict[int, Checkin]) -> list[Card]:
+def _cards(rows: Iterable[Pick], place: Place, given: dict[int, Checkin]) -> list[Card]:
     """One for each beer, though it be on draught and in bottles."""
     cards: dict[Hashable, Card] = {}
     offered = place.offered
     for pick in rows:
         line = offered[pick.position - 1]
-        key = (
-            identity(line.drink),
-            place.identified(line.drink)[0].beer != line.drink.beer and pick.abv,
-        )
+        key = place.sameness(line.drink)
         if key in cards:
             cards[key].others.append(line)
             cards[key] = cards[key]._replace(given=cards[key].given or given.get(line.id))

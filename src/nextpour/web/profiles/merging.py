@@ -7,6 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 import polars as pl
+from rapidfuzz.fuzz import partial_ratio
 
 from nextpour.beer.matching import Matcher
 from nextpour.beer.names import brewery_key, is_generic, name_key
@@ -18,6 +19,8 @@ from nextpour.web.profiles.checkins import ISO_TIME, PLACE, TIME, Checkin
 # The app's clock is the server's and an export's is the bar's, so minutes may look like hours.
 ANY_ZONE = timedelta(hours=15)
 _DAY, _MINUTE = len("2025-06-30"), len("2025-06-30T19:00")  # a spreadsheet drops the seconds
+_ALIKE = 50  # of 100, under which two names are not worth a closer look
+_MOST_TAPS, _MOST_A_DAY = 1_000, 100  # compared one by one
 
 Key = Callable[[Checkin], Hashable]  # which gives nothing where it does not apply
 
@@ -45,13 +48,15 @@ def merge(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> Merge:
 
 def nearest(checkin: Checkin, others: Mapping[int, Checkin], within: timedelta) -> int | None:
     """The one of `others` that is the same beer, and closest in time."""
-    gaps = {
-        number: abs(datetime.fromisoformat(checkin.time) - datetime.fromisoformat(other.time))
-        for number, other in others.items()
-        if checkin.time and other.time
-    }
+    when = _moment(checkin)
+    gaps = {number: abs(when - _moment(other)) for number, other in others.items() if other.time}
     close = sorted((number for number in gaps if gaps[number] <= within), key=gaps.__getitem__)
     return next((number for number in close if _same_beer(checkin, others[number])), None)
+
+
+def _moment(one: Checkin) -> datetime:
+    """Midday, where only the day is known."""
+    return datetime.fromisoformat(one.time or "") + timedelta(hours=12 * bool(_bare_day(one)))
 
 
 def _same_beer(ours: Checkin, theirs: Checkin) -> bool:
@@ -60,8 +65,10 @@ def _same_beer(ours: Checkin, theirs: Checkin) -> bool:
         return ours.beer == theirs.beer
     if any(held(ours) and held(ours) == given(theirs) for held, given in _BEERS):
         return True
+    if is_generic(ours.name) or partial_ratio(_name(ours), _name(theirs)) < _ALIKE:
+        return False
     known = pl.DataFrame([theirs[: len(BEER_SCHEMA)]], BEER_SCHEMA, orient="row")
-    return not is_generic(ours.name) and Matcher(known).find(ours.drink._replace(beer=None)) == 0
+    return Matcher(known).find(ours.drink._replace(beer=None)) == 0
 
 
 def _twins(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> dict[int, int]:
@@ -79,13 +86,14 @@ def _twins(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> dict[i
     by_day: dict[str, list[int]] = defaultdict(list)
     for at, one in given.items():
         by_day[(one.time or "")[:_DAY]].append(at)
-    for number, one in held.items():
-        if one.tapped and one.time and not one.removed:
-            day = datetime.fromisoformat(one.time).date()
-            near = (at for step in (-1, 0, 1) for at in by_day[str(day + timedelta(step))])
-            found = nearest(one, {at: given[at] for at in near if at not in twins}, ANY_ZONE)
-            if found is not None:
-                twins[found] = number
+    taps = [(n, one) for n, one in held.items() if one.tapped and one.time and not one.removed]
+    for number, one in taps[-_MOST_TAPS:]:
+        days = (str(_moment(one).date() + timedelta(step)) for step in (-1, 0, 1))
+        near = {
+            at: given[at] for day in days for at in by_day[day][:_MOST_A_DAY] if at not in twins
+        }
+        if (found := nearest(one, near, ANY_ZONE)) is not None:
+            twins[found] = number
     return twins
 
 

@@ -69,6 +69,11 @@ class Place:
             return drink, self.site
         return drink._replace(beer=f"{self.key}/{identity(drink)[1]}/{drink.abv or ''}"), PLACE
 
+    def sameness(self, drink: Drink) -> Hashable:
+        """Equal for one beer in several sizes."""
+        own, site = self.identified(drink)
+        return own.beer if site == PLACE else identity(drink)
+
     def menu(self, drinker: Drinker | None = None) -> Menu:
         """To pick from. An id of this place is given where `drinker` has had that drink."""
         drinks, site = [line.drink for line in self.offered], self.site

@@ -85,7 +85,7 @@ class RatingStore:
             journal.update("checkins", number, **checkin._asdict())
 
     def _same_glass(self, drinker: int, checkin: Checkin) -> int | None:
-        since = datetime.fromisoformat(checkin.time or "") - ANY_ZONE
+        since = datetime.fromisoformat(checkin.time or "") - 2 * ANY_ZONE
         recent = self._select("AND NOT removed AND time >= ?", drinker, since.isoformat())
         tapped = {number: one for number, one in recent.items() if one.tapped}
         uploaded = {number: one for number, one in recent.items() if not one.tapped}
