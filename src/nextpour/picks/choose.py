@@ -186,7 +186,8 @@ class Candidates:
         """
         scores = sum(self.shortlist.parts(self.chooser.weights).values())
         if lead is not None:
-            scores += self.chooser.weights["like"] * log_like(self.chooser.choice.like, lead)
+            like = log_like(self.chooser.choice.like, lead / self.shortlist.spreads)
+            scores += self.chooser.weights["like"] * like
         return np.where(self.beer == UNKNOWN, -np.inf, scores)
 
     def take(self, columns: Ints) -> "Candidates":

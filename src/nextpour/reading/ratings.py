@@ -140,7 +140,6 @@ def _compact(
         **{name: coder.codes for name, coder in coders.items()},
         "time": lambda written: written if (times := plain_times(written)) is None else times,
         "rating": lambda written: values.plain_numbers(written, pl.Float32),
-        "quantity": lambda written: values.plain_numbers(written, pl.Float32),
         "text": values.prose,
     }
 
@@ -206,10 +205,13 @@ def _counted(rows: pl.DataFrame, table: Table) -> pl.DataFrame:
     if "quantity" not in rows:
         return rows
     cells = rows["quantity"]
-    if not cells.dtype.is_numeric():  # as in "6 x 330 ml", or "2,0"
-        text = values.as_strings(cells).str.replace("−", "-").str.replace(",", ".")
-        cells = text.str.extract(r"^\s*x?\s*(-?\d+(?:\.\d+)?)")
-    quantity = cells.cast(pl.Float32).fill_nan(None).clip(upper_bound=_LARGEST_QUANTITY)
+    if not cells.dtype.is_numeric():  # as in "6 x 330 ml", "1,200" or "2,0"
+        text = values.as_strings(cells).str.normalize("NFKC").str.replace("−", "-")
+        text = text.str.replace(r"^(\s*-?[1-9][0-9]{0,2})[,. ']([0-9]{3})(\D|$)", "${1}${2}${3}")
+        cells = text.str.replace(",", ".").str.extract(r"^\s*x?\s*(-?[0-9]+(?:\.[0-9]+)?)")
+    quantity = cells.cast(pl.Float32)
+    quantity = quantity.set(~quantity.is_finite().fill_null(True), None)
+    quantity = quantity.clip(upper_bound=_LARGEST_QUANTITY)
     unread = rows["quantity"].filter(quantity.is_null()).drop_nulls().cast(pl.String)
     unread = unread.filter(~unread.str.contains(values.NOTHING))
     table.omissions.ignored.update(exemplified("a quantity that is no number", unread))

@@ -64,7 +64,7 @@ def _blend(
     rest, later = had.where(~held), had.where(held)
     sizes, wanted = np.diff(rest.start), np.diff(later.start)
     # Most users have had a beer or two, and would crowd out those who come back for a list.
-    chances = np.random.default_rng([seed, 2]).random(len(sizes)) / sizes.clip(1, 5) ** 2
+    chances = np.random.default_rng([seed, 2]).random(len(sizes)) / sizes.clip(1, 5) ** 6
     users = np.flatnonzero((sizes > 0) & (wanted > 0))
     users = np.sort(users[np.argsort(chances[users])[:_MOST_JUDGED]])
     if not len(users):
@@ -79,14 +79,15 @@ def _blend(
         return usual
     nothing, real = np.zeros(rows.shape, np.float32), found.beer[judged] != UNKNOWN
     table = np.stack([features.get(name, nothing)[judged] for name in FEATURES])
-    # As in nDCG, a user who went on to many beers counts for little more than one who had a few.
-    tried = ((rows != UNKNOWN) / np.sqrt(np.minimum(wanted[users, None], 20))).astype(np.float32)[
+    # As in nDCG, each beer counts for more where the user went on to few.
+    tried = ((rows != UNKNOWN) / np.sqrt(np.minimum(wanted[users, None], 5))).astype(np.float32)[
         judged
     ]
     weights = _softmax_regression(table, tried, real, usual, np.zeros(1, np.float32))
     if rest.rating is not None and later.rating is not None:
         liked = tried * (later.rating[rows] > rest.means(rest.rating)[:, None] - 1e-5)[judged]
-        chance = log_like(like, level[users, None] + by_beer[found.beer])[None, judged]
+        lead = level[users, None] + by_beer[found.beer]
+        chance = log_like(like, lead / found.spreads)[None, judged]
         trying = np.tensordot(weights.astype(np.float32), table, 1)
         weights[-1:] = _softmax_regression(chance, liked, real, usual[-1:], trying)
     return weights

@@ -11,7 +11,7 @@ from nextpour.models.data import Interactions, Traits
 
 HALF_LIVES = (30, 180, 720)  # days
 ERAS = 32  # stretches of time, each with as many rows
-_ESTABLISHED = 20  # people, from whom on a beer's own count is all that matters
+_FEW, _ESTABLISHED = 5, 20  # people, between whom a beer's own count takes over
 _NEW_FOR = 90  # days, as a half-life
 _CHUNK = 1_000_000  # rows, so that a cluster's model can stay on disk
 
@@ -23,6 +23,7 @@ class Counts:
     people: Ints
     raters: Ints
     merit: Floats  # how far they rate it above their own means, in standard deviations, shrunk
+    spread: float  # that standard deviation
     lately: Floats  # a row for each half-life: the people, who fade with time
     age: Floats  # days from when it was first had until `last`; 0 if that is not known
     eras: Floats  # a row for each beer of the head: the people in each era
@@ -53,8 +54,9 @@ class Counts:
                     row += np.bincount(beer, np.exp2(np.maximum(days / -half_life, -60)), beers)
                 cells = slot[beer] * ERAS + ends.searchsorted(np.fmax(part.time, 0))
                 eras += np.bincount(cells, minlength=len(eras))
-        merit = leads / (raters + 5) / ((squares / max(raters.sum(), 1)) ** 0.5 or 1)
-        return cls(people, raters, merit, lately, age, eras.reshape(-1, ERAS)[:-1], ends, last)
+        spread = float(squares / max(raters.sum(), 1)) ** 0.5 or 1.0
+        merit, eras = leads / (raters + 5) / spread, eras.reshape(-1, ERAS)[:-1]
+        return cls(people, raters, merit, spread, lately, age, eras, ends, last)
 
     def hiding(self, least: int, head: Ints) -> Self:
         """As if nobody had had, or rated, the beers that fewer than `least` have."""
@@ -97,5 +99,5 @@ class Popularity:
 
     def credit(self, traits: Traits, people: Ints | int = 0, age: Floats | int = 0) -> Floats:
         usual = np.exp(self._level + self._effects[self.groups(traits)].sum(axis=0))
-        newness = np.maximum(1 - people / _ESTABLISHED, 0) * np.exp2(-age / _NEW_FOR)
+        newness = np.interp(people, (_FEW, _ESTABLISHED), (1, 0)) * np.exp2(-age / _NEW_FOR)
         return np.asarray(np.maximum(usual - people, 0) * newness)

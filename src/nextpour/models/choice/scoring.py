@@ -23,7 +23,7 @@ FEATURES: Mapping[str, tuple[float, str]] = {
     "log_share": (0.0, "popularity"),
     "share": (0.0, "popularity"),
     "log_share_by_activity": (0.0, "popularity"),
-    "credit": (0.0, "popularity"),
+    "credit": (2.2, "popularity"),  # optimism, or a new beer would never be tried
     "outside_head": (0.0, "popularity"),
     "trend_month": (0.1, "trend"),
     "trend_half_year": (0.6, "trend"),
@@ -32,6 +32,9 @@ FEATURES: Mapping[str, tuple[float, str]] = {
     "era": (0.0, "era"),
     "merit": (0.0, "merit"),
     "merit_by_habit": (0.0, "merit"),
+    "fame_by_habit": (0.0, "popularity"),
+    "strength": (0.0, "strength"),
+    "strength_by_habit": (0.5, "strength"),
     "style_lift": (0.3, "style"),
     "style_lift_by_activity": (0.0, "style"),
     "no_style": (0.0, "popularity"),
@@ -43,6 +46,7 @@ FEATURES: Mapping[str, tuple[float, str]] = {
 _TRENDS = ("trend_month", "trend_half_year", "trend_two_years")
 TIMED_FEATURES = (*_TRENDS, "recent_link", "trend_by_absence")  # of use for the near future alone
 _DISLIKED_WEIGHT = 0.6  # of a beer that the drinker rated below their mean
+_USUAL_ABV = 6.5
 _POOL = 2048  # beers outside the head that are considered without a link to them
 _LATEST = 12  # of a drinker's beers, which count as recent
 
@@ -69,6 +73,7 @@ class Market:
         self.order, self.rank = (np.append(one, np.int32(UNKNOWN)) for one in (order, links.rank))
         self.people, self.lately = counts.people[order], counts.lately[:, order]
         self.credit = self.popularity.credit(traits, counts.people, counts.age)[order]
+        self.spread, self.strength = counts.spread, _strength(traits)[order]
         self.groups = np.ascontiguousarray(self.popularity.groups(traits)[:, order])
 
     def with_others(self, traits: Traits) -> "Market":
@@ -78,6 +83,7 @@ class Market:
         vars(wider).pop("columns", None)
         wider.order, wider.rank = (np.insert(one, own, added) for one in (self.order, self.rank))
         wider.merit = np.pad(self.merit, (0, count))
+        wider.strength = np.append(self.strength, _strength(traits))
         wider.people = np.pad(self.people, (0, count))
         wider.lately = np.pad(self.lately, ((0, 0), (0, count)))
         wider.credit = np.append(self.credit, self.popularity.credit(traits))
@@ -95,9 +101,11 @@ class Market:
         columns = {
             "share": share,
             "merit": self.merit,
+            "strength": self.strength,
+            "fame": np.log(share.clip(0.01)) + 1.5,
             "log_share": np.log(share),
             "credit": self.credit / people,
-            "outside_head": outside,
+            "outside_head": outside * (1 - self.credit / people),
             "no_style": self.groups[0] == 0,
             **dict(zip(_TRENDS, trends, strict=True)),
             "unlinked": share * np.where(outside, 1, self.credit / people),
@@ -156,6 +164,10 @@ class Market:
         return Shortlist(self, had.rows, histories, found)
 
 
+def _strength(traits: Traits) -> Floats:
+    return np.nan_to_num(np.log(traits.abv.clip(2, 15) / _USUAL_ABV)) * 2
+
+
 def _shares(counts: Floats) -> Floats:
     return np.asarray(counts / counts.sum(axis=-1, keepdims=True).clip(1e-9), np.float32)
 
@@ -189,6 +201,12 @@ class Shortlist:
         """How many beers each drinker has had, as a column."""
         return np.diff(self.histories.start).astype(np.float32)[:, None]
 
+    @property
+    def spreads(self) -> Floats:
+        """How widely each drinker's ratings vary, where 1 is usual, as a column."""
+        excess = self.had.means((self.had.lead / self.market.spread) ** 2 - 1, 5)
+        return np.sqrt(1 + excess)[:, None]
+
     def take(self, columns: Ints) -> "Shortlist":
         """With these candidates of each drinker."""
         flat = columns + np.arange(len(columns))[:, None] * self.signals.beer.shape[1]
@@ -206,8 +224,10 @@ class Shortlist:
         own |= {"link": found.link.clip(max=1), "brewery_count": np.log(found.counts[1] + 1)}
         for name in ("log_link", "log_share", "style_lift", "brewery_lift"):
             own[f"{name}_by_activity"] = own[name] * activity
-        merit = np.append(market.columns["merit"], np.float32(np.nan))[self.histories.beer]
-        own["merit_by_habit"] = own["merit"] * self.had.means(merit, 3)[:, None]
+        for name in ("merit", "fame", "strength"):  # like draws to like
+            column = np.append(market.columns[name], np.float32(np.nan))
+            habit = self.had.means(column[self.histories.beer], 3)
+            own[f"{name}_by_habit"] = column.take(rank) * habit[:, None]
         if self.histories.eras.size:
             own["era"] = np.log(found.era)
         if timed:
