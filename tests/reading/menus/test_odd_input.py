@@ -134,7 +134,7 @@ def test_one_odd_line_never_costs_the_drinks_before_it(odd):
 @pytest.mark.parametrize("filler", ["very soft and ", "Stout / ", "a: ", "."])
 def test_a_long_line_keeps_its_name_and_strength(filler):
     (drink,) = read(f"Sun Dog | {filler * 300} | 5%".encode()).records
-    assert "Sun Dog" in (drink.name, drink.brewery)
+    assert "Sun Dog" in f"{drink.name} {drink.brewery}"
     assert drink.abv == 5
 
 

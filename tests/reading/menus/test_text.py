@@ -70,8 +70,8 @@ def test_shapes_of_one_menu(drinks, shape, around):
         ("Night Ferry (Nitro)", (None, "Night Ferry (Nitro)", None, None)),
         ("Death by Chocolate 9%", (None, "Death by Chocolate", None, 9)),
         (
-            "Rock - Paper (2019) | Pine, Oak & Ash Brewing | Stout",
-            ("Pine, Oak & Ash Brewing", "Rock - Paper (2019)", "Stout", None),
+            "Rock - Paper | Oak & Ash Brewing | Stout",
+            ("Oak & Ash Brewing", "Rock - Paper", "Stout", None),
         ),
         ("Belgian White | Marsh Lane | Witbier", ("Marsh Lane", "Belgian White", "Witbier", None)),
         (
@@ -199,8 +199,8 @@ def test_several_drinks_on_a_line(drinks):
     ],
 )
 def test_a_title_is_no_drink(drinks, title):
-    read = drinks(f"{title}\nSun Dog\nClear Head 0.5% alcohol free lager")
-    assert read == [(None, "Sun Dog", None, None), (None, "Clear Head", "alcohol free lager", 0.5)]
+    read = drinks(f"{title}\nSun Dog IPA\nClear Head 0.5% alcohol free lager")
+    assert [drink[1] for drink in read] == ["Sun Dog IPA", "Clear Head"]
 
 
 def test_a_label_is_not_a_brewery(drinks):

@@ -7,10 +7,11 @@ import numpy as np
 
 from nextpour.arrays import Flags
 from nextpour.beer.styles import place
-from nextpour.reading.menus.names import style_within
+from nextpour.reading.menus.names import is_marked_brewery, style_within
 from nextpour.reading.menus.network import Matrix, Positions
 from nextpour.reading.menus.roles import AHEAD, Layout, Role
 from nextpour.reading.menus.segments import Segment
+from nextpour.reading.menus.words import phrase
 
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
 _MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
@@ -37,6 +38,7 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
     _follow_elements(layout, best)
     _part_at_strengths(layout, best, names)
     _part_lists(layout, best)
+    _trust_known_breweries(layout, best)
     _follow_period(layout, best, chances)
     _side_prices(layout, best)
     _side_breweries(layout, best, chances)
@@ -58,17 +60,13 @@ def _follow_elements(layout: Layout, roles: Positions) -> None:
     for (line, piece), group in groupby(range(len(roles)), key=places.__getitem__):
         if layout.lines[line].form == "html":
             spans.setdefault(layout.lines[line].pieces[piece].element, []).append(list(group))
-    for alike in (alike for alike in spans.values() if len(alike) > 4):
-        whole = [
-            roles[span[0]] == Role.NAME and roles[span].max() <= Role.NAME_MORE for span in alike
-        ]
-        for span in alike if np.mean(whole) > 0.8 else ():
+    for alike in spans.values():
+        whole = [roles[s[0]] == Role.NAME and roles[s].max() <= Role.NAME_MORE for s in alike]
+        for span in alike if len(alike) > 4 and np.mean(whole) > 0.8 else ():
             if layout.segments[span[0]].text and roles[span[0]] < Role.HEADING:
-                line = np.arange(
-                    *np.searchsorted(layout.line_of, places[span[0]][0] + np.arange(2))
-                )
                 if Role.NAME not in roles[span]:
-                    roles[line[roles[line] == Role.NAME]] = Role.STYLE
+                    beside = layout.line_of == layout.line_of[span[0]]
+                    roles[beside & (roles == Role.NAME)] = Role.STYLE
                 roles[span] = [Role.NAME, *[Role.NAME_MORE] * (len(span) - 1)]
 
 
@@ -78,6 +76,9 @@ def _part_lists(layout: Layout, roles: Positions) -> None:
         stop = start + 20
         line = takewhile(lambda segment: segment.joint != "line", layout.segments[start + 1 : stop])
         parts = [(segment.joint, place(style_within(segment.text))) for segment in line]
+        names = np.sum(roles[start + 1 : start + 1 + len(parts)] == Role.NAME)
+        if names > 1 and parts[0][0] == "comma":  # one more of a list, and not its brewery
+            roles[start] = Role.NAME
         for at, ((_, style), (joint, other)) in enumerate(pairwise(parts), start + 1):
             differ = style and other and style.family is not other.family
             if parts[0][0] == "colon" and joint in ("comma", "and") and differ:
@@ -99,6 +100,21 @@ def _part_at_strengths(layout: Layout, roles: Positions, names: Matrix) -> None:
             roles[likeliest] = Role.NAME
 
 
+def _trust_known_breweries(layout: Layout, roles: Positions) -> None:
+    """Of a name and a brewery side by side, the one that is a known brewery is the brewery."""
+    for at in np.flatnonzero(layout.is_brewery & (roles == Role.NAME)).tolist():
+        for other, role, swapped in (
+            (at + 1, Role.BREWERY, Role.BREWERY_AHEAD),
+            (at - 1, Role.BREWERY_AHEAD, Role.BREWERY),
+        ):
+            if not 0 <= other < len(roles) or roles[other] != role or layout.is_brewery[other]:
+                continue
+            name, maker = phrase(layout.segments[at].text), phrase(layout.segments[other].text)
+            if "brand" not in name.listed and not is_marked_brewery(maker):
+                roles[at], roles[other] = swapped, Role.NAME
+                break
+
+
 def _follow_period(layout: Layout, roles: Positions, chances: Matrix) -> None:
     """Where a strength comes every few lines, the name is on the same one of them each time."""
     stated = np.unique(layout.line_of[layout.has_strength & (roles < Role.HEADING)])
@@ -111,6 +127,9 @@ def _follow_period(layout: Layout, roles: Positions, chances: Matrix) -> None:
     usual = np.add.reduceat(chances[:, Role.NAME], layout.starts)[records].mean(axis=0)
     named = records[:, usual.argmax()]
     has_name = np.logical_or.reduceat(roles == Role.NAME, layout.starts)
+    firsts = layout.starts[named[~has_name[named]]]
+    firsts = firsts[(chances[firsts, Role.NAME] > 0.15) & (usual.max() > 0.6)]
+    roles[firsts], has_name[layout.line_of[firsts]] = Role.NAME, True
     others = records[has_name[named]][:, (usual < 0.6) & (usual < usual.max())]
     spare = np.isin(layout.line_of, others) & (roles == Role.NAME)
     roles[spare] = chances[spare, Role.BREWERY :].argmax(axis=1) + Role.BREWERY

@@ -15,6 +15,7 @@ from nextpour.reading.menus.names import (
     cut_after,
     is_style,
     marked_brewery,
+    style_at_end,
     style_within,
 )
 from nextpour.reading.menus.prices import strength, usual_pour
@@ -26,7 +27,7 @@ _LINK = re.compile(r"(?i)^\s*(?:https?://)?(?:www\.)?untappd\.com/(?:beer|b/[^/]
 _MARKED_GONE = re.compile(r"(?i)^sold ?out\b|\bsold ?out$|(?-i:(?<=[a-z] )(?:OUT|GONE|KICKED)$)")
 _CIDER_SWEETNESS = re.compile(r"(?i)\b(?:med(?:ium|\.)?|semi|off)[ /-]*(?:dry|sweet)\b")
 _JOINT_MAKERS = (("x",), ("and",))  # after a brewery: its partner is no part of the name
-_REMARK = re.compile(r"(?<=\w{3}) ?(?:[-–] |\()")
+_REMARK = re.compile(r"(?<=\w{3}) ?(?:[-–,] |\()")
 _ARTICLES = word_set("a an the our this and ein eine een un une una um uma")
 # With no brewery before it, a name of these alone is none to order by.
 _VARIANTS = word_set(
@@ -131,7 +132,8 @@ def _name_and_brewery(
     if not brewery and found.words:
         count = max(known.leading(found.words), marked_brewery(found.words))
         end = None if found.words[count : count + 1] in _JOINT_MAKERS else cut_after(found, count)
-        if end and (rest := name[end:].strip(EDGES)):
+        rest = name[end:].strip(EDGES) if end else ""
+        if rest and not (count == 1 and phrase(rest).only("serving", "page")):  # "Mystery Tap"
             is_marked = count > 2 or count == marked_brewery(found.words)
             name, brewery = rest if is_marked or not is_generic(rest) else name, name[:end]
     return _tidy(name), _tidy(brewery)
@@ -188,6 +190,8 @@ def _likeliest_style(drink: Drink, headings: list[Heading]) -> str | None:
     if own and under and under.family.key == "alcohol-free-beer" and own.family is not under.family:
         named = f"Alcohol-Free {named}"
     cider = "Cider" if "cider" in (drink.brewery or "").lower() else None
+    if own and style_at_end(drink.name or "") is None and not lent:
+        return None  # "Saison du Moulin" only hints at one, and a pick will show it as a guess
     style = named or lent or _described_style(drink.description or "") or cider
     placed = place(style)
     if drink.abv is not None and drink.abv <= ALCOHOL_FREE and (not placed or placed.abv > 3):

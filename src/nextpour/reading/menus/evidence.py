@@ -27,7 +27,7 @@ def with_evidence(
     odds, around = chances.copy(), np.pad(chances[:, _DRINK], 1)
     for at in np.flatnonzero(chances[:, _DRINK] < 0.9).tolist():
         record = records[at]
-        if _is_known(record, known) or _is_a_row_of_beer(record, lines[record.lines[0]]):
+        if is_known(record, known) or _is_a_row_of_beer(record, lines[record.lines[0]]):
             odds[at, _DRINK] = max(odds[at, _DRINK], 0.1) * _STRONG
         elif _is_a_clear_name(records, at, min(around[at], around[at + 2])):
             odds[at, _DRINK] *= _WEAK
@@ -40,7 +40,7 @@ def with_evidence(
     return odds
 
 
-def _is_known(record: Record, known: Known) -> bool:
+def is_known(record: Record, known: Known) -> bool:
     asked = Drink(None, record.name, record.brewery or None)
     return any(matcher.find(asked) >= 0 for matcher in known.own)
 

@@ -1,14 +1,21 @@
 """Which of a record's first two parts is the brewery, where the labeller is wrong or unsure."""
 
+from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
 from nextpour.reading.menus.known import Known
-from nextpour.reading.menus.names import is_marked_brewery, is_style
+from nextpour.reading.menus.names import (
+    EDGES,
+    cut_after,
+    is_marked_brewery,
+    is_style,
+    marked_brewery,
+)
 from nextpour.reading.menus.records import Record
 from nextpour.reading.menus.words import phrase
 
-_DOUBTFUL_NAME = 0.2  # the chance that a name before a style is its brewery's
+_DOUBTFUL_NAME = 0.35  # the chance that a name before a style is its brewery's
 _DOUBTFUL_ORDER = 0.3  # the chance that a name and a brewery are the other way round
 _LONGEST_NAME = 7  # words
 
@@ -17,11 +24,18 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
     """Swap the two where that is plain. Where it is open, keep both in the name to order by."""
     free = [record for record in records if not record.in_table]
     usual = fmean([record.swap_chance for record in free] or [0])
+    makers = Counter(record.brewery for record in free)
+    styled = sum(bool(record.style) for record in free if not record.brewery)
     for at, record in enumerate(free):
         chance = (record.swap_chance + usual) / 2
         others = (*free[max(at - 1, 0) : at], *free[at + 1 : at + 2])
         if record.brewery:
-            if min(chance, 2 * record.swap_chance) > _DOUBTFUL_ORDER:
+            if makers[record.brewery] > 1 or _is_brewery(record.brewery, known):
+                continue
+            is_bare = record.brewery_leads and not record.style and is_style(phrase(record.name))
+            if is_bare and 2 * styled >= len(free):  # the others are a name and a style
+                record.name, record.style, record.brewery = record.brewery, record.name, ""
+            elif min(chance, 2 * record.swap_chance) > _DOUBTFUL_ORDER:
                 both = (record.brewery, record.name)
                 record.name = " ".join(both if record.brewery_leads else both[::-1])
                 record.brewery = ""
@@ -32,6 +46,30 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
             is_open = chance > _DOUBTFUL_NAME
             if is_open or (known.is_brewery(record.name) and " " not in record.style):
                 record.name = f"{record.name} {record.style}"
+
+
+def _is_brewery(text: str, known: Known) -> bool:
+    return is_marked_brewery(phrase(text)) or known.is_brewery(text)
+
+
+def share_makers(records: Sequence[Record], known: Known) -> None:
+    """Two words that start several names, as 'Hollow Oak' may, are their brewery's."""
+    starts: dict[tuple[str, ...], list[Record]] = {}
+    for record in records:
+        name = phrase(record.name[:140])
+        has_maker = record.brewery or (record.heading and record.heading.is_brewery)
+        if has_maker or len(name.words) < 4 or name.terms[0].meaning or marked_brewery(name.words):
+            continue
+        if not known.leading(name.words) and "brand" not in name.listed:
+            starts.setdefault(name.words[:2], []).append(record)
+    for alike in starts.values():
+        names = [phrase(record.name[:140]) for record in alike]
+        if len({name.words[2] for name in names}) > 1 and not {"the", "and"} & set(
+            names[0].words[:2]
+        ):
+            for record, name in zip(alike, names, strict=True):
+                if end := cut_after(name, 2):
+                    record.brewery, record.name = record.name[:end], record.name[end:].strip(EDGES)
 
 
 def _second(record: Record) -> str:

@@ -10,14 +10,14 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
 from nextpour.reading.menus.decoding import best_roles
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
-from nextpour.reading.menus.evidence import with_evidence
+from nextpour.reading.menus.evidence import is_known, with_evidence
 from nextpour.reading.menus.kinds import KINDS, kind_chances
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
-from nextpour.reading.menus.makers import settle_makers
+from nextpour.reading.menus.makers import settle_makers, share_makers
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.network import Matrix, Weights
-from nextpour.reading.menus.prices import explain_numbers, usual_currency
+from nextpour.reading.menus.prices import explain_numbers, part_last_integers, usual_currency
 from nextpour.reading.menus.records import Record, gather, is_row
 from nextpour.reading.menus.roles import GOODS, Layout, Role
 from nextpour.reading.menus.run_on import part_styles, with_run_on_rows
@@ -64,6 +64,9 @@ class Reading:
             for at in np.flatnonzero(chances[:, 0] < 0.5).tolist()
         }
         drinks = {at: record for at, record in enumerate(self.records) if at not in reasons}
+        part_last_integers(
+            [r for r in drinks.values() if not (r.name[-1:].isdigit() and is_known(r, self.known))]
+        )
         explain_numbers(
             list(drinks.values()),
             [self.records[at] for at, why in reasons.items() if why != NO_DRINK],
@@ -71,6 +74,7 @@ class Reading:
         reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
         reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
         settle_makers(list(drinks.values()), self.known)
+        share_makers(list(drinks.values()), self.known)
         offered = _with_pours_joined({at: r for at, r in drinks.items() if at not in reasons})
         found = []
         for at, record in offered.items():

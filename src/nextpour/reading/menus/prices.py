@@ -12,6 +12,7 @@ from nextpour.reading.menus.figures import RARELY_BEER, STRONGEST, Figure
 from nextpour.reading.menus.records import Record
 
 _USUAL_ML = 480
+_MOST_ML = 9000  # "10L" is a malt's colour
 _PITCHER = 2.2  # a price this many times the next lower one is not for one glass
 _LAST_INTEGER = re.compile(r" (\d{1,3})$")
 _ONE_DECIMAL = re.compile(r"\d\d?[.,]\d")
@@ -30,7 +31,6 @@ def _has(record: Record, kind: str) -> bool:
 
 def explain_numbers(drinks: Sequence[Record], others: Sequence[Record]) -> None:
     """Decide whether each bare number is a strength or a price, by the whole column of them."""
-    _part_last_integers(drinks)
     _share_group_prices(drinks)
     # Food and wine have no strength, so where their prices stand bare the drinks' do too.
     theirs = [f for r in others if not _has(r, "price") for f in r.figures if f.kind == "number"]
@@ -62,7 +62,7 @@ def _are_strengths(numbers: list[Figure], is_alone: bool) -> bool:
     return tenths == 1 or (tenths > 0.2 and (uneven > 0.2 or not is_alone))
 
 
-def _part_last_integers(drinks: Sequence[Record]) -> None:
+def part_last_integers(drinks: Sequence[Record]) -> None:
     """'Rochefort 10' is a name. Where most names end so, the numbers are prices."""
     bare = [r for r in drinks if not r.in_table and not _has(r, "price") and not _has(r, "number")]
     ending = [(record, found) for record in bare if (found := _LAST_INTEGER.search(record.name))]
@@ -140,7 +140,7 @@ def _prices(figures: Sequence[Figure]) -> list[Figure]:
 
 
 def _sizes(figures: Sequence[Figure]) -> list[Figure]:
-    sizes = list(dict.fromkeys(f for f in figures if f.kind == "size" and f.value > 0))
+    sizes = list(dict.fromkeys(f for f in figures if f.kind == "size" and 0 < f.value < _MOST_ML))
     return [size for size in sizes if not size.text] if _all_measured(figures) else sizes
 
 

@@ -210,7 +210,7 @@ class Layout:
             2 < len(s.text) < 50 and (s.text.lower() in marked or is_brewery(s.text))
             for s in self.segments
         ]
-        self.has_strength = own[:, _ABV] > 0
+        self.has_strength, self.is_brewery = own[:, _ABV] > 0, own[:, _KNOWN_BREWERY] > 0
         slots = self._slots(own, counts.tolist())
         self.graph = graph_of(self.line_of, 3, slots)
         sizes = [*map(_company, slots), np.full(len(own), len(parts) / (len(parts) + 15))]
