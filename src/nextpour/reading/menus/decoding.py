@@ -128,7 +128,7 @@ def _follow_period(layout: Layout, roles: Positions, chances: Matrix) -> None:
     named = records[:, usual.argmax()]
     has_name = np.logical_or.reduceat(roles == Role.NAME, layout.starts)
     firsts = layout.starts[named[~has_name[named]]]
-    firsts = firsts[(chances[firsts, Role.NAME] > 0.15) & (usual.max() > 0.6)]
+    firsts = firsts[(chances[firsts, Role.NAME] > 0.05) & (usual.max() > 0.6)]
     roles[firsts], has_name[layout.line_of[firsts]] = Role.NAME, True
     others = records[has_name[named]][:, (usual < 0.6) & (usual < usual.max())]
     spare = np.isin(layout.line_of, others) & (roles == Role.NAME)

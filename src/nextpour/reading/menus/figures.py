@@ -39,7 +39,7 @@ _FIGURE = re.compile(
     | \b(?:srm|ebc|og|fg|plato|epm)[:\ ]{{0,3}} (?P<other>\d+(?:[.,]\d+)?)°?
     | (?:\b(?:{_ABV_LABEL}|alcohol|alkohol|alcool)[:\ ]{{0,3}})? [<~≤]?\ ? {_START}
         (?P<percent>{_NUMBER}|\.\d) \ ?% (?:\ ?{_ABV_LABEL}(?![:\ ]{{0,3}}\d+[.,]\d\ ?%))?
-    | \b{_ABV_LABEL}[:\ ]{{0,3}} (?P<abv>{_NUMBER})(?!\d)
+    | \b(?!vol\.?\ ?\d+(?![\d.,])) {_ABV_LABEL}[:\ ]{{0,3}} (?P<abv>{_NUMBER})(?!\d)
     | {_START} (?!\d+\ ?{_ABV_LABEL}\ \d\d?[.,]\d(?!\w)) (?P<abv_>{_NUMBER}) \ ?{_ABV_LABEL}
         (?!:|\ {_NUMBER}\ ?%)
     | {_START} (?!\d+[.,]\d\ ibu'?s?\ \d+(?![\w.,])) (?P<ibu_>{_NUMBER}) \ ?ibu'?s?\b(?!:)

@@ -17,6 +17,7 @@ from nextpour.reading.menus.words import phrase
 
 _DOUBTFUL_NAME = 0.35  # the chance that a name before a style is its brewery's
 _DOUBTFUL_ORDER = 0.3  # the chance that a name and a brewery are the other way round
+_POSSIBLE = 0.05  # that chance, for other records to settle it
 _LONGEST_NAME = 7  # words
 
 
@@ -24,6 +25,8 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
     """Swap the two where that is plain. Where it is open, keep both in the name to order by."""
     free = [record for record in records if not record.in_table]
     usual = fmean([record.swap_chance for record in free] or [0])
+    for leads in (True, False):
+        _swap_by_vote([r for r in free if r.brewery and r.brewery_leads == leads], known)
     makers = Counter(record.brewery for record in free)
     styled = sum(bool(record.style) for record in free if not record.brewery)
     for at, record in enumerate(free):
@@ -46,6 +49,18 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
             is_open = chance > _DOUBTFUL_NAME
             if is_open or (known.is_brewery(record.name) and " " not in record.style):
                 record.name = f"{record.name} {record.style}"
+
+
+def _swap_by_vote(records: Sequence[Record], known: Known) -> None:
+    """A menu keeps to one order, so the few breweries that can be told settle it for the rest."""
+    doubtful = [record for record in records if record.swap_chance > _POSSIBLE]
+    votes = [
+        (_is_brewery(r.name, known) and "brand" not in phrase(r.name).listed)
+        - _is_brewery(r.brewery, known)
+        for r in doubtful
+    ]
+    for record in doubtful if sum(votes) > max(0, len(votes) / 10) and min(votes) >= 0 else ():
+        record.name, record.brewery, record.swap_chance = record.brewery, record.name, 0
 
 
 def _is_brewery(text: str, known: Known) -> bool:
