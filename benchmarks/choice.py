@@ -110,7 +110,7 @@ def accuracy(share: float) -> None:
                 theirs = [max(ndcg(lists, hits) for lists in runs) for runs in peers]
                 figures = [ndcg(case.popular(), hits), *theirs, ndcg(ours, hits)]
                 beers = ours.join(case.tried, "user", "semi")["beer"].n_unique()
-                yield [f"`{name}`, {split}", goal, *(f"{one:.3f}" for one in figures), f"{beers:,}"]
+                yield [f"`{name}`, {split}", goal, *(f"{one:.4f}" for one in figures), f"{beers:,}"]
 
     headings = ["Most popular", "implicit", "irspack", "nextpour", "Different beers in its lists"]
     print_table(["Ratings", "A hit is a beer", *headings], rows())

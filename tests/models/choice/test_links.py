@@ -26,7 +26,7 @@ def test_the_head_is_the_closed_form_of_ease():
     table, sizes = HAD[:, found.order].astype(float), HAD.sum(axis=1)
     weight = sizes**-0.6 * sizes.sum() / (sizes**0.4).sum()
     gram = table.T * weight @ table
-    inverse = np.linalg.inv(gram + np.diag(1.5 * gram.diagonal() + 0.5 * len(ROWS) ** 0.5))
+    inverse = np.linalg.inv(gram + np.diag(2.5 * gram.diagonal() + 0.5 * len(ROWS) ** 0.5))
     expected = np.eye(BEERS) - inverse / inverse.diagonal()
     assert as_matrix(found.graph) == pytest.approx(expected, abs=expected.max() / 200)
     assert not found.shared.dense[table.T @ table < 5].any()

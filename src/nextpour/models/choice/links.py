@@ -19,7 +19,7 @@ from nextpour.storage import Stored
 
 HEAD = 3072  # beers; the inverse takes time by the cube of this, and the file a byte by its square
 _NEIGHBOURS = 30
-_PENALTY, _DROPOUT = 0.5, 1.5  # times the root of the number of rows, and times a beer's own count
+_PENALTY, _DROPOUT = 0.5, 2.5  # times the root of the number of rows, and times a beer's own count
 _ACTIVITY_POWER = -0.6  # someone who has had everything says little about any one pair
 _LONGEST_HISTORY = 1000  # pairs grow by the square, so a longer one is sampled
 _PARTS = 8
