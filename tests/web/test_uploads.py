@@ -283,3 +283,18 @@ def test_real_exports_and_menus(phone, real_data):
         phone.post("/menu", files={"file": (menu.name, menu.read_bytes())})
         expected = nextpour.pick(menu, real_data / "exports" / "2020.csv")["name"].to_list()
         assert list(phone.picks())[:3] == expected, menu.name
+
+
+def test_a_bare_date_is_not_taken_for_midnight_in_another_zone(phone, history):
+    times = pl.Series(["2024-03-02 21:30:23", "2024-03-03 14:40:53"])
+    twice = history[[0, 0]].with_columns(created_at=times)
+    phone.upload(twice)
+    assert "Added 0" in phone.upload(twice.with_columns(pl.col("created_at").str.head(10))).text
+
+
+def test_the_csv_keeps_its_styles_through_a_spreadsheet(drinker):
+    drinker.post("/styles", data={"Stout": "love", "IPA": "love"})
+    table = pl.read_csv(drinker.get("/profile/export.csv").content)
+    elsewhere = drinker.another()
+    elsewhere.upload(workbook(table), "nextpour.xlsx")
+    assert (elsewhere.export()["likes"], elsewhere.ratings()) == ("IPA, Stout", drinker.ratings())

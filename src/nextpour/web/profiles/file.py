@@ -20,10 +20,13 @@ from nextpour.output import spreadsheet_safe
 from nextpour.picks.filters import Filters
 from nextpour.reading import limits
 from nextpour.reading.beers import UNTAPPD
+from nextpour.reading.columns import key
+from nextpour.reading.formats import open_table
 from nextpour.reading.history import read_history
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.tables import Hints, Upload
 from nextpour.reading.times import parse_moment
+from nextpour.reading.values import as_strings
 from nextpour.site.records import Words
 from nextpour.web.profiles.checkins import PLACE, Checkin, checkins_of, history_of
 from nextpour.web.profiles.places import Line, Place
@@ -109,7 +112,7 @@ class _Backup(BaseModel, allow_inf_nan=False):
     def contents(self) -> Contents:
         read_preferences(self.likes, self.dislikes, None)
         Filters(diet=self.diet or None, avoid=self.avoid or None)
-        tastes = {name: getattr(self, name) for name in TASTES if getattr(self, name)}
+        tastes = {name: said for name in TASTES if (said := getattr(self, name).strip())}
         places = [saved.place() for saved in (*self.places, self.tap_list) if saved]
         return Contents([*self.checkins, *self.removed], tastes, places)
 
@@ -171,7 +174,21 @@ def read_file(upload: Upload, hints: Hints, usual_scale: float) -> Contents:
     if history.scale.high < usual_scale:  # a few low ratings look like those of a shorter scale
         history = read_history(upload, replace(hints, default_scale=usual_scale))
     scale = None if history.site == UNTAPPD else history.scale.high
-    return Contents(checkins_of(history), notes=history.report.notes, scale=scale)
+    tastes = _tastes_in(upload, hints, history.report.unused)
+    return Contents(checkins_of(history), tastes, notes=history.report.notes, scale=scale)
+
+
+def _tastes_in(upload: Upload, hints: Hints, headings: Sequence[str]) -> Mapping[str, str]:
+    """Those of `as_csv`, from a file that a spreadsheet has saved again."""
+    ours = {name: one for name in TASTES for one in headings if key(one) == key(f"profile_{name}")}
+    if not ours:
+        return {}
+    cells = open_table(upload, hints).read([], list(ours.values()))
+    said = {name: as_strings(column).max() or "" for name, column in zip(ours, cells, strict=True)}
+    try:
+        return _Backup.model_validate(said | {"checkins": []}).contents().tastes
+    except ValidationError as error:
+        raise InputError(f"The styles in {upload.name} are too long.") from error
 
 
 def _from_json(upload: Upload) -> Contents:

@@ -160,18 +160,23 @@ _TIMES: list[tuple[Key, Key]] = [
 ]
 
 
+def _on_a_clock(one: Checkin) -> bool:
+    """Whether its time is Untappd's own, to the minute."""
+    return one.site == UNTAPPD and not one.tapped and not _bare_day(one)
+
+
 def _on_stored_clock(stored: Sequence[Checkin], incoming: Sequence[Checkin]) -> Sequence[Checkin]:
     if not stored:
         return incoming
     held, new = (
         pl.DataFrame(
             {
-                "beer": [one.beer if one.site == UNTAPPD else None for one in checkins],
+                "beer": [one.beer if _on_a_clock(one) else None for one in checkins],
                 "time": [one.time for one in checkins],
             },
             dict.fromkeys(("beer", "time"), pl.String),
         ).with_columns(TIME)
-        for checkins in ([one for one in stored if not one.tapped], incoming)
+        for checkins in (stored, incoming)
     )
     times = on_one_clock(held, new).dt.strftime(ISO_TIME)
     return [one._replace(time=time) for one, time in zip(incoming, times, strict=True)]
