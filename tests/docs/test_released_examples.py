@@ -156,7 +156,8 @@ def test_the_readme_in_python():
     assert found["picks"]["name"].to_list() == BEST_THREE
     assert {*found["picks"].columns} >= PICK_COLUMNS
     assert found["best"]["beer"].n_unique() == 5
-    assert found["best"]["predicted"].is_sorted(descending=True)
+    by_rating = found["model"].recommend("synthetic-user-1", top=5, by="rating")
+    assert by_rating["predicted"].is_sorted(descending=True)
 
 
 def test_picking_in_python(capsys):

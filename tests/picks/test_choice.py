@@ -194,6 +194,11 @@ def test_skip_takes_one_drinkers_list_or_bare_ids(shop):
         assert shop.recommend("u0", at=AT, top=3, skip=skip)["beer"].equals(six["beer"][3:])
 
 
+def test_no_users_or_no_stock_give_an_empty_table(rated):
+    assert rated.recommend([], reasons=True).is_empty()
+    assert everyone(rated, among=[], reasons=True).is_empty()
+
+
 def test_together_counts_the_people_who_had_both(shop):
     found = shop.similar("b0", by="together", top=5)
     fans = ORDERS.filter(beer="b0")["user"].implode()

@@ -250,5 +250,6 @@ class Shortlist:
 
         histories = self.histories._replace(weight=self.histories.weight * citable)
         cited = np.empty((*self.beer.shape, most), np.int32)
-        kernels.strongest_links(self.market.links.shared, histories, self.signals.beer, cited)
+        if cited.size:
+            kernels.strongest_links(self.market.links.shared, histories, self.signals.beer, cited)
         return self.market.order[cited]
