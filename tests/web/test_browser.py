@@ -86,6 +86,11 @@ def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
 
 
+def audit(page):
+    found = Axe().run(page)
+    assert found.violations_count == 0, f"{page.url}\n{found.generate_report()}"
+
+
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
@@ -208,6 +213,18 @@ def test_a_newcomer_joins_a_table_and_rates_a_well_known_beer(at_the_bar, device
     for page in (host, guest):
         expect(page.get_by_text("Ann, Bo")).to_be_visible()
     expect(guest.locator(".podium h2")).to_have_text(host.locator(".podium h2").all_inner_texts())
+    audit(guest)
+
+
+def test_a_beer_is_found_through_a_slip_and_rated_on_its_page(device):
+    page = device("/beers")
+    page.get_by_label("Name or brewery").fill("brnad aax")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Brand Aax").tap()
+    button(page, "5").first.tap()
+    expect(page.get_by_text("You gave it 5. Tap to change")).to_be_visible()
+    link(page, "Beers").tap()
+    expect(page.get_by_role("heading", name="Beers for you")).to_be_visible()
 
 
 def test_an_unclear_file_is_asked_about_shown_and_undone(at_the_bar):
@@ -218,6 +235,7 @@ def test_an_unclear_file_is_asked_about_shown_and_undone(at_the_bar):
     page.get_by_label("has your rating").select_option("xq")
     button(page, "Read it this way").tap()
     expect(page.get_by_role("heading", name="2 new check-ins")).to_be_visible()
+    audit(page)
     button(page, "Add to my profile").tap()
     button(page, "Undo").tap()
     expect(toast(page)).to_contain_text("Undone")
@@ -385,5 +403,4 @@ def test_pages_fit_the_narrowest_phone_and_pass_axe(device, scheme, paths):
         )
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
         assert path == "docs" or page.evaluate(BROKEN_WORDS) == [], path
-        audit = Axe().run(page)
-        assert audit.violations_count == 0, f"{path}\n{audit.generate_report()}"
+        audit(page)

@@ -62,6 +62,30 @@ def test_swapping_models_drops_no_request_and_the_log_keeps_no_secret(
         assert secret not in server.log.read_text()
 
 
+def test_a_form_or_file_that_is_cut_off_halfway_saves_nothing(tmp_path, history, menu):
+    forms = {
+        "/history": {"files": {"file": history.write_csv().encode()}},
+        "/menu": {"files": {"file": menu.encode()}},
+        "/rate": {"data": {"name": "Night Shift", "rating": "4.25", "once": "a" * 40}},
+        "/styles": {"data": {"Sour": "love", "IPA": "hate", "Porter": "hate"}},
+    }
+    with serving(tmp_path) as server:
+        client = server.client()
+        client.post("/styles", data={"Stout": "love"})
+        before = client.get("/profile/export.json").json()
+        for path, form in forms.items():
+            request = client.build_request("POST", path, **form)
+            head = "".join(f"{name}: {value}\r\n" for name, value in request.headers.items())
+            body = request.read()
+            with socket.create_connection(("127.0.0.1", request.url.port)) as line:
+                line.sendall(
+                    f"POST {path} HTTP/1.1\r\n{head}\r\n".encode() + body[: len(body) // 2]
+                )
+                client.get("/healthz")
+        assert client.get("/profile/export.json").json() == before
+    assert "Traceback" not in server.log.read_text()
+
+
 def test_schemathesis_finds_no_server_error(tmp_path, model_file):
     with serving(tmp_path, model_file) as server:
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]

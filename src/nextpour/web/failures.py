@@ -7,6 +7,7 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from nextpour.errors import (
     InputError,
@@ -123,6 +124,10 @@ def handle_failures(app: FastAPI) -> None:
             return refusal(request, 422, Message(_in_plain_words(error.errors()[0])))
         faults = ((fault["loc"][1:] or fault["loc"], fault["msg"]) for fault in error.errors())
         return failure(request, 422, described(faults))
+
+    @app.exception_handler(ClientDisconnect)
+    async def cut_off(request: Request, error: ClientDisconnect) -> Response:
+        return Response(status_code=400)  # which nobody reads, but a lost signal is no fault to log
 
     @app.exception_handler(Exception)
     async def unforeseen(request: Request, error: Exception) -> Response:
