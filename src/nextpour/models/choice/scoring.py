@@ -165,7 +165,7 @@ class Market:
 
 
 def _strength(traits: Traits) -> Floats:
-    return np.nan_to_num(np.log(traits.abv.clip(2, 15) / _USUAL_ABV)) * 2
+    return np.asarray(np.nan_to_num(2 * np.log(traits.abv.clip(2, 15) / _USUAL_ABV)))
 
 
 def _shares(counts: Floats) -> Floats:
