@@ -136,11 +136,17 @@ def median(request: Callable[[], httpx2.Response], repeats: int = 9) -> str:
     return f"{statistics.median(milliseconds(request) for _ in range(repeats)):,.1f}"
 
 
+def add_history(client: httpx2.Client, history: bytes) -> httpx2.Response:
+    """Upload it, and accept it if the app asks first."""
+    page = client.post("/history", files={"file": history}, follow_redirects=True)
+    return client.post(page.url, follow_redirects=True) if "/upload/" in page.url.path else page
+
+
 def start_profile(client: httpx2.Client, menu: str) -> bytes:
     """Upload 3,000 real check-ins and a tap list, and return the former."""
     longest = max((real_data() / "drinkers").iterdir(), key=lambda path: path.stat().st_size)
     history = pl.read_csv(longest, infer_schema=False).tail(3_000).write_csv().encode()
-    client.post("/history", files={"file": ("checkins.csv", history)}).raise_for_status()
+    add_history(client, history).raise_for_status()
     client.post("/menu", data={"text": menu})
     return history
 
@@ -164,9 +170,10 @@ def drinker(server: Server, model: nextpour.Model) -> None:
 def upload(server: Server, model: nextpour.Model) -> None:
     """How other requests fare while a file near the size limit is taken in."""
     ratings = nextpour.synthesize(200_000, seed=1)
+    whole, own = (rows.write_csv().encode() for rows in (ratings, ratings.drop("user")[:99_000]))
     files = {
-        "/api/ratings/file": {"content": ratings.write_csv().encode()},
-        "/history": {"files": {"file": ratings.drop("user").head(99_000).write_csv().encode()}},
+        "/api/ratings/file": lambda: server.client().post("/api/ratings/file", content=whole),
+        "/history": lambda: add_history(server.client(), own),
     }
     client, user, menu = server.client(), model.users[0], menus(model, 1)[0]
     asks = {
@@ -175,12 +182,10 @@ def upload(server: Server, model: nextpour.Model) -> None:
     }
 
     def measured() -> Iterator[tuple[object, ...]]:
-        for path, body in files.items():
+        for path, send in files.items():
             waits: dict[str, list[float]] = {name: [] for name in asks}
             with ThreadPoolExecutor(1) as pool:
-                sending = pool.submit(
-                    milliseconds, lambda p=path, b=body: server.client().post(p, **b)
-                )
+                sending = pool.submit(milliseconds, send)
                 while not sending.done():
                     for name, ask in asks.items():
                         waits[name].append(milliseconds(ask))
@@ -236,7 +241,7 @@ def time_routes(server: Server, model: nextpour.Model) -> dict[str, str]:
         path = name.partition(",")[0]
         times[f"POST {name}"] = median(lambda p=path, b=body: client.post(p, json=b), 3)
     once = {
-        "POST /history, 3,000": lambda: server.client().post("/history", files={"file": history}),
+        "POST /history, 3,000": lambda: add_history(server.client(), history),
         "GET /api/ratings/export": lambda: client.get("/api/ratings/export?format=parquet"),
         "DELETE /api/users": lambda: client.delete("/api/users", params={"user": user}),
         "Clearing that user from the disk, in the background": lambda: erased(client),
