@@ -73,6 +73,8 @@ def inspect(
         )
     if isinstance(file, str | os.PathLike) and Path(file).is_fifo():  # it can be read only once
         file = Upload(os.fspath(file), open_file(file).data())
+    if kind is None and isinstance(file, str) and file.lower().startswith(("http://", "https://")):
+        kind = "menu"  # nothing else is read from an address
     if kind:
         return _READERS[kind](file, hints)
     guess = _guess(file, hints)
@@ -201,9 +203,10 @@ def _beers(source: Source, hints: Hints) -> Inspection:
 def _menu(source: Source, hints: Hints) -> Inspection:
     from nextpour.reading.menus.read import read_menu
 
-    menu = read_menu(source, hints)
+    menu = read_menu(source, hints, fetch=True)
     facts = {"drinks": menu.drinks.height, **_described(menu.drinks), "site": menu.site}
-    drinks = menu.drinks.select("name", "brewery", "style", "abv")
+    facts["unsure"] = menu.unsure
+    drinks = menu.drinks.select("name", "brewery", "style", "abv", "price")
     return Inspection("menu", menu.report, facts, drinks, [asdict(line) for line in menu.skipped])
 
 

@@ -1,7 +1,6 @@
 """nextpour inspect"""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -22,7 +21,9 @@ class FileKind(StrEnum):
 
 
 def command(
-    file: Annotated[Path, Argument(metavar="FILE", help="Any file that nextpour takes.")],
+    file: Annotated[
+        str, Argument(metavar="FILE", help="Any file that nextpour takes, or a menu's address.")
+    ],
     kind: Annotated[
         FileKind | None, Option(help="Read it as this, whatever it looks like.")
     ] = None,
@@ -70,7 +71,7 @@ def _show(found: "Inspection") -> None:
     if found.sample.height:
         screen.print()
         filled = [cells for cells in found.sample if cells.count()]
-        print_table(found.sample.select(filled), formats={"abv": ".1f"})
+        print_table(found.sample.select(filled), formats={"abv": ".1f", "price": ".2f"})
 
 
 def _worded(value: Any) -> list[str]:

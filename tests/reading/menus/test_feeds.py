@@ -67,3 +67,34 @@ def test_what_is_not_on_offer(feed):
     read = feed({"menu": {"sections": sections}, "wines": [{"name": "Hill Estate", "abv": 13}]})
     assert [drink.name for drink in read.records] == ["Sun Dog"]
     assert [line.reason for line in read.skipped] == ["not on offer", "not on offer", "wine"]
+
+
+def _taps(**more):
+    beers = [("Sun Dog", "Hazy IPA", 6.8), ("Night Ferry", "Stout", 5.9), ("Low Tide", "Gose", 4.2)]
+    return [{"name": name, "style": style, "abv": abv} | more for name, style, abv in beers]
+
+
+def test_lists_within_lists_under_unknown_keys(menu):
+    edges = [{"node": tap | {"style": {"label": tap["style"]}}} for tap in _taps()]
+    feed = {"data": {"menus": [{"title": "Draft", "groups": [{"title": "A", "edges": edges}]}]}}
+    found = menu(json.dumps(feed), "feed.json").records
+    assert [drink.style for drink in found] == ["Hazy IPA", "Stout", "Gose"]
+
+
+def test_strengths_as_fractions_and_a_price_with_its_currency(menu):
+    taps = [t | {"abv": t["abv"] / 100} for t in _taps(price={"amount": 7, "currency": "USD"})]
+    found = menu(json.dumps({"taps": taps}), "feed.json").records
+    assert [drink.abv for drink in found] == [6.8, 5.9, 4.2]
+    assert (found[0].price, found[0].currency) == (7, "USD")
+
+
+def test_a_menu_for_search_engines(menu):
+    offer = {"@type": "Offer", "price": "7", "priceCurrency": "EUR"}
+    items = [
+        {"@type": "MenuItem", "name": t["name"], "description": f"{t['abv']}% ABV", "offers": offer}
+        for t in _taps()
+    ]
+    section = {"@type": "MenuSection", "name": "Beer", "hasMenuItem": items}
+    data = json.dumps({"@type": "Menu", "hasMenuSection": [section]})
+    found = menu(f'<html><script type="application/ld+json">{data}</script></html>').records
+    assert [(d.abv, d.price, d.currency) for d in found] == [(t["abv"], 7, "EUR") for t in _taps()]

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from nextpour.errors import InputError, LimitError
+from nextpour.inspection import inspect
 from nextpour.reading.menus import fetch
 from nextpour.reading.menus.read import read_menu
 from nextpour.reading.tables import Upload
@@ -85,3 +86,9 @@ def test_nothing_is_fetched_unasked(bar, monkeypatch):
         read_menu(f"{bar}/menu")
     with pytest.raises(InputError, match="no drinks"):
         read_menu(Upload("menu.txt", f"{bar}/menu".encode()), fetch=True)
+
+
+def test_inspect_opens_an_address(bar):
+    found = inspect(f"{bar}/moved")
+    assert (found.kind, found.facts["drinks"]) == ("menu", 2)
+    assert "unsure" in found.facts

@@ -72,3 +72,28 @@ def test_a_menu_in_the_data_for_a_script(menu):
 def test_too_deep(menu, depth):
     with pytest.raises(LimitError, match="200 levels of nesting"):
         menu(page("<div>" * depth))
+
+
+def test_sold_out_beside_a_price_takes_one_drink_off_and_a_shirt_is_none(menu):
+    names = ["Sun Dog", "Night Ferry", "Low Tide", "Old Boot"]
+    items = "".join(
+        f"<li><h3>{name}</h3><p>Pale Ale, 5.{at}% ABV</p><span>$7.00</span>"
+        + "<span>OUT OF STOCK</span>" * (at == 1)
+        for at, name in enumerate(names)
+    )
+    shop = "<h2>Merch</h2><ul><li><h3>IPA T-Shirt</h3><span>$25.00</span></ul>"
+    read = menu(f"<html><h2>Draft Beer</h2><ul>{items}</ul>{shop}</html>")
+    assert [drink.name for drink in read.records] == ["Sun Dog", "Low Tide", "Old Boot"]
+
+
+def test_prose_around_an_embedded_list_is_not_ranked(menu):
+    script = '<script src="https://embed-menu-preloader.untappdapi.com/embed.js"></script>'
+    with pytest.raises(InputError, match="by a script"):
+        menu(f"<html><h1>On tap</h1><p>Our 20 rotating taps of IPA, stout and lager.</p>{script}")
+
+
+def test_a_labelled_colour_is_no_price(menu):
+    beer = "<h3>{} IPA</h3><div>ABV<br>6.8%</div><div>SRM<br>4</div><p>\u200b</p>"
+    read = menu("<html>" + "".join(map(beer.format, ["Sun Dog", "Low Tide", "Old Boot"])))
+    assert [drink.price for drink in read.records] == [None] * 3
+    assert all(line.line for line in read.skipped)

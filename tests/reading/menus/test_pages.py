@@ -183,3 +183,13 @@ sys.meta_path.insert(0, Watch())
 import nextpour.reading.menus.photo
 """
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 7
+
+
+def test_a_table_is_not_cut_under_headings_that_are_centred():
+    header = [(70, 0, "Brewery"), (185, 0, "Beer"), (470, 0, "Style"), (640, 0, "ABV")]
+    rows = [
+        (x, 45 + 45 * at, text)
+        for at, (*words, abv) in enumerate(BEERS + BEERS[:3])
+        for x, text in zip((20, 220, 420, 640), (*words, f"{abv}"), strict=True)
+    ]
+    assert len(in_order(header + rows)) == 8

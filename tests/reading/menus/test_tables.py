@@ -105,3 +105,34 @@ def test_a_style_that_is_only_a_ciders_sweetness_is_a_cider():
     sheet = b"Name,Maker,ABV,Style\nRed Wyrm,Orchard Hill,7.2%,Medium Dry\nTar,Oak,4%,Dry Stout\n"
     styles = [drink.style for drink in read_menu(Upload("menu.csv", sheet)).records]
     assert styles == ["Medium Dry Cider", "Dry Stout"]
+
+
+def test_markdown_and_notes_in_a_name_cell(menu):
+    read = menu("""
+        | Beer | Brewery | ABV |
+        |---|---|---|
+        | **Sun Dog** (GF) | Hollow Oak | 6,8° |
+        | **Old Boot** (kicked) | Hollow Oak | 5% |
+        | ~~Low Tide~~ | Hollow Oak | 4% |
+        | [Night Ferry (2019)](https://example.org) | Hollow Oak | 9% |
+        """)
+    assert [(drink.name, drink.abv, drink.diet) for drink in read.records] == [
+        ("Sun Dog", 6.8, ("gluten-free",)),
+        ("Night Ferry (2019)", 9, ()),
+    ]
+
+
+def test_a_tasting_notes_first_word_is_no_style(drinks):
+    text = "Beer;ABV;Notes\nVictory;5.9;Tart and bright, with salt\nLow Tide;4.2;A tart gose"
+    victory, low_tide = drinks(text)
+    assert victory[2] is None
+    assert "gose" in low_tide[2].lower()
+
+
+@pytest.mark.parametrize(
+    ("sign", "is_yes"), [("✓", True), ("✗", False), ("❌", False), ("-", False)]
+)
+def test_only_a_tick_says_yes(menu, sign, is_yes):
+    rows = f"Sun Dog,6.8,{sign}\nLow Tide,4.2,"
+    assert bool(menu(f"Beer,ABV,Gluten free\n{rows}").records[0].diet) == is_yes
+    assert len(menu(f"Beer,ABV,Sold out\n{rows}").records) == 2 - is_yes

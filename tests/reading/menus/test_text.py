@@ -229,3 +229,54 @@ def test_a_string_of_lines_is_the_menu_itself():
 def test_a_menu_with_no_drinks(menu, text):
     with pytest.raises(InputError, match=r"menu\.txt has no drinks.*on each line"):
         menu(text)
+
+
+def test_on_tap_in_czech_is_not_alcohol_free(drinks):
+    found = drinks("Na čepu\nKozel Černý 10° 0,5l 52 Kč\nPilsner Urquell 12° 0,5l 65 Kč")
+    assert found[0] == ("Kozel", "Kozel Černý", None, None)
+
+
+def test_a_collaboration_before_a_dash(drinks):
+    others = "• Track – Sonoma (Pale, 3.8%) £5.20\n• Kernel – Table Beer (3%) £4.80"
+    found = drinks("NEW: Cloudwater x Verdant - Chubbles (TIPA, 10%) £7.50 1/3\n" + others)
+    assert found[0][:2] == ("Cloudwater x Verdant", "Chubbles")
+
+
+def test_strength_in_degrees_and_short_roubles(menu):
+    (drink,) = menu("Sun Dog IPA 6,8° 300 р.").records
+    assert (drink.abv, drink.price) == (6.8, 300)
+
+
+@pytest.mark.parametrize(
+    ("remark", "diet"),
+    [
+        ("non-GF", ("contains-gluten",)),
+        ("Gluten free: no", ("contains-gluten",)),
+        ("- isn't vegan", ("not-vegan",)),
+        ("- nicht vegan", ("not-vegan",)),
+        ("Vegan: No", ("not-vegan",)),
+        ("- not vegan friendly", ("not-vegan",)),
+        ("- not dairy free", ("contains-lactose",)),
+        ("- dairy free", ("lactose-free",)),
+        ("- lactose-free", ("lactose-free",)),
+        ("- may contain lactose", ("contains-lactose",)),
+        ("(GF option available)", ()),
+    ],
+)
+def test_a_diet_that_is_denied_is_not_marked(menu, remark, diet):
+    first, _ = menu(f"Sun Dog IPA 6.8% $8 {remark}\nLow Tide Gose 4.2% $7").records
+    assert (first.brewery, first.diet) == (None, diet)
+
+
+def test_an_empty_or_sold_out_tap_leaves_the_others_on_offer(menu):
+    read = menu("""
+        1. Sun Dog - Hazy IPA - 6.8% - was $9 now $8
+        2. EMPTY
+        3. Low Tide - Gose - 4.2% - $7
+        SOLD OUT
+        4. Old Boot - Porter - 5% - $7
+        """)
+    assert [(drink.name, drink.price) for drink in read.records] == [
+        ("Sun Dog", 8),
+        ("Old Boot", 7),
+    ]

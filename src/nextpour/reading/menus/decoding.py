@@ -9,8 +9,10 @@ from nextpour.arrays import Flags
 from nextpour.beer.styles import place
 from nextpour.reading.menus.names import is_marked_brewery, style_within
 from nextpour.reading.menus.network import Matrix, Positions
+from nextpour.reading.menus.notices import as_notice, is_key
 from nextpour.reading.menus.roles import AHEAD, Layout, Role
-from nextpour.reading.menus.segments import Segment
+from nextpour.reading.menus.segments import Segment, has_tap
+from nextpour.reading.menus.stanzas import follow_stanzas
 from nextpour.reading.menus.words import phrase
 
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
@@ -36,10 +38,15 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
         best[span][weak] = chances[span, 1:].argmax(axis=1)[weak] + 1
         best[span][names[span].argmax()] = Role.NAME
     _follow_elements(layout, best)
-    _part_at_strengths(layout, best, names)
+    _keep_sold_out_marks(layout, best)
+    notices = in_notices(layout) & (best < Role.HEADING)
+    best[notices] = Role.OTHER
+    _part_at_strengths(layout, best, names * ~notices)
     _part_lists(layout, best)
     _trust_known_breweries(layout, best)
     _follow_period(layout, best, chances)
+    follow_stanzas(layout, best, chances)
+    best[notices] = Role.OTHER
     _side_prices(layout, best)
     _side_breweries(layout, best, chances)
     roles = [Role(role) for role in best.tolist()]
@@ -51,6 +58,29 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
             ahead = said != "name" and Role.BREWERY_AHEAD <= roles[at] <= Role.DETAIL_AHEAD
             roles[at] = Role(_LABELLED[said] + AHEAD * ahead)
     return roles
+
+
+def in_notices(layout: Layout) -> Flags:
+    """The segments of lines that speak of a whole list."""
+    texts = [line.text for line in layout.lines]
+    said: Flags = np.array([is_key(text) or as_notice(text) is not None for text in texts])
+    return said[layout.line_of]
+
+
+def _keep_sold_out_marks(layout: Layout, roles: Positions) -> None:
+    """'Sold out' beside a price, in a list's item or amid the taps marks only one drink."""
+    for at in np.flatnonzero(roles == Role.HEADING).tolist():
+        segment, line = layout.segments[at], layout.lines[layout.line_of[at]]
+        in_item = line.form == "html" and line.listed and not line.level
+        priced = any(figure.kind == "price" for figure in segment.figures)
+        amid = (
+            not (line.gap or line.level)
+            and segment.text.lower() in ("sold out", "out of stock", "kicked")
+            and any(map(has_tap, layout.segments[max(at - 8, 0) : at]))
+            and any(map(has_tap, layout.segments[at + 1 : at + 2]))
+        )
+        if (priced or in_item or amid) and phrase(segment.text).only("sold out"):
+            roles[at] = Role.DETAIL
 
 
 def _follow_elements(layout: Layout, roles: Positions) -> None:

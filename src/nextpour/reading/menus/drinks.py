@@ -8,7 +8,7 @@ from nextpour.beer.names import brewery_key, is_generic
 from nextpour.beer.styles import guess_style, place
 from nextpour.beer.words import fold, word_set
 from nextpour.reading import limits
-from nextpour.reading.menus.figures import diet_marks
+from nextpour.reading.menus.figures import OPPOSED_MARKS, diet_marks
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.names import (
     EDGES,
@@ -26,13 +26,17 @@ from nextpour.reading.values import tidy
 _LINK = re.compile(r"(?i)^\s*(?:https?://)?(?:www\.)?untappd\.com/(?:beer|b/[^/]+)/([0-9]+)")
 _MARKED_GONE = re.compile(r"(?i)^sold ?out\b|\bsold ?out$|(?-i:(?<=[a-z] )(?:OUT|GONE|KICKED)$)")
 _CIDER_SWEETNESS = re.compile(r"(?i)\b(?:med(?:ium|\.)?|semi|off)[ /-]*(?:dry|sweet)\b")
+_ON_REQUEST = re.compile(r"(?i)\b(?:vegan|free|GF|VG) (?:option|version|alternative|on request)")
 _JOINT_MAKERS = (("x",), ("and",))  # after a brewery: its partner is no part of the name
 _REMARK = re.compile(r"(?<=\w{3}) ?(?:[-–,] |\()")
 _ARTICLES = word_set("a an the our this and ein eine een un une una um uma")
+_ALSO_TASTES = word_set("tart sour bitter mild wild")
+_MORE_TASTES = re.compile(r",| (?:and|but|yet|&) ")  # "Tart and bright"
 # With no brewery before it, a name of these alone is none to order by.
 _VARIANTS = word_set(
     """blue bleue red rouge white blanche gold green yellow black brown blond blonde brune bruin
-    dark light lite extra original classic premium special especial export draught dry"""
+    dark light lite extra original classic premium special especial export draught dry
+    cerny cerne tmavy tmave svetly svetle ciemne jasne negra rubia roja rossa bionda"""
 )
 
 
@@ -85,7 +89,7 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
         tidy(record.description),
         tidy(line),
         *usual_pour(record.figures, above),
-        _diet(record, headings),
+        _diet(record, headings, line),
         _tidy(headings[0].text) if headings else None,
     )
     if not (name and brewery and style and abv is not None):
@@ -152,15 +156,18 @@ def _to_order_by(drink: Drink) -> str | None:
     return drink.name or drink.beer
 
 
-def _diet(record: Record, headings: list[Heading]) -> tuple[str, ...]:
+def _diet(record: Record, headings: list[Heading], line: str) -> tuple[str, ...]:
     texts = [record.name, record.style, *record.details, record.description[:500]]
     # A heading that is only a mark says it of all; "Vegan and gluten-free options" does not.
     texts += [
         h.text for h in headings[:1] if len(diet_marks(h.text)) == 1 and len(h.text.split()) < 4
     ]
     marks = {figure.text for figure in record.figures if figure.kind == "diet"}
-    marks.update(mark.figure.text for text in texts for mark in diet_marks(text))
-    return tuple(mark for mark in DIET_MARKS if mark in marks)
+    stated = [text for text in texts if not _ON_REQUEST.search(text)]
+    marks.update(mark.figure.text for text in stated for mark in diet_marks(text))
+    # Cutting the line into segments parts "Vegan: no".
+    marks |= {mark.figure.text for mark in diet_marks(line)} & {"not-vegan", "contains-gluten"}
+    return tuple(m for m in DIET_MARKS if m in marks and marks.isdisjoint(OPPOSED_MARKS.get(m, ())))
 
 
 def _filled(drink: Drink, same: Drink | None) -> Drink:
@@ -207,6 +214,8 @@ def _described_style(description: str) -> str | None:
         return None
     before = phrase(opening.text.partition(style)[0])
     others = [before.words[at] for at in before.listed.get("prose", ())]
+    if fold(style) in _ALSO_TASTES and _MORE_TASTES.match(opening.text.partition(style)[2]):
+        return None
     return style if _ARTICLES.issuperset(others) and len(before.words) < 7 else None
 
 
@@ -214,6 +223,8 @@ def _described_style(description: str) -> str | None:
 def _style_of(heading: str) -> str | None:
     """The one style that a heading such as 'IPAs' names. 'Sours & Ciders' names two."""
     found = phrase(heading[:60])
+    if found.words[:1] == ("na",) and found.only("beer heading"):  # "Na čepu" is "on tap"
+        return None
     nouns = [term for term in found.terms if term.is_noun and term.weight > 1]
     rest = " ".join(heading[term.start : term.stop] for term in found.terms if term.meaning)
     if len(nouns) != 1 or {"and", "or"} & set(found.words) or not is_style(phrase(rest)):

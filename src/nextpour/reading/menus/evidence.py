@@ -1,5 +1,6 @@
 """Evidence that a record is a drink, from the caller's beers, its table and its section."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -17,6 +18,9 @@ from nextpour.reading.menus.roles import GOODS
 from nextpour.reading.menus.words import HEADINGS, phrase
 
 _STRONG, _WEAK = 50, 5  # odds
+_MERCHANDISE = re.compile(
+    r"(?i)\b(?:(?:t-?|sweat)?shirt|tee|hoodie|beanie|sticker|koozie|tote|gift card|opener)s?$"
+)
 _DRINK, _NONE = 0, -1  # columns
 
 
@@ -36,6 +40,7 @@ def with_evidence(
         is_picture = any(lines[records[at].lines[0]].form == "page" for at in section)
         strays = list(_strays([records[at] for at in section], is_picture))
         odds[[section[at] for at in strays], _NONE] += _WEAK
+    odds[list(map(_is_merchandise, records)), _NONE] += _WEAK
     odds /= odds.sum(axis=1, keepdims=True)
     return odds
 
@@ -95,3 +100,10 @@ def _has_evidence(record: Record) -> bool:
     name = phrase(f"{record.name} {record.style}"[:100])
     figured = any(figure.kind in ("abv", "ibu", "size") for figure in record.figures)
     return figured or record.in_table or name.has_noun or "brand" in name.listed
+
+
+def _is_merchandise(record: Record) -> bool:
+    """Whether it is a brewery's 'IPA T-Shirt', where 'Old Hoodie, Stout, 6%' is a beer."""
+    if record.style or any(figure.kind in ("abv", "ibu") for figure in record.figures):
+        return False
+    return bool(_MERCHANDISE.search(record.name[-30:]))

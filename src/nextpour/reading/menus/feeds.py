@@ -1,11 +1,12 @@
 """JSON of any shape as lines: each drink in it becomes a row whose cells know their fields."""
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from nextpour.reading.columns import key as plain_key
 from nextpour.reading.menus.fields import field_of, heading_words
-from nextpour.reading.menus.figures import pour_size
+from nextpour.reading.menus.figures import find_figures, pour_size
 from nextpour.reading.menus.lines import Line, Piece, check_length
 from nextpour.reading.menus.tables import is_header, refuse_history, table_lines
 from nextpour.reading.menus.words import HEADINGS, phrase
@@ -13,6 +14,7 @@ from nextpour.reading.menus.words import HEADINGS, phrase
 _OWNERS = ("brewery", "style", "section", "other")  # an object of these has a name of its own
 _FLAGS = ("sold out", "available", "status", "marks")
 _UNTELLING = Piece("", "other")  # marks the rows of a list in which none tells of a drink
+_FRACTION = re.compile(r"0?\.[01]\d*")
 _STATES = ("mode", "type", "status", "state")
 
 
@@ -31,7 +33,24 @@ def feed_lines(document: Any, label: str, named: Mapping[str, str]) -> list[Line
         rows = feed.rows([document], "", [])
     # Lists of screens, tags or settings have names too, but nothing that a drink has.
     telling = [row for row in rows if _UNTELLING not in row]
-    return [Line(tuple(row), "table") for row in telling or rows] + feed.loose
+    return [Line(tuple(row), "table") for row in _in_per_cent(telling or rows)] + feed.loose
+
+
+def _in_per_cent(rows: list[Row]) -> list[Row]:
+    """A feed may hold all its strengths as fractions, such as 0.055."""
+    stated = {p.text for row in rows for p in row if p.field == "abv"}
+    fractions = {text: float(text) for text in stated if _FRACTION.fullmatch(text)}
+    if not fractions or stated - fractions.keys() - {"0"}:
+        return rows
+    return [
+        [
+            p._replace(text=f"{100 * fractions[p.text]:.3g}")
+            if p.field == "abv" and p.text in fractions
+            else p
+            for p in row
+        ]
+        for row in rows
+    ]
 
 
 def _fields(row: Row) -> set[str]:
@@ -52,7 +71,7 @@ class _Feed:
     def __init__(self, label: str, named: Mapping[str, str]) -> None:
         self.label, self.named = label, named
         self.loose: list[Line] = []  # lists of plain strings, and lists of lists
-        self._lists: set[tuple[tuple[Piece, ...], ...]] = set()
+        self._lists: dict[tuple[tuple[Piece, ...], ...], int] = {}  # each with its turn
         self._items = 0
 
     def rows(self, node: Any, key: str, above: Row) -> list[Row]:
@@ -66,12 +85,12 @@ class _Feed:
             return []
         if not any(isinstance(item, dict) for item in items):
             return self._plain(items, key, above)
+        earlier = len(self._lists)  # those from here on are its own parts
         found = [row for item in items for row in self._item(item, key, above)]
         # A feed may give its sections twice, once for each kind of screen.
         drinks = tuple(tuple(p for p in row if p.field != "section") for row in found)
-        if len(found) > 1 and not any(map(_holds_lists, items)) and drinks in self._lists:
+        if self._lists.setdefault(drinks, len(self._lists)) < earlier and len(found) > 1:
             return []
-        self._lists.add(drinks)
         return found if any(map(_tells_of_a_drink, found)) else [[*r, _UNTELLING] for r in found]
 
     def _item(self, item: Any, key: str, above: Row) -> list[Row]:
@@ -127,11 +146,15 @@ class _Feed:
             several = [piece for piece in several if piece.field != "available"]  # a keg in use
         if "price" in _fields(several):
             best.pop("price", None)
-        return [*(leaf.piece for leaf in best.values()), *several]
+        row = [*(leaf.piece for leaf in best.values()), *several]
+        code = "price" in _fields(row) and next(_currencies(node), "")
+        return [_priced_in(piece, code) for piece in row] if code else row
 
     def _leaves(self, node: dict[str, Any], owner: str, depth: int) -> Iterator[_Leaf]:
         for key, value in node.items():
             field, rank = self._field(key)
+            if key in ("label", "text", "value") and owner in ("brewery", "style", "section"):
+                field = "name"
             if key == "beer" and rank >= 0 and _text(value):
                 field = "id" if "name" in node or _text(value).isdigit() else field
             if isinstance(value, dict) and field == "price" and not owner:
@@ -156,6 +179,8 @@ class _Feed:
     def _field(self, key: str) -> tuple[str, int]:
         if self.named and plain_key(key) in self.named:
             return self.named[plain_key(key)], -1
+        if key.startswith("@") or _is_currency(key):  # JSON-LD's "@type" is no style
+            return "other", 0
         return field_of(key) if field_of(key)[0] else field_of(key.removesuffix("s"))
 
 
@@ -170,13 +195,6 @@ def _section(key: str) -> Row:
 def _lists_drinks(key: str) -> bool:
     words = phrase(heading_words(key))
     return "beer heading" in words.listed or field_of(key.removesuffix("s"))[0] == "name"
-
-
-def _holds_lists(item: Any) -> bool:
-    """Whether `item` is a section, whose own list has been compared already."""
-    return isinstance(item, dict) and any(
-        isinstance(value, list) and _lists_drinks(key) for key, value in item.items()
-    )
 
 
 def _is_keyed_list(node: dict[str, Any]) -> bool:
@@ -213,13 +231,33 @@ def _pours(items: list[Any]) -> Iterator[_Leaf]:
             yield _Leaf((0, 0), Piece(_in_units(key, price), "pour", size))
 
 
+def _is_currency(key: str) -> bool:
+    return "currency" in key.lower()
+
+
+def _currencies(node: dict[str, Any], depth: int = 2) -> Iterator[str]:
+    """Those named in a drink, its price or its pours."""
+    for key, value in node.items():
+        if isinstance(value, str) and _is_currency(key):
+            yield value
+        for inner in value[:1] if isinstance(value, list) else [value]:
+            if depth and isinstance(inner, dict):
+                yield from _currencies(inner, depth - 1)
+
+
+def _priced_in(piece: Piece, code: str) -> Piece:
+    text = f"{piece.text} {code}"
+    is_bare = piece.field == "price" and piece.text.replace(".", "", 1).isdecimal()
+    return piece._replace(text=text) if is_bare and any(find_figures(text)) else piece
+
+
 def _marks(items: list[Any]) -> Iterator[_Leaf]:
     return (_Leaf((0, 0), Piece(item, "marks")) for item in items if isinstance(item, str))
 
 
 def _text(value: Any) -> str:
     if isinstance(value, float):
-        return f"{round(value, 2):.12g}"
+        return f"{round(value, 4 if value < 0.25 else 2):.12g}"
     return "" if value is None or isinstance(value, list | dict) else str(value).strip()
 
 

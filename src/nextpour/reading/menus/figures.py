@@ -30,7 +30,10 @@ _AMOUNT = r"(?:\d{1,3}(?:[.,]\d{3})+(?!\d)|\d{1,6}(?:\ ?[.,·]\d\d(?!\d)|[.,]\d(
 _START = r"(?<![\d.,]\d)(?<!\d[.,])(?<!\d)"
 _ABV_LABEL = r"(?:a\.?b\.?v\b\.?|alc\b\.?(?:\ ?/?\ ?vol\b\.?)?|alk\b\.?|vol\b\.?)"
 _SIGN = r"(?:\b(?-i:[ACNRUZSMXHK]{1,3})\$|[$£€¥₽₹₩฿₱₴₺])"
-_CODE = r"(?:kr|nok|sek|dkk|chf|eur|euros?|usd|gbp|czk|kč|kc|zł|pln|huf|ft|руб|грн)\b\.?"
+_CODE = (
+    r"(?:kr|nok|sek|dkk|chf|eur|euros?|usd|gbp|czk|kč|kc|zł|pln|huf|ft"
+    r"|aud|cad|nzd|jpy|brl|руб|р|грн)\b\.?"
+)
 _UNIT = r"(?:(?:fl\.?\ ?)?[o0]z|ounces?|[mcd]l|lt?r?|lit(?:er|re|ro)s?|м?л)"
 _FIGURE = re.compile(
     rf"""
@@ -44,6 +47,7 @@ _FIGURE = re.compile(
         (?!:|\ {_NUMBER}\ ?%)
     | {_START} (?!\d+[.,]\d\ ibu'?s?\ \d+(?![\w.,])) (?P<ibu_>{_NUMBER}) \ ?ibu'?s?\b(?!:)
     | \b(?:ibu'?s?)[:\ ]{{0,3}} (?P<ibu__>{_NUMBER})(?![\d%])
+    | {_START} (?P<abv__>\d[.,]\d)°(?!\ ?[pcf]\b)
     | (?P<other_> \bn/?a\ ?(?:ibu|abv)s?\b | \b(?:ibu|abv)s?:?\ ?n/?a\b
         | {_START}{_NUMBER}\ ?(?:srm|ebc|k?cals?|calories|pk|-?pack)\b | {_START}{_NUMBER}°p? )
     | (?:\b(?:untappd|rating|rated)|[★⭐]) [:\ufe0f\ ]{{0,3}} \(? (?P<crowd>[0-5][.,]\d{{1,3}})
@@ -60,6 +64,7 @@ _FIGURE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _HAS_FIGURE = re.compile(r"[\d½⅓⅔]|(?i:\bn/?a ?(?:ibu|abv)|\bn/?a\b)")
+_WAS = (" was ", "(was ", "was ")  # before a price that no longer holds
 _LONGEST_LABEL = 12  # characters before a figure
 _ML = {"m": 1.0, "м": 1.0, "c": 10.0, "d": 100.0, "l": 1000.0, "л": 1000.0}
 # A named pour differs between countries; these serve to tell the usual pour from the others.
@@ -78,15 +83,34 @@ _RECIPE_BEFORE = re.compile(r"(?i)\b(?:with|w/|from|using|contains)(?: over| abo
 _NAME_THEN_STRENGTH = re.compile(r"(?: [A-Z][\w'’]*){1,4} [\d.,]+ ?%")  # "10% Luck IPA 6%"
 _WORDS_AFTER = re.compile(r"(?: [^\W\d][\w'’-]*){1,4}")
 
+_VEGAN = r"vegan(?:[oae]|[ -]friendly)?|(?-i:VG|VGN|VE|Ve)"
+_GLUTEN_FREE = (
+    r"gluten[ -]?(?:free|frei|vrij|fritt|fri)|(?:sans|sin|sem|senza) glut(?:en|ine)"
+    r"|bezlepkov\w+|(?-i:GF)"
+)
+_LACTOSE_FREE = r"(?:lactose|dairy)[ -]free|laktosefrei|(?:no|without|sans|sin) lactos[ea]"
+
+
+def _denied(mark: str) -> str:
+    """'Not vegan', 'non-GF' and 'Vegan: no'."""
+    before = r"(?:no[nt]?|(?:is|are)n['’]t|nicht|niet|pas|não|ikke|inte)[ -](?:certified )?"
+    return rf"{before}(?:{mark})|(?:{mark})[:?] ?(?:no|nein|non)(?! [a-z])"
+
+
 _DIETS = {
-    "not-vegan": r"no[nt][ -]vegan|not suitable for vegans",
-    "vegan": r"vegan(?:[oae]|[ -]friendly)?|(?-i:VG|VGN|VE|Ve)",
+    "not-vegan": rf"{_denied(_VEGAN)}|(?:not |un)suitable for vegans",
+    "vegan": _VEGAN,
     "gluten-reduced": r"gluten[ -](?:reduced|removed)|(?:reduced|low)[ -]gluten",
-    "contains-gluten": r"contains:? (?:\w+, )?gluten|not gluten[ -]free",
-    "gluten-free": r"gluten[ -]?(?:free|frei|vrij|fritt|fri)|(?:sans|sin|sem|senza) glut(?:en|ine)"
-    r"|bezlepkov\w+|(?-i:GF)",
-    "lactose-free": r"(?:lactose|dairy)[ -]free|laktosefrei|(?:no|without|sans|sin) lactos[ea]",
-    "contains-lactose": r"(?:contains:? )?(?:la[ck]tos[ea]|milk sugar)|contains:? (?:milk|dairy)",
+    "contains-gluten": rf"contains?:? (?:\w+, )?gluten|{_denied(_GLUTEN_FREE)}",
+    "gluten-free": _GLUTEN_FREE,
+    "contains-lactose": _denied(_LACTOSE_FREE)
+    + r"|(?:contains?:? )?(?:la[ck]tos[ea](?![ -]free)|milk sugar)|contains?:? (?:milk|dairy)",
+    "lactose-free": _LACTOSE_FREE,
+}
+OPPOSED_MARKS = {
+    "vegan": {"not-vegan", "contains-lactose"},
+    "lactose-free": {"contains-lactose"},
+    "gluten-free": {"contains-gluten", "gluten-reduced"},
 }
 _DIET = re.compile(r"(?i)\b(?:" + "|".join(f"({words})" for words in _DIETS.values()) + r")\b")
 _DIET_HINT = re.compile(r"(?i:veg|glut|lepk|la[ck]tos|dairy|milk)|V[GEe]|GF")
@@ -115,7 +139,8 @@ def _figure(found: re.Match[str]) -> Figure | None:
         return Figure("size", round(float(found["size"].replace(",", ".")) * unit))
     if price := found["price"] or found["price_"]:
         sign = (found["sign"] or found["sign_"]).strip(".,:-– ~～〜")
-        return Figure("price", amount(price), sign)
+        is_old = found.string[max(found.start() - 5, 0) : found.start()].lower() in _WAS
+        return Figure("other", 0) if is_old else Figure("price", amount(price), sign)
     if found["fraction"]:
         return Figure("size", _FRACTIONS[found["fraction"]], "named")
     kind = (found.lastgroup or "").rstrip("_")

@@ -32,7 +32,7 @@ _GONE_CLASS = re.compile(r"\b(?:sold ?out|out of stock|kicked|unavailable|line t
 _HINTS = ("name", "brewery", "style", "description", "section", "price", "abv", "other")
 _NESTING = re.compile(r"(?i)<(/?)(?:div|span|ul|ol|table|section|b|i|em|strong|blockquote)\b")
 _MENU_HOSTS = re.compile(
-    r"(?i)business\.untappd|taplist\.io|taphunter|beermenus\.com/menu_widget|digitalpour"
+    r"(?i)business\.untappd|untappdapi|taplist\.io|taphunter|beermenus\.com/menu_widget|digitalpour"
 )
 _ROW_LINES = 4  # a cell with more lines is a column of the page, not of a table
 

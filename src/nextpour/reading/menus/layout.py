@@ -191,10 +191,12 @@ def _columns(boxes: list[Box], usual: float) -> Iterator[list[Box]]:
 
 def _cut(boxes: list[Box], usual: float) -> list[list[Box]] | None:
     """What is above, left of, right of and below the longest gutter between two lists."""
+    headers = [row for row in _rows(boxes) if _heads_one_table(row)]
     for x, top, bottom in _gutters(boxes, usual)[:_GUTTERS_TRIED]:
         inside = [box for box in boxes if top < box.middle < bottom]
         left, right = [b for b in inside if b.left < x], [b for b in inside if b.left >= x]
-        if _are_two_lists(left, right, usual):
+        under = any(r[0].right < x < r[-1].left and r[0].middle < bottom for r in headers)
+        if not (under and _are_level(left, right)) and _are_two_lists(left, right, usual):
             edges = [top, *_shared_headings(left, right, usual), bottom]
             return [
                 [box for box in boxes if box.middle <= top],
@@ -206,6 +208,21 @@ def _cut(boxes: list[Box], usual: float) -> list[list[Box]] | None:
                 [box for box in boxes if box.middle >= bottom],
             ]
     return None
+
+
+def _heads_one_table(row: list[Box]) -> bool:
+    """Whether it names several columns, each once. Two tables side by side repeat theirs."""
+    if len(row) < 3:
+        return False
+    fields = [exact_field(piece.text) for box in row for piece in box.pieces]
+    named = [field for field in fields if field not in ("", "other", "price", "size")]
+    return "name" in named and 2 < len(named) == len(set(named))
+
+
+def _are_level(left: list[Box], right: list[Box]) -> bool:
+    """Whether nearly every row of one side goes on in the other."""
+    ours, theirs = _rows(left), _rows(right)
+    return len(_rows(left + right)) < 1.2 * max(len(ours), len(theirs))
 
 
 def _gutters(boxes: list[Box], usual: float) -> list[tuple[float, float, float]]:

@@ -1,5 +1,6 @@
 """Which of a record's first two parts is the brewery, where the labeller is wrong or unsure."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
@@ -18,6 +19,7 @@ from nextpour.reading.menus.words import phrase
 _DOUBTFUL_NAME = 0.35  # the chance that a name before a style is its brewery's
 _DOUBTFUL_ORDER = 0.3  # the chance that a name and a brewery are the other way round
 _POSSIBLE = 0.05  # that chance, for other records to settle it
+_COLLABORATION = re.compile(r"([^–—-]+ x [^–—-]+) [–—-] (.+)")
 _LONGEST_NAME = 7  # words
 
 
@@ -35,6 +37,9 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
         if record.brewery:
             if makers[record.brewery] > 1 or _is_brewery(record.brewery, known):
                 continue
+            if " x " in record.name and _is_brewery(record.name, known):
+                record.name, record.brewery = record.brewery, record.name
+                continue
             is_bare = record.brewery_leads and not record.style and is_style(phrase(record.name))
             if is_bare and 2 * styled >= len(free):  # the others are a name and a style
                 record.name, record.style, record.brewery = record.brewery, record.name, ""
@@ -42,6 +47,8 @@ def settle_makers(records: Sequence[Record], known: Known) -> None:
                 both = (record.brewery, record.name)
                 record.name = " ".join(both if record.brewery_leads else both[::-1])
                 record.brewery = ""
+        elif (joint := _COLLABORATION.fullmatch(record.name)) and _is_brewery(joint[1], known):
+            record.brewery, record.name = joint.groups()
         elif _is_maker(record, others):
             record.brewery, record.name = record.name, _second(record)
             record.style = "" if record.name == record.style else record.style
@@ -64,7 +71,8 @@ def _swap_by_vote(records: Sequence[Record], known: Known) -> None:
 
 
 def _is_brewery(text: str, known: Known) -> bool:
-    return is_marked_brewery(phrase(text)) or known.is_brewery(text)
+    partners = {text, *text.split(" x ", 3)}
+    return is_marked_brewery(phrase(text)) or any(map(known.is_brewery, partners))
 
 
 def share_makers(records: Sequence[Record], known: Known) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
-from nextpour.reading.menus.decoding import best_roles
+from nextpour.reading.menus.decoding import best_roles, in_notices
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.evidence import is_known, with_evidence
 from nextpour.reading.menus.kinds import KINDS, kind_chances
@@ -17,6 +17,7 @@ from nextpour.reading.menus.lines import ILLEGIBLE, Line
 from nextpour.reading.menus.makers import settle_makers, share_makers
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.network import Matrix, Weights
+from nextpour.reading.menus.notices import Notice, apply_notices, as_notice
 from nextpour.reading.menus.prices import explain_numbers, part_last_integers, usual_currency
 from nextpour.reading.menus.records import Record, gather, is_row
 from nextpour.reading.menus.roles import GOODS, Layout, Role
@@ -34,6 +35,8 @@ _REASONS = {
     "food": "food",
     "none": NO_DRINK,
 }
+_BLANK = f" \u200b\ufeff{ILLEGIBLE}"
+_MOST_NOTICES = 50
 _LONGEST_QUOTE = 300  # characters of a record's lines
 
 
@@ -71,6 +74,7 @@ class Reading:
             list(drinks.values()),
             [self.records[at] for at, why in reasons.items() if why != NO_DRINK],
         )
+        apply_notices(self._notices(), list(drinks.values()), self.headings)
         reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
         reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
         settle_makers(list(drinks.values()), self.known)
@@ -86,6 +90,10 @@ class Reading:
         found = [d._replace(currency=currency) if d.price and not d.currency else d for d in found]
         return [drink for drink in found if drink.name], self._skipped(reasons)
 
+    def _notices(self) -> list[Notice]:
+        found = (as_notice(line.text, at) for at, line in enumerate(self.lines))
+        return list(filter(None, found))[:_MOST_NOTICES]
+
     def _quoted(self, record: Record) -> str:
         if record.in_table and self.lines[record.lines[0]].form != "text":
             return f"{record.brewery} {record.name or record.beer}"
@@ -97,7 +105,7 @@ class Reading:
         skipped = [
             (number, line.text, HEADING if number in headings else NO_DRINK)
             for number, line in enumerate(self.lines)
-            if number not in used and not line.is_header and line.text.strip(f" {ILLEGIBLE}")
+            if number not in used and not line.is_header and line.text.strip(_BLANK)
         ]
         skipped += [
             (self.records[at].lines[0], self._quoted(self.records[at]), why)
@@ -146,8 +154,11 @@ class Reading:
             for step in (-1, 0, 1)
         }
         among = np.array([id(line) in near for line in layout.lines])[layout.line_of]
+        notices = in_notices(layout)
+        among &= ~notices
         missed = float(self.role_chances[among & (roles != Role.NAME), Role.NAME].sum())
-        unused = (layout.segments[at] for at in np.flatnonzero(roles == Role.OTHER))
+        is_unused = (roles == Role.OTHER) & ~notices
+        unused = (layout.segments[at] for at in np.flatnonzero(is_unused))
         return missed, sum(
             any(f.kind == "abv" for f in s.figures) or "brand" in phrase(s.text[:140]).listed
             for s in unused

@@ -112,7 +112,7 @@ def strength(figures: Sequence[Figure]) -> Figure | None:
 def usual_pour(figures: Sequence[Figure], above: Sequence[Figure] = ()) -> Pour:
     """The pour nearest to a pint. `above` has the figures of the heading, or of its columns."""
     prices = _prices(figures) or _prices(above)
-    sizes = _sizes(figures) or (_sizes(above) if len(_sizes(above)) == max(len(prices), 1) else [])
+    sizes = _sizes(figures) or _column_sizes(above, max(len(prices), 1))
     if len(sizes) == len(prices) > 0:
         price, size = min(zip(prices, sizes, strict=True), key=lambda pour: _oddness(pour[1]))
     elif prices:
@@ -142,6 +142,12 @@ def _prices(figures: Sequence[Figure]) -> list[Figure]:
 def _sizes(figures: Sequence[Figure]) -> list[Figure]:
     sizes = list(dict.fromkeys(f for f in figures if f.kind == "size" and 0 < f.value < _MOST_ML))
     return [size for size in sizes if not size.text] if _all_measured(figures) else sizes
+
+
+def _column_sizes(above: Sequence[Figure], count: int) -> list[Figure]:
+    """The heading's sizes, if it has one for each price, as '16oz / pitcher' has for two."""
+    every = [figure for figure in above if figure.kind == "size" and 0 < figure.value < _MOST_ML]
+    return next((sizes for sizes in (_sizes(above), every) if len(sizes) == count), [])
 
 
 def _all_measured(figures: Sequence[Figure]) -> bool:

@@ -64,6 +64,8 @@ def interpret(parts: Sequence[Opened], report: ReadReport, known: Known, weights
     drinks, skipped = reading.offers(site)
     if len(parts) > 1 or parts[0].form == "web page":
         drinks = _without_repeats(drinks, 1 if len(parts) > 1 else 3)
+    if all(part.is_partial for part in parts) and len(drinks) < 3 and all(map(_is_bare, drinks)):
+        drinks = []  # the page's prose, around the place where its list would be
     if not drinks:
         if NOT_ON_OFFER not in (line.reason for line in skipped) and (
             guesses := bare_names(lines, known)
@@ -77,6 +79,10 @@ def interpret(parts: Sequence[Opened], report: ReadReport, known: Known, weights
     unsure = bool(warnings) or _lost(lines) > _LOST_SHARE * len(lines) or reading.is_unsure()
     notes = [*report.notes, *warnings, *([lost] if lost else [])]
     return Menu(drinks, skipped, site, report, notes, unsure)
+
+
+def _is_bare(drink: Drink) -> bool:
+    return drink.abv is None and drink.price is None and not drink.brewery
 
 
 def _report(parts: Sequence[Opened]) -> ReadReport:

@@ -11,13 +11,16 @@ from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.names import is_marked_brewery, is_style
 from nextpour.reading.menus.network import Matrix
 from nextpour.reading.menus.roles import AHEAD, Layout, Role
-from nextpour.reading.menus.segments import Segment, plain, split_line
+from nextpour.reading.menus.segments import Segment, has_tap, plain, split_line
 from nextpour.reading.menus.words import HEADINGS, phrase
 
 _YES = word_set("y yes true 1 x ja j oui si sim ano")
 _NO = word_set("n no false 0 nein nee non nao ne")
+_CROSSES = frozenset("✗✘✕✖×❌❎🚫⛔☐🔴")
+_NO_ANSWER = "-–—?./_❓ "
 _GONE = word_set("out gone off empty finished done")
 _BADGE_FIRST = re.compile(r"([^!:]{3,20})[!:][ –—-]+(?=\w)")  # "Guest tap! – "
+_NOTE_LAST = re.compile(r"(?<=\S) (?:[(\[]|[–—-] )([^()\[\]]+?)[)\]]?$")  # " (GF)", " - sold out"
 _BARE_STRENGTH = re.compile(r"^(\d\d?[.,]\d+) (?![%\d])|[ ,](\d\d?[.,]\d+)$")
 
 
@@ -213,6 +216,8 @@ def _add(record: Record, role: Role, text: str, segments: Sequence[Segment], cha
     if role == Role.NAME and not segments[0].text:
         figures = [figure for figure in figures if figure.kind != "number"]
     record.figures += figures
+    if role == Role.BREWERY and diet_marks(text) and not is_marked_brewery(phrase(text)):
+        role = Role.DETAIL  # "may contain lactose"
     if role == Role.NAME:
         record.name, record.name_chance = text, chance
     elif role == Role.NAME_MORE and not record.style and not record.description:
@@ -231,7 +236,9 @@ def _add(record: Record, role: Role, text: str, segments: Sequence[Segment], cha
         record.details.append(text)
     if role != Role.DESCRIPTION:
         others = [
-            segment.text for segment in segments[role == Role.NAME :] if segment.joint != "comma"
+            segment.text
+            for segment in segments[role == Role.NAME :]
+            if segment.joint != "comma" and not has_tap(segment)  # "2. Empty" is another tap
         ]
         record.is_gone |= any(phrase(t).only("sold out") or fold(t) in _GONE for t in others)
 
@@ -247,10 +254,17 @@ def _is_lone_heading(cell: Piece) -> bool:
     )
 
 
+def _answer(text: str) -> str:
+    """A cell as a word: a cross is no, a dash is nothing, and a tick or any other sign is yes."""
+    if words := fold(text[:12]):
+        return words
+    return "n" if _CROSSES.intersection(text) else "y" if text.strip(_NO_ANSWER) else ""
+
+
 def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
     """Put a table's cell in its place."""
     text, _, rest = cell.text.strip().partition("\t")
-    field, answer = cell.field, fold(text[:12]) or "y"  # a tick has no letters
+    field, answer = cell.field, _answer(text)
     if field == "name":
         _fill_name(record, text, rest, is_whole)
         record.is_gone |= cell.struck
@@ -284,6 +298,13 @@ def _fill_name(record: Record, text: str, rest: str, is_whole: bool) -> None:
     """Beside a brewery and a strength, a name is taken as it stands. Else it may hold figures."""
     if (badge := _BADGE_FIRST.match(text)) and phrase(badge[1]).only("badge", "serving"):
         text = text[badge.end() :]
+    if note := _NOTE_LAST.search(text[-40:]):
+        marks = diet_marks(note[1])
+        is_gone = phrase(note[1]).only("sold out")
+        if is_gone or (marks and sum(m.stop - m.start + 2 for m in marks) >= len(note[1])):
+            record.figures += [mark.figure for mark in marks]
+            record.is_gone |= is_gone
+            text = text[: -len(note[0])]
     segments = [] if is_whole and not rest else split_line(Line((Piece(text), Piece(rest))))
     figured = [at for at, segment in enumerate(segments) if segment.figures or segment.piece]
     if not figured or not segments[0].text:
@@ -316,6 +337,7 @@ def _style_and_strength(text: str, field: str) -> tuple[str, list[Figure]]:
 
 @lru_cache(CACHED)
 def _cell_figures(text: str, field: str, heading: str) -> list[Figure]:
+    text = text.replace("°", "%") if field == "abv" else text
     segments = split_line(Line((Piece(text[:200]),)))
     figures = [figure for segment in segments for figure in segment.figures]
     if field == "crowd" and (score := re.match(r"\W*([0-5](?:[.,]\d+)?)(?!\d)", text)):

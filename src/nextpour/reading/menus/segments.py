@@ -141,6 +141,10 @@ def with_taps_marked(lines: Sequence[Line]) -> list[Line]:
     return marked
 
 
+def has_tap(segment: Segment) -> bool:
+    return any(figure.kind == "tap" for figure in segment.figures)
+
+
 def _as_tap(figure: Figure) -> Figure:
     is_count = figure.kind == "number" and figure.value.is_integer() and len(figure.text) < 4
     return figure._replace(kind="tap") if is_count else figure
@@ -160,7 +164,7 @@ def _labelled(parts: list[Segment]) -> Iterator[Segment]:
         ):
             label = field
             continue
-        if label in ("abv", "ibu", "price"):
+        if label in ("abv", "ibu", "price", "other"):
             named = [
                 f._replace(kind=label, text="") if f.kind == "number" else f for f in part.figures
             ]

@@ -59,7 +59,8 @@ def _lines(rows: list[str], named: Mapping[str, str]) -> Iterator[Line]:
             reader = csv.reader(_continued(rows, at - 1, delimiter), delimiter=delimiter)
             cells = _cells(row, delimiter) if delimiter in "|" else next(reader)
             at += max(reader.line_num - 1, 0)
-            yield Line(tuple(map(Piece, [*cells, *[""] * width][:width])), "table")
+            piece = _markdown_cell if delimiter == "|" else Piece
+            yield Line(tuple(map(piece, [*cells, *[""] * width][:width])), "table")
         else:
             yield _line(row)._replace(gap=gap)
         gap = 0
@@ -84,6 +85,11 @@ def _cells(row: str, delimiter: str) -> list[str]:
     if delimiter == "|":
         return row.strip().removeprefix("|").removesuffix("|").split("|")
     return next(csv.reader([row], delimiter=delimiter, skipinitialspace=True))
+
+
+def _markdown_cell(cell: str) -> Piece:
+    text = _BOLD.sub(r"\1\2", _LINK.sub(r"\1", cell))
+    return Piece(text.replace("~~", ""), struck=bool(_STRUCK.search(cell)))
 
 
 def _header(row: str, named: Mapping[str, str]) -> tuple[str, list[str]] | None:
