@@ -54,10 +54,10 @@ def misses(wishes: dict[str, set[int]], drinker: nextpour.Drinker) -> Iterator[t
                 yield phrase, first.name
 
 
-def strangers_wishes(drinker: nextpour.Drinker) -> list[bool]:
+def strangers_wishes(drinker: nextpour.Drinker, name: str = "stranger_phrases") -> list[bool]:
     """For each wish that was written apart from the code, whether a fitting drink comes first."""
     found = []
-    for line in datafile.lines(DATA / "stranger_phrases.txt"):
+    for line in datafile.lines(DATA / f"{name}.txt"):
         menu, option, phrase, rows = line.split(" | ")
         try:
             wishing = drinker.preferring(**{option: phrase}, tonight=True)

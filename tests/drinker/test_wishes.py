@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import nextpour
 from benchmarks.evening import DATA, misses, phrases, strangers_wishes
-from nextpour.drinker.wish_words import table
+from nextpour.drinker.wish_vocabulary import hints, table
 from nextpour.drinker.wishes import read_wishes
 
 AT = "2025-06-01"
@@ -59,6 +59,31 @@ def test_most_of_a_strangers_phrases_put_a_fitting_drink_first():
         ("I hate beer that is sweet", "not sweet"),
         ("stouts n porters", "stouts or porters"),
         ("darker the better", "darker"),
+        ("pepperoni pizza", "pizza (pilsner, amber lager, American pale ale or amber ale)"),
+        ("a lager, it's boiling", "lager; if possible, boiling (refreshing)"),
+        (
+            "these tacos are spicy, a lager",
+            "lager; if possible, tacos (pale lager, pilsner, witbier or Vienna lager)",
+        ),
+        ("oyster stout", "oyster stout"),
+        ("no whisky", "no whisky"),
+        (
+            "like Duvel but not as strong",
+            "like Duvel but less strong (Belgian Strong Golden Ale, 8.5%)",
+        ),
+        ("not as hoppy as an IPA", "less hoppy than IPA"),
+        ("more of an IPA than a lager", "IPA"),
+        ("big Coors fan", "like Coors (light lager)"),
+        ("I don't hate sours", "sours"),
+        ("nothing that isn't dark", "dark"),
+        ("no I hate IPAs", "no IPAs"),
+        ("I don't want no IPA", "no IPA"),
+        ("IPAs aren't great", "no IPAs"),
+        ("keep the stouts away from me", "no stouts"),
+        ("zero bitterness", "no bitterness"),
+        ("my friend likes sours but I want a stout", "stout"),
+        ("a LAGERRR while I read a book", "lager"),
+        ("funkier", "funkier"),
         ("stout, nothing over 5", "stout; not over 5%"),
         ("stout under six and a half percent", "stout; under 6.5 percent"),
     ],
@@ -107,9 +132,57 @@ def test_a_beer_is_found_in_the_drinkers_own_history(taps):
     assert wanting(taps, "like Quiet Mouse", drinker).rows[0].name == "Cobweb"
 
 
-def test_a_price_is_sent_to_its_own_option(taps):
+def test_a_price_is_no_lasting_taste():
     with pytest.raises(nextpour.InputError, match="max_price"):
-        wanting(taps, "something cheap")
+        nextpour.learn(likes="something cheap")
+
+
+def test_cheapness_plays_no_part_without_prices(taps):
+    notes = list(map(str, wanting(taps, "a cheap stout").notes))
+    assert {"Understood: stout.", "No prices are stated, so “cheap” plays no part."} <= {*notes}
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("the cheapest stout", "Quayside"),
+        ("least expensive sour", "Tidepool"),
+        ("your priciest", "Vault"),
+        ("I'm driving, an IPA with my pizza", "Clear Day"),
+        ("a stout for a hot day", "Quayside"),
+    ],
+)
+def test_a_price_or_a_hint_decides_among_what_fits(words, first):
+    answer = wanting(nextpour.read_menu(DATA / "taproom_menu.csv"), words, top=None)
+    assert answer.rows[0].name == first
+    assert "Does not fit " not in [text for row in answer.rows for text in row.against]
+
+
+@pytest.mark.parametrize(
+    ("words", "price"),
+    [("a fiver", 5), ("six bucks tops", 6), ("$5-$7", 7), ("nothing over £4.50", 4.5)],
+)
+def test_a_sum_of_money_is_the_most_to_pay(words, price):
+    assert nextpour.learn().preferring(want=words).preferences.max_price == price
+
+
+@pytest.mark.parametrize("words", ["allergic to shellfish", "shellfish allergy", "shellfish-free"])
+def test_an_allergy_is_no_dish(words):
+    assert read_wishes(words) == ([], ["no shellfish"], [])
+
+
+def test_every_hint_stands_for_a_wish_that_is_read_whole():
+    for meaning in set(hints().values()):
+        reading = read_wishes(meaning)
+        assert (len(reading.preferences), reading.unread) == (meaning.count(",") + 1, []), meaning
+    for words, meaning in hints().items():
+        [preference] = read_wishes(words).preferences
+        assert preference.gloss.startswith(meaning.split(",")[0]), words
+
+
+def test_every_brand_is_a_beer_of_a_known_style():
+    for name in table("brands"):
+        assert read_wishes(name).preferences[0].words.startswith("like "), name
 
 
 def test_the_closest_to_a_missing_style_is_no_mere_relative():
@@ -169,7 +242,7 @@ def test_every_listed_word_is_understood():
 WORDS = (
     "not too but and or , no very like than stronger lightest Guinness stout hazy IPA ale sour "
     "bitter a free nut vegan lactose under 5% 4-6% most less more except allergic zzyzx French "
-    "are gross 5 $7"
+    "are gross 5 $7 curry whisky cheap least hate as used to driving Coors zero fan big"
 )
 
 

@@ -21,6 +21,7 @@ _MET, _NEARLY, _MISSED = -1.0, 0.5, 1.0
 _DEEPEST = -4.0
 _ALIKE = 2.0  # a distance in traits
 _OTHER_FAMILY = 1.0  # which this adds to
+_PENNY, _A_PRICE_RATIO = 0.01, 10.0  # a tenth more to pay is a step
 _ALSO_SAYS = {"cherry": "kriek", "raspberry": "framboise", "whisky": "whiskey", "whiskey": "whisky"}
 
 
@@ -36,11 +37,12 @@ class Range:
     trait: int
     low: float = -np.inf
     high: float = np.inf
+    weight: float = 1  # beside the other parts of a wish
 
     def miss(self, features: DrinkFeatures) -> Floats:
         value = features.profile[:, self.trait]
         outside = np.maximum(self.low - value, value - self.high).round(6)
-        return np.where(np.isnan(value), _MISSED, outside.clip(_DEEPEST))
+        return np.where(np.isnan(value), _MISSED, (self.weight * outside).clip(_DEEPEST))
 
 
 @dataclass(frozen=True)
@@ -129,6 +131,22 @@ class Resembles:
         apart = distance(features.profile, self.traits) + _OTHER_FAMILY * other
         beyond: Floats = np.nan_to_num(apart - _ALIKE - self.slack, nan=2 * _ALIKE)
         return np.where(beyond > 0, beyond / 2, beyond / 4)  # only a twin fits beyond doubt
+
+
+@dataclass(frozen=True)
+class Priced:
+    """Among the cheapest `share` of the menu, or the dearest."""
+
+    dear: bool
+    share: float
+
+    def miss(self, features: DrinkFeatures) -> Floats:
+        prices = np.array([drink.price for drink in features.drinks], float)
+        if np.isnan(prices).all():
+            return np.full(len(features), _MISSED)
+        costs = np.log(prices.clip(_PENNY)) * (-_A_PRICE_RATIO if self.dear else _A_PRICE_RATIO)
+        beyond = costs - np.nanquantile(costs, self.share, method="lower")
+        return np.where(np.isnan(beyond), np.nanmax(beyond) + _MISSED, beyond)
 
 
 @dataclass(frozen=True)

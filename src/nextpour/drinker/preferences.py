@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from nextpour.beer.traits import distance
 from nextpour.drinker.config import CONFIG
 from nextpour.drinker.features import DrinkFeatures, describe_drinks
 from nextpour.drinker.ratings import RatedBeers
+from nextpour.drinker.wish_figures import without_price
 from nextpour.drinker.wishes import Phrases, Preference, Reading, read_wishes
 from nextpour.errors import InputError, Message, Option
 from nextpour.text import listed
@@ -28,12 +29,7 @@ _CLEARLY = 0.5  # how far inside a wish a drink is beyond doubt
 _WIDEST_GAP = 0.5  # stars that other people's opinion accounts for; more is the drinker's own
 _UNKNOWN_DISTANCE = 5.0  # about that between a stout and a lager
 _GRAIN = 0.5  # shortfalls this close are equal, so that the rating decides between them
-_PRICE = re.compile(r"(?i)[$£€]|cheap|price|expensive|budget|dollar|buck|quid|pound|euro")
-_MOST_TO_PAY = r"""(?xi)
-    \b(?: under|below|up\ to|max|at\ most|less\ than|(?:no|not|nothing)\ (?:over|more\ than) )\s+
-    (?= [$£€]\d | [\d.,]+\s*(?:[$£€]|dollar|buck|quid|pound|euro) )
-    [$£€]? (\d{1,3}(?:[.,]\d\d?)?) (?![.,]?\d) (?:\s*(?:[$£€]|(?:dollar|buck|quid|pound|euro)s?))?
-    """
+_PRICE = r"(?i)[$£€]|cheap|dear|\b(?:price|budget|dollar|buck|quid|pound|euro)s?\b"
 _EXAMPLES = {"want": "dark, not too strong", "likes": "stout, hazy IPA", "dislikes": "sour, smoky"}
 
 
@@ -102,6 +98,8 @@ class Preferences:
                 margins.append(np.abs(miss))
             elif preference.required:
                 shortfall += ~applied * (_DISLIKED + miss)
+            elif preference.optional:
+                merit -= miss.clip(0)
             else:
                 choices.append(miss)
                 merit += applied - (preference.extreme.miss(features) if preference.extreme else 0)
@@ -173,20 +171,24 @@ def read_preferences(
         if not text.strip("; \t\n"):
             continue
         if option == "want" or (tonight and option == "likes"):
-            price = lowest(*(float(x.replace(",", ".")) for x in re.findall(_MOST_TO_PAY, text)))
-            text = re.sub(_MOST_TO_PAY, ";", text)
+            text, price = without_price(text)
         reading = read_wishes(text, option != "dislikes", model, known)
+        tastes = tuple(one for one in reading.preferences if not one.of_price)
+        if option != "want" and not tonight:  # a price is no taste
+            unread = [*reading.unread, *(one.words for one in reading.preferences if one.of_price)]
+            reading = reading._replace(preferences=list(tastes), unread=unread)
         notes += _unread_notes(reading, option, text, priced=price is not None)
-        stated = tuple(reading.preferences)
-        own = Preferences(stated, stated if tonight else (), tuple(reading.diets), price)
-        found += replace(own, tastes=(), tonight=stated) if option == "want" else own
+        wished = tuple(reading.preferences) if tonight or option == "want" else ()
+        found += Preferences(
+            () if option == "want" else tastes, wished, tuple(reading.diets), price
+        )
     return found, notes
 
 
 def _unread_notes(reading: Reading, option: str, given: str, priced: bool) -> list[Message]:
     unread = listed([f"'{words}'" for words in dict.fromkeys(reading.unread)], "or")
     remedy: tuple[str, Option | None] = "", None
-    if _PRICE.search(unread) and not priced:
+    if re.search(_PRICE, unread) and not priced:
         remedy = "For a price, give {option}.", Option("max_price", 7)
     if not (reading.preferences or reading.diets or priced):
         if not unread:
@@ -194,5 +196,5 @@ def _unread_notes(reading: Reading, option: str, given: str, priced: bool) -> li
         if not remedy[0]:
             remedy = "Try words as in {option}.", Option(option, _EXAMPLES[option])
         raise InputError(f"{unread} is no known style, flavour or beer.", *remedy)
-    cause = f"{unread} plays no part: it is no known style, flavour or beer."
+    cause = f"{unread} plays no part: it was not taken for a style, flavour or beer."
     return [Message(cause, *remedy)] if unread else []

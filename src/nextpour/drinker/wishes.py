@@ -12,6 +12,7 @@ import numpy as np
 
 from nextpour.arrays import Floats
 from nextpour.beer.diets import DIETS
+from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
 from nextpour.beer.styles import Style, guess_style, place, styles_in, vocabulary
 from nextpour.beer.traits import PLENTY, STRENGTH, TRAITS, abv_at, strength_level, traits_of
@@ -23,6 +24,7 @@ from nextpour.drinker.conditions import (
     Mention,
     OfStyle,
     Phrase,
+    Priced,
     Range,
     Resembles,
     StyleWord,
@@ -30,9 +32,11 @@ from nextpour.drinker.conditions import (
     with_ranges,
 )
 from nextpour.drinker.wish_grammar import Clause, clauses_of
-from nextpour.drinker.wish_words import CONTENT, Word, table, words_of
+from nextpour.drinker.wish_vocabulary import hints, table
+from nextpour.drinker.wish_words import CONTENT, Word, words_of
 from nextpour.errors import InputError
 from nextpour.flavour import lexicon as tasting
+from nextpour.text import listed
 
 if TYPE_CHECKING:
     from nextpour.models.model import Model
@@ -41,6 +45,8 @@ Phrases = str | Sequence[str] | None
 
 _LONGEST = 2000  # characters
 _BOUND = re.compile(r"([a-z]+)(?:([<>])=([\d.]+))?")
+_CHEAP = 0.25  # of a menu
+_COMPARED = 3.0  # how much "but weaker" counts beside the likeness
 _CLOSE = 0.5  # of the best fit in a catalogue's reviews
 # In steps of a trait:
 _VERY, _HIGHEST, _SLIGHTLY, _MARGIN, _STEP, _SLACK = 1.0, 3.5, 0.75, 0.5, 0.3, 1.5
@@ -58,9 +64,15 @@ class Preference:
     hedge: str = ""  # for a mild dislike: "not too", "light on" and the like
     required: bool = False  # a like that holds beside the others, and is no choice among them
     extreme: Range | None = None  # "the strongest": the further into it, the better
+    optional: bool = False  # a like that only decides among the drinks that fit the others
+
+    @property
+    def of_price(self) -> bool:
+        return isinstance(self.condition, Priced)
 
     def __str__(self) -> str:
         denial = self.hedge or ("not" if self.of_traits and self.words[-1] != "s" else "no")
+        denial = "nothing" if denial == "no" and self.words.startswith("like ") else denial
         return self.words if self.liked else f"{denial} {self.words}"
 
 
@@ -86,6 +98,8 @@ def read_wishes(
     if not text:
         return reading
     for clause in clauses_of(words_of(text, known, strict), liked, strict):
+        if not clause.liked:
+            clause.words = [_literal(word, clause.allergy) for word in clause.words]
         clause.words = [
             word for word in clause.words if not _took_diet(word, clause, reading, strict)
         ]
@@ -94,6 +108,16 @@ def read_wishes(
         else:
             reading.preferences.extend(builder.preferences(clause, reading.unread))
     return reading._replace(preferences=_moderated(reading.preferences))
+
+
+def _literal(word: Word, allergy: bool) -> Word:
+    """A hint that is denied: "no whisky" is of a flavour, and "no fish" of no dish."""
+    if word.role != "hint":
+        return word
+    plain, *more = words_of(word.shown, hinting=False)[:-1]
+    if not more and plain.text == word.text and plain.role in ("quality", "style", "note"):
+        return plain
+    return word._replace(role="unknown") if allergy or word.is_setting else word
 
 
 def _took_diet(word: Word, clause: Clause, reading: Reading, strict: bool) -> bool:
@@ -118,6 +142,8 @@ def _moderated(preferences: list[Preference]) -> list[Preference]:
     def raised(found: Range) -> Range:
         return replace(found, low=_TOO_MUCH) if found.trait in wanted and found.low > 0 else found
 
+    if not any(w.liked and not (w.optional or w.required) for w in preferences):
+        preferences = [replace(w, optional=w.of_price) for w in preferences]  # hints must lead
     return [
         replace(w, condition=with_ranges(w.condition, raised)) if w.hedge else w
         for w in preferences
@@ -132,19 +158,30 @@ class _Builder:
     strict: bool
 
     def preferences(self, clause: Clause, unread: list[str]) -> Iterator[Preference]:
+        if clause.words and clause.words[0].role in ("hint", "price") and not self.strict:
+            yield self._optional(clause)
+            return
+        clause.words = _with_reference(clause)
         words = [word for word in clause.words if word.role in CONTENT]
         roles = [word.role for word in clause.words]
-        if "than" in roles and "beer" not in roles:  # only a beer has figures to compare with
+        compares = "beer" in roles and any(
+            w.is_graded and w.degree in ("more", "less") for w in words
+        )
+        if "than" in roles and not compares:  # only a drink has figures to compare with
             after = clause.words[roles.index("than") :]
             unread.append(" ".join(word.shown for word in after))
             words = [word for word in words if word not in after]
+            clause.words, roles = clause.words[: -len(after)], roles[: -len(after)]
         allergen = self.strict and len(words) == 1 and words[0].text in table("allergens")
         style, naming = _style_named([] if allergen else words, joined="filler" in roles)
         parts = [self._of_style(style, naming)] if style else []
         used, idle = list(naming), list[Word]()
+        others = clause.words  # in "a lighter stout", the style is what is compared with
+        if style:
+            others = [*others, Word("", "", "beer", beer=Drink(style=style.name))]
         for word in words:
             if word not in naming:
-                part = self._condition(word, clause.words, narrowing=style is not None)
+                part = self._condition(word, others, narrowing=style is not None)
                 (used if part else idle).append(word)
                 parts += [part] if part else []
         unread += [" ".join(word.shown for word in idle)] if idle else []
@@ -152,9 +189,9 @@ class _Builder:
             return
         condition = parts[0] if len(parts) == 1 else AllOf(tuple(parts))
         extremes = [
-            ranges_in(self._quality(w.text))
+            ranges_in(_graded(self._quality(w.text), w.degree, []))
             for w in used
-            if w.degree == "most" and w.role == "quality"
+            if w.degree in ("most", "least") and w.role == "quality"
         ]
         yield Preference(
             words=_said(clause.words, used),
@@ -167,9 +204,26 @@ class _Builder:
             of_traits=not style
             and ("than" in roles or all(w.role in ("quality", "strength") for w in used)),
             hedge=clause.hedge,
-            required=clause.liked and all(word.role == "strength" for word in used),
+            required=clause.liked
+            and not style
+            and ("than" in roles or all(word.role == "strength" for word in used)),
             extreme=extremes[0][0] if extremes and extremes[0] and clause.liked else None,
         )
+
+    def _optional(self, clause: Clause) -> Preference:
+        """For a price, or a hint such as "curry"."""
+        word = clause.words[0]
+        if word.role == "price":
+            side = table("prices")[word.text]
+            dear = side.startswith("dear") == (clause.liked and word.degree != "least")
+            utmost = clause.liked and (side.endswith("est") or word.degree in ("most", "least"))
+            said = ("dear" if dear else "cheap") + "est" * utmost
+            return Preference(said, True, Priced(dear, 0 if utmost else _CHEAP), optional=True)
+        meaning = hints()[word.text]
+        clauses = clauses_of(words_of(meaning, hinting=False), True, False)
+        choices = tuple(one.condition for c in clauses for one in self.preferences(c, []))
+        gloss = listed(meaning.split(", "), "or")
+        return Preference(word.shown, clause.liked, AnyOf(choices), gloss, optional=clause.liked)
 
     def _of_style(self, style: Style, naming: list[Word]) -> Condition:
         """Under it in the tree, or else all that its words say: a hazy double IPA is a hazy IPA."""
@@ -195,9 +249,11 @@ class _Builder:
         if word.role == "strength":
             return Range(STRENGTH, *map(float, strength_level(np.array(word.abv))))
         stated = (narrowing or self.strict) and word.text in _STATED
-        if word.role == "quality" and not stated:
+        if word.degree == "least" and not word.is_graded:
+            return None
+        if word.role == "quality" and (not stated or word.degree == "least"):
             return _graded(self._quality(word.text), word.degree, others)
-        if word.role in ("unknown", "diet"):
+        if word.role in ("unknown", "diet", "price"):
             return Phrase(frozenset(word.text.split())) if self.strict else None
         if word.meaning and weight(word.meaning) <= ORIGIN:
             # A menu seldom says that a saison is French, so that cannot be asked of it.
@@ -210,10 +266,10 @@ class _Builder:
         if any(other.role == "than" for other in others):
             return Range(STRENGTH)  # any drink: the beer is only what another word compares with
         style, traits = _style_and_traits(word)
-        compared = [other for other in others if other.degree == "more" and other.role == "quality"]
-        for other in compared:
+        qualities = [other for other in others if other.role == "quality"]
+        for other in qualities:
             traits[[found.trait for found in ranges_in(self._quality(other.text))[:1]]] = np.nan
-        return Resembles(traits, style.family, _SLACK * bool(compared))
+        return Resembles(traits, style.family, _SLACK * bool(qualities))
 
     def _quality(self, text: str) -> Condition:
         return self._choices(table("qualities")[text])
@@ -247,6 +303,21 @@ class _Builder:
 
 # Qualities that are ingredients too. Any stout may taste of chocolate, but few have any.
 _STATED = ("chocolate", "caramel", "toffee", "banana", "salt", "pastry", "smoked", "spiced")
+
+
+def _with_reference(clause: Clause) -> list[Word]:
+    """With the style in "darker than a lager" or "like a stout but sour" as a typical beer."""
+    words = clause.words
+    marks = [word.role if word.role == "than" else word.shown for word in words]
+    if "than" in marks:
+        part = words[marks.index("than") :]
+    else:
+        part = words[: marks.index("but")] if clause.likened and "but" in marks else []
+    style, naming = _style_named([word for word in part if word.role in CONTENT], joined=False)
+    if style is None or any(word.beer for word in words):
+        return words
+    beer = Word("", " ".join(word.shown for word in naming), "beer", beer=Drink(style=style.name))
+    return [beer if w is naming[0] else w for w in words if w is naming[0] or w not in naming]
 
 
 def _style_named(words: list[Word], joined: bool) -> tuple[Style | None, list[Word]]:
@@ -290,11 +361,15 @@ def _graded(quality: Condition, degree: str, others: list[Word]) -> Condition:
     """A quality with "very" or "slightly", or more of it than a named beer has."""
     beer = next((other for other in others if other.beer), None)
     than = any(other.role == "than" for other in others)
-    if degree == "more" and beer and (ranges := ranges_in(quality)):
-        trait, sign = ranges[0].trait, 1 if np.isfinite(ranges[0].low) else -1
+    ranges = ranges_in(quality)
+    if degree in ("more", "less") and beer and ranges:
+        trait, sign = ranges[0].trait, 1 if np.isfinite(ranges[0].low) == (degree == "more") else -1
         own = _style_and_traits(beer)[1][trait]
-        furthest = np.inf if than else _SLACK
-        return Range(trait, *sorted((own + sign * _STEP, own + sign * furthest)))
+        furthest = np.inf if than or not beer.shown else _SLACK
+        return Range(trait, *sorted((own + sign * _STEP, own + sign * furthest)), weight=_COMPARED)
+    if degree in ("less", "least") and ranges:
+        trait, low, high = ranges[0].trait, ranges[0].low, ranges[0].high
+        return Range(trait, high=low) if np.isfinite(low) else Range(trait, low=high)
 
     def very(found: Range) -> Range:
         if found.low >= PLENTY:
@@ -325,9 +400,10 @@ def _said(words: list[Word], used: list[Word]) -> str:
         if word.role == "filler":
             joiner = word.shown
         elif word in used:
-            graded = (
-                word.degree and word.role == "quality" and not word.shown.endswith(("er", "st"))
-            )
+            inflected = word.degree in ("more", "most") and word.shown.casefold() != word.text
+            graded = word.role == "quality" and not inflected
+            if word.degree in ("more", "less") and any(w.beer for w in words[: words.index(word)]):
+                joiner = "but"
             like = "than" if any(other.role == "than" for other in words) else "like"
             before = like if word.beer else word.degree * bool(graded)
             said += [joiner * bool(said), before, word.shown]
@@ -338,11 +414,15 @@ def _said(words: list[Word], used: list[Word]) -> str:
 def _gloss(used: list[Word], condition: Condition) -> str:
     """The facts of a named beer, or the strength that a word such as "light" stands for."""
     if beer := next((word.beer for word in used if word.beer), None):
-        return ", ".join(filter(None, (beer.style, "" if beer.abv is None else f"{beer.abv:g}%")))
+        facts = (beer.style, "" if beer.abv is None else f"{beer.abv:g}%")
+        return ", ".join(filter(None, facts)) if beer.name else ""
     ranges = [found for found in ranges_in(condition, musts=True) if found.trait == STRENGTH]
-    if not ranges or any(word.role == "strength" for word in used):
+    if not ranges or any(word.role == "strength" and not word.text for word in used):
         return ""
     low, high = max(found.low for found in ranges), min(found.high for found in ranges)
+    low, high = (-np.inf if abv_at(low) <= 0 else low), (np.inf if abv_at(high) >= 70 else high)
+    if low > high:
+        return ""
     if np.isfinite(low) and np.isfinite(high):
         return f"{abv_at(low):g} to {abv_at(high):g}%"
     return f"{abv_at(low):g}% or more" if np.isfinite(low) else f"up to {abv_at(high):g}%"

@@ -214,10 +214,11 @@ def wishes(said: Preferences, fit: Fit, row: int, move: float = 0) -> Iterator[R
         asked = [
             preference
             for preference in said.tonight
-            if preference.liked and preference not in found
+            if preference.liked and not preference.optional and preference not in found
         ]
         missed = listed(
-            [f"“{w}”" for w in asked if w.required or all(f.required for f in found)], "or"
+            [f"“{w}”" for w in asked if w.required or all(f.required or f.optional for f in found)],
+            "or",
         )
         yield Reason(f"Does not fit {missed}", -NOTICEABLE, ReasonKind.STATED)
 

@@ -1,5 +1,7 @@
 """What is said of an answer as a whole."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nextpour.arrays import Ints
@@ -63,11 +65,14 @@ def said_back(stated: tuple[Preference, ...], diets: tuple[str, ...]) -> str:
     def glossed(preference: Preference) -> str:
         return f"{preference} ({preference.gloss})" if preference.gloss else str(preference)
 
-    choices = listed([glossed(w) for w in stated if w.liked and not w.required], "or")
-    musts = [
-        str(preference) for preference in stated if preference.required or not preference.liked
+    choices = listed(
+        [glossed(w) for w in stated if w.liked and not (w.required or w.optional)], "or"
+    )
+    musts = [glossed(w) for w in stated if w.required or not w.liked]
+    leanings = [
+        str(w) if w.of_price else f"if possible, {glossed(w)}" for w in stated if w.optional
     ]
-    return "; ".join(filter(None, (choices, *musts, *diets)))
+    return "; ".join(filter(None, (choices, *musts, *leanings, *diets)))
 
 
 def understood(preferences: Preferences) -> list[Message]:
@@ -81,7 +86,7 @@ def understood(preferences: Preferences) -> list[Message]:
 
 def unmet(stated: tuple[Preference, ...], features: DrinkFeatures, allowed: Ints) -> list[str]:
     """The likes that no drink fits, in quotation marks."""
-    likes = (preference for preference in stated if preference.liked)
+    likes = (preference for preference in stated if preference.liked and not preference.optional)
     return [f"“{w}”" for w in likes if not (w.condition.miss(features)[allowed] <= 0).any()]
 
 
@@ -92,6 +97,15 @@ def of_wishes(
     if not preferences.tonight:
         return understood(preferences)
     notes, fit = understood(preferences), preferences.fit(features)
+    priced = [w for w in preferences.tonight if w.of_price]
+    if priced and all(drink.price is None for drink in features.drinks):
+        rest = replace(
+            preferences, tonight=tuple(w for w in preferences.tonight if w not in priced)
+        )
+        notes = [
+            *understood(rest),
+            Message(f"No prices are stated, so “{priced[0]}” plays no part."),
+        ]
     fitting = int((fit.shortfall[allowed] == 0).sum())
     absent = unmet(preferences.tonight, features, allowed)
     if not fitting:
