@@ -114,3 +114,15 @@ def test_a_cache_keeps_to_its_size_and_its_versions():
     assert cache.get("b", 1, lambda: "too large") == "too large"
     cache.get("c", 1, lambda: "big")
     assert cache.get("a", 2, lambda: "new") == "new"
+
+
+def test_a_closed_site_takes_no_change(tmp_path):
+    with nextpour.Site(None, tmp_path / "site.db") as site:
+        site.add_beers({"beer": "1", "name": "Coal", "style": "Stout"})
+    rating = {"user": "ann", "beer": "1", "rating": 4}
+    for change in (lambda: site.add_ratings(rating), lambda: site.remove_beer("1"), site.retrain):
+        with pytest.raises(OutputError, match="is closed"):
+            change()
+    site.close()
+    with nextpour.Site(None, tmp_path / "site.db") as again:
+        assert again.beer("1")["name"] == "Coal"

@@ -35,7 +35,7 @@ class Database:
     def __init__(self, path: StrPath, migrations: Sequence[str] = MIGRATIONS) -> None:
         self.path = Path(path).absolute()
         self._idle: list[sqlite3.Connection] = []
-        self._writer = threading.Lock()
+        self._writer, self._closed = threading.Lock(), False
         self._written_at: float | None = 0.0  # None from a failure until the next check
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -86,13 +86,19 @@ class Database:
         with self._as_writer(), closing(self._connect(_READER_SECONDS)) as connection:
             return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
+    def require_open(self) -> None:
+        if self._closed:
+            raise OutputError(f"{self.path} is closed, so nothing was stored.", "Open a new Site.")
+
     def close(self) -> None:
+        self._closed = True
         while self._idle:
             self._idle.pop().close()
 
     @contextmanager
     def _as_writer(self) -> Iterator[sqlite3.Connection]:
         with self._writer:
+            self.require_open()
             try:
                 with self._connection() as connection:
                     yield connection

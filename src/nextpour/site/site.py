@@ -93,7 +93,7 @@ class Site:
         return f"<Site of {self.model or 'no model'}, in {self.database.path}>"
 
     def close(self) -> None:
-        """Finish clearing any deletion from the disk, and close the database."""
+        """Finish clearing any deletion from the disk, and close the database to changes."""
         self.eraser.close()
         self.database.close()
 
@@ -178,7 +178,7 @@ class Site:
         budget: float | None = None,
         max_units: float | None = None,
         unit: str = "uk",
-        pour: float | None = None,
+        pour: float | str | None = None,
         likes: Phrases = None,
         dislikes: Phrases = None,
         public: bool = False,
@@ -499,6 +499,7 @@ class Site:
         answers meanwhile, and a change that is made meanwhile stands.
         """
         with self._swapping:
+            self.database.require_open()
             served = self._served
             if self._file:
                 self._file.require_unchanged()
