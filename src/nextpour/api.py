@@ -186,7 +186,7 @@ def plan(
     budget: float | None = None,
     max_units: float | None = None,
     unit: str = "uk",
-    pour: float | None = None,
+    pour: float | str | None = None,
     likes: Phrases = None,
     dislikes: Phrases = None,
     new_only: bool = False,

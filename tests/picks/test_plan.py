@@ -143,3 +143,22 @@ def test_the_command_shows_a_running_total_and_stand_ins(cli, examples):
     assert f"So far ${last['total_cost']:g} and {last['total_units']:.1f} UK units" in done.stdout
     assert f"If it has run out: {last['stand_in']}" in done.stdout
     assert "473 ml is assumed" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("pour", "ml"),
+    [("half", 236), ("Half a pint", 236), ("2/3", 315), ("15 cl", 150), ("200", 200)],
+)
+def test_a_pour_and_money_are_taken_as_people_type_them(cli, examples, pour, ml):
+    limits = "--pour", pour, "--max-price", "$7", "--budget", "20,50 €"
+    done = cli("plan", examples / "taplist.txt", "--drinks", 3, *limits, "--json")
+    picks = json.loads(done.stdout)["picks"]
+    assert [(pick["pour_ml"], pick["price"] <= 7) for pick in picks] == [(ml, True)] * 3
+
+
+@pytest.mark.parametrize(
+    "limit", [("--pour", "lots"), ("--max-price", "-7"), ("--budget", "5 or 6")]
+)
+def test_a_pour_or_a_sum_that_is_none_is_refused(cli, examples, limit):
+    done = cli("plan", examples / "taplist.txt", *limit)
+    assert f"'{limit[1]}' is no" in done.stderr

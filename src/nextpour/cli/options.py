@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 import shlex
 import sys
 from collections.abc import Mapping
@@ -7,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from nextpour import errors
 from nextpour.errors import InputError
@@ -24,6 +25,15 @@ class DateOrder(StrEnum):
 class Moods(StrEnum):
     USUAL = "usual"
     ADVENTUROUS = "adventurous"
+
+
+def money(text: str) -> float:
+    """A sum as people type it: 7, $7, 6,50 € or 80 kr."""
+    sign = r"\s*(?:[$£€¥]|[^\W\d]{2,7}\.?)?\s*"
+    found = re.fullmatch(rf"{sign}(\d+(?:\.\d*|,\d\d?)?|\.\d+){sign}", text)
+    if not found:
+        raise BadParameter(f"{text!r} is no sum of money. Give one as in 7 or 6.50.")
+    return float(found[1].replace(",", "."))
 
 
 def _text(metavar: str, purpose: str, *names: str) -> Any:
@@ -60,7 +70,9 @@ Varied = Annotated[bool, Option("--varied", help="Keep near-twins out of the top
 Want = Annotated[str | None, _text("WORDS", "For tonight only, as in 'dark, not too strong'.")]
 Diet = Annotated[list[str] | None, _text("DIETS", "Of vegan, gluten-free and lactose-free.")]
 Avoid = Annotated[list[str] | None, _text("WORDS", "Leave out whatever has these, as in 'nuts'.")]
-MaxPrice = Annotated[float | None, Option(min=0, metavar="X", help="Nothing dearer than this.")]
+MaxPrice = Annotated[
+    float | None, Option(parser=money, metavar="X", help="Nothing dearer than this.")
+]
 Mood = Annotated[Moods | None, Option(help="Lean to what you order, or to promising unknowns.")]
 Menus = Annotated[
     list[str],

@@ -31,7 +31,7 @@ def command(
     user: options.User = None,
     drinks: Annotated[int, Option(min=1, metavar="N", help="How many to drink.")] = 4,
     budget: Annotated[
-        float | None, Option(min=0, metavar="X", help="The most to spend in all.")
+        float | None, Option(parser=options.money, metavar="X", help="The most to spend in all.")
     ] = None,
     max_units: Annotated[
         float | None, Option(min=0, metavar="X", help="The most alcohol in all.")
@@ -40,7 +40,7 @@ def command(
         Unit, Option(case_sensitive=False, help="Whose unit of alcohol, or standard drink.")
     ] = Unit.UK,
     pour: Annotated[
-        float | None, Option(metavar="ML", help="The size of each drink, in place of the menu's.")
+        str | None, Option(metavar="SIZE", help="Of each drink: millilitres, or as in half or 5oz.")
     ] = None,
     at: options.At = None,
     likes: options.Likes = None,

@@ -1,5 +1,6 @@
 """A flight or an afternoon: the best few drinks within a budget of money and of alcohol."""
 
+import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ import polars as pl
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.traits import TRAITS, strength_level
+from nextpour.beer.words import fold
 from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.terms import NO_STYLE, lineages
@@ -20,6 +22,7 @@ from nextpour.picks.order import appeal, misread, shortfall
 from nextpour.picks.predict import predict
 from nextpour.picks.ranking import day_of, for_tonight, picks_at
 from nextpour.picks.results import Picks, money, title_of
+from nextpour.reading.menus.figures import pour_size
 from nextpour.reading.menus.menu import Menu
 from nextpour.text import counted, listed
 
@@ -31,6 +34,15 @@ UNITS = {
     "au": (12.7, "Australian standard drinks"),
 }
 _PINTS = {"$": 473.0, "£": 568.0}
+_OF_A_PINT = {
+    "pint": 1,
+    "half": 1 / 2,
+    "1 2": 1 / 2,
+    "third": 1 / 3,
+    "1 3": 1 / 3,
+    "two third": 2 / 3,
+    "2 3": 2 / 3,
+}
 _HALF_LITRE = 500.0
 _SHORTFALL, _MISREAD = 2.0, 20.0  # stars, for a step away from the wishes, and for a misread line
 _TWICE = 1.0  # stars, against a stand-in for two drinks
@@ -48,7 +60,7 @@ class Limits:
     budget: float | None = None
     max_units: float | None = None
     unit: str = "uk"
-    pour: float | None = None  # ml
+    pour: float | str | None = None  # ml, or a size such as "half" or "5 oz"
 
     def __post_init__(self) -> None:
         if not (isinstance(self.drinks, int | np.integer) and 1 <= self.drinks <= MOST_DRINKS):
@@ -56,13 +68,32 @@ class Limits:
             raise InputError(cause, "Try {option}.", Option("drinks", USUAL_DRINKS))
         check_amount(self.budget, "budget", Option("budget", 30))
         check_amount(self.max_units, "number of units", Option("max_units", 6))
-        check_amount(self.pour, "pour", Option("pour", 150))
-        if self.pour is not None and not 10 <= self.pour <= 2000:
-            cause = f"A pour is in millilitres, from 10 to 2,000, not {self.pour:g}."
+        size = self.pour_ml(None)
+        check_amount(size, "pour", Option("pour", 150))
+        if size is not None and not 10 <= size <= 2000:
+            cause = f"A pour is in millilitres, from 10 to 2,000, not {size:g}."
             raise InputError(cause, "Try {option}.", Option("pour", 150))
         if self.unit not in UNITS:
             cause = f"'{self.unit}' is no unit of alcohol: those are {listed([*UNITS])}."
             raise InputError(cause, "Try {option}.", Option("unit", "us"))
+
+    def pour_ml(self, currency: str | None) -> float | None:
+        """A pint is American on a menu in dollars, and otherwise British."""
+        if not isinstance(self.pour, str):
+            return self.pour
+        words = [word for word in fold(self.pour).split() if word not in ("a", "of")]
+        name = " ".join(words).removesuffix(" pint").removesuffix("s")
+        if name in _OF_A_PINT:
+            return round(_OF_A_PINT[name] * _PINTS.get(currency or "", _PINTS["£"]))
+        if re.fullmatch(r"\s*\d+(\.\d+)?\s*", self.pour):
+            return float(self.pour)
+        size = pour_size(self.pour)
+        if size is None or (size.text == "named" and len(words) > 1):
+            cause = f"'{self.pour}' is no pour."
+            raise InputError(
+                cause, "Give millilitres, or a size as in {option}.", Option("pour", "half")
+            )
+        return size.value
 
 
 class Stop(NamedTuple):
@@ -157,8 +188,8 @@ def _pours(features: DrinkFeatures, limits: Limits) -> _Pours:
     currency = next((drink.currency for drink in features.drinks if drink.currency), None)
     # A guess at the pour errs on the large side, so that a limit on alcohol holds.
     size = np.nan_to_num(stated, nan=_PINTS.get(currency or "", _HALF_LITRE))
-    if limits.pour:
-        size = np.full(len(features), float(limits.pour))
+    if pour := limits.pour_ml(currency):
+        size = np.full(len(features), float(pour))
         price = np.where(np.isnan(stated), price, (price * size / stated).round(2))
     return _Pours(size, price, size * features.strength / 100 / UNITS[limits.unit][0], currency)
 
