@@ -194,3 +194,14 @@ def test_with_nothing_known_the_picks_say_so(menu, invent, caplog):
     assert "not personal" not in caplog.text
     assert nextpour.pick(menu).height == 3
     assert "not personal" in caplog.text
+
+
+def test_an_unknown_drink_is_near_the_average_of_one_who_dislikes_acclaimed_styles():
+    history = [
+        {"name": f"{style} {letter}", "style": style, "rating": rating}
+        for style, rating in {"Hefeweizen": 5, "Witbier": 4.5, "Gueuze": 1, "Faro": 1.5}.items()
+        for letter in "ABCDEF"
+    ]
+    [pick] = nextpour.pick([{"name": "Zzyzx", "abv": 5.5}], history).rows(named=True)
+    assert pick["predicted"] == pytest.approx(3, abs=0.35)
+    assert pick["high"] - pick["low"] > 2

@@ -164,3 +164,11 @@ def test_adventure_puts_a_favourite_last(bar):
     drinker = nextpour.learn([{"name": "Deep Cellar", "style": "Imperial Stout", "rating": 5}])
     assert ranked(bar, drinker).rows[0].had
     assert ranked(bar, drinker, mood="adventurous").rows[-1].had
+
+
+def test_strength_is_remarked_on_only_as_far_as_the_history_shows():
+    history = [{"name": f"Batch {n}", "abv": 4.8 + n % 5 / 10, "rating": 4} for n in range(22)]
+    menu = nextpour.read_menu([{"name": f"No {x}", "style": "Stout", "abv": x} for x in (6, 9)])
+    rows = ranked(menu, nextpour.learn(history)).rows
+    remarks = {row.abv: [text for text in row.reasons if "Stronger" in text] for row in rows}
+    assert remarks == {6: [], 9: ["Stronger than 95% of what you drink"]}

@@ -13,6 +13,7 @@ class TasteConfig:
 
     typical_score: float = 3.7  # an ordinary crowd score
     unknown_style_score: float = 3.5  # and that of a drink of no known style
+    unknown_drink_gap: float = 0.3  # the most that such a drink is put under a drinker's average
     typical_rating: float = 3.62  # what people give a beer with an ordinary score
     slope: float = 0.8  # stars of rating for a star of crowd score
     prior_slope: float = 0.45  # and further stars, for the part that style and strength explain

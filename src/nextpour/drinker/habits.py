@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _RECENT, _FEWEST = 500, 10  # check-ins
 _USUAL_SHARES = 0.1, 0.8  # of their drinks, those between these are of their usual strength
 _STRENGTHS = np.log(np.geomspace(2, 16, 40))
+_NOTABLY_STRONGER = 1.25  # times their median
 _BANDWIDTH = 0.1  # in log ABV
 
 
@@ -56,10 +57,16 @@ class Habits:
         return bool(len(self.strengths) or len(self.styles))
 
     def share_weaker(self, abv: Floats) -> Floats:
-        """The share of what they drink that is weaker than each of these; 0 if that is unknown."""
+        """The share of what they drink that is weaker than each of these.
+
+        It is 0 if that is unknown, or if the drink is too near their median for it to matter.
+        """
+        count = len(self.strengths)
+        if not count:
+            return np.zeros(len(abv))
         weaker = self.strengths.searchsorted(np.fmax(abv, 0) - 0.05)
-        share: Floats = weaker / max(len(self.strengths), 1)
-        return share
+        share = np.minimum(weaker / count, count / (count + 1))  # 22 drinks cannot show 99%
+        return np.where(abv >= self.strengths[count // 2] * _NOTABLY_STRONGER, share, 0)
 
     @property
     def usual_range(self) -> tuple[float, float]:

@@ -25,6 +25,8 @@ from nextpour.drinker.prior import (
 )
 from nextpour.drinker.ratings import as_rated_today, recency_of
 from nextpour.drinker.regression import Posterior, Regression, Solution
+from nextpour.drinker.terms import NO_STYLE
+from nextpour.models.data import UNKNOWN
 
 _TINY = 1e-6  # a variance that leaves a term out
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
@@ -61,6 +63,7 @@ class Forecast:
     parts: Floats  # from this history, a column for each term
     expectation: Expectation
     scored: Flags  # whether the crowd score is stated
+    shift: Floats  # the part of `general` that holds a drink of no known style near the average
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +102,23 @@ class TastePosterior:
         unlearned = self.prior_slope - self.ratings.dense_mean[PRIOR_SCORE_COLUMN]
         general = self.slope * score + parts[:, PRIOR_SCORE_COLUMN] + unlearned * before.prior_score
         parts[:, [SCORE_COLUMN, PRIOR_SCORE_COLUMN]] = 0
-        mean = _within_scale(self.level + general + parts.sum(axis=1))
-        return Forecast(mean, general, parts, before, scored)
+        shift = np.zeros(len(features))
+        if (unknown := (features.style == NO_STYLE) & (features.beer == UNKNOWN) & ~scored).any():
+            shift = unknown * self._towards_usual(general, parts, before)
+        mean = _within_scale(self.level + general + shift + parts.sum(axis=1))
+        return Forecast(mean, general + shift, parts, before, scored, shift)
+
+    def _towards_usual(self, general: Floats, parts: Floats, before: Expectation) -> Floats:
+        """What brings a drink of no known style near the drinker's average.
+
+        It may be of any style. The terms alone take it for one that they have never had and that
+        is little thought of, which would suit whoever dislikes acclaimed styles.
+        """
+        population = self.population
+        known = self.general_slope * (before.expected - population.prior.blank_score)
+        blank = self.level + general - known + parts @ (1 - population.topics.sum(axis=1))
+        shift: Floats = blank.clip(self.usual - CONFIG.unknown_drink_gap, self.usual) - blank
+        return shift * (1 - population.membership)
 
     @serial_blas
     def variance(self, forecast: Forecast) -> Floats:
@@ -116,7 +134,7 @@ class TastePosterior:
     def margins(self, forecast: Forecast) -> Floats:
         """Two rows to add to the mean, for bounds that hold 80% of the ratings."""
         unscored = self.scale * self.population.score_variance(forecast.scored)
-        spread = np.sqrt(self.variance(forecast) + self.noise + unscored)
+        spread = np.sqrt(self.variance(forecast) + self.noise + unscored + forecast.shift**2)
         spread *= np.exp(-CONFIG.interval_widening * (forecast.mean - self.usual).clip(-1, 1))
         return np.outer(self.population.prior.bounds, spread)
 

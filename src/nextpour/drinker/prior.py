@@ -15,9 +15,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from nextpour.arrays import Flags, Floats
+from nextpour.beer.drink import Drink
 from nextpour.beer.styles import vocabulary
 from nextpour.drinker.config import CONFIG
-from nextpour.drinker.features import FLAVOUR_AXES, DrinkFeatures, ModelFeatures, style_features
+from nextpour.drinker.features import (
+    FLAVOUR_AXES,
+    DrinkFeatures,
+    ModelFeatures,
+    describe_drinks,
+    style_features,
+)
 from nextpour.drinker.ratings import RatedBeers
 from nextpour.drinker.regression import Design
 from nextpour.drinker.stars import to_stars
@@ -79,6 +86,11 @@ class Prior:
     @cached_property
     def style_scores(self) -> Floats:
         return self.score(style_features())
+
+    @cached_property
+    def blank_score(self) -> float:
+        """That of a drink of which nothing is known."""
+        return float(self.score(describe_drinks([Drink()]))[0])
 
     @cached_property
     def median_score(self) -> float:
