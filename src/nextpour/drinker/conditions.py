@@ -145,8 +145,9 @@ class Priced:
         if np.isnan(prices).all():
             return np.full(len(features), _MISSED)
         costs = np.log(prices.clip(_PENNY)) * (-_A_PRICE_RATIO if self.dear else _A_PRICE_RATIO)
-        beyond = costs - np.nanquantile(costs, self.share, method="lower")
-        return np.where(np.isnan(beyond), np.nanmax(beyond) + _MISSED, beyond)
+        beyond: Floats = costs - np.nanquantile(costs, self.share, method="lower")
+        beyond[np.isnan(beyond)] = np.nanmax(beyond) + _MISSED
+        return beyond
 
 
 @dataclass(frozen=True)

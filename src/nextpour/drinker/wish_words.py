@@ -188,13 +188,15 @@ def _possible_names(words: list[Word], cued: bool) -> Iterator[list[Word]]:
 
 
 def _named(name: str, known: Sequence[Matcher], cued: bool) -> Drink | None:
-    found = [m[row] for m in known if (row := m.find(Drink(name=name))) != NO_MATCH]
-    if not found and (style := table("brands").get(fold(name))):
-        return Drink(name=name, style=style)
-    if cued and not found:  # "like Pliny"
-        beers = (matcher[row] for matcher in known for row in matcher.search(name, 5))
-        found = [b for b in beers if name_key(b.name).startswith(f"{name_key(name)} ")]
-    return next((b for b in found if place(b.style) or guess_style(b.name, b.abv)), None)
+    def candidates() -> Iterator[Drink]:
+        yield from (m[row] for m in known if (row := m.find(Drink(name=name))) != NO_MATCH)
+        if style := table("brands").get(fold(name)):
+            yield Drink(name=name, style=style)
+        if cued:  # "like Heady"
+            beers = (matcher[row] for matcher in known for row in matcher.search(name, 5))
+            yield from (b for b in beers if name_key(b.name).startswith(f"{name_key(name)} "))
+
+    return next((b for b in candidates() if place(b.style) or guess_style(b.name, b.abv)), None)
 
 
 def _mended(word: Word, hinting: bool) -> Word:

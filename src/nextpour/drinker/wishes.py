@@ -366,7 +366,8 @@ def _graded(quality: Condition, degree: str, others: list[Word]) -> Condition:
         trait, sign = ranges[0].trait, 1 if np.isfinite(ranges[0].low) == (degree == "more") else -1
         own = _style_and_traits(beer)[1][trait]
         furthest = np.inf if than or not beer.shown else _SLACK
-        return Range(trait, *sorted((own + sign * _STEP, own + sign * furthest)), weight=_COMPARED)
+        low, high = sorted((own + sign * _STEP, own + sign * furthest))
+        return Range(trait, low, high, _COMPARED)
     if degree in ("less", "least") and ranges:
         trait, low, high = ranges[0].trait, ranges[0].low, ranges[0].high
         return Range(trait, high=low) if np.isfinite(low) else Range(trait, low=high)
