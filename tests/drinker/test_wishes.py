@@ -253,3 +253,14 @@ def test_any_words_give_an_answer_or_a_clear_error(taps, words):
             assert nextpour.pick(taps, **{option: words}).height <= 3
         except nextpour.InputError as error:
             assert error.message.remedy
+
+
+def test_cheapness_counts_in_a_plan_and_for_one_of_a_table():
+    menu = DATA / "taproom_menu.csv"
+    plain, cheap = (nextpour.plan(menu, want=words)["cost"].sum() for words in (None, "cheap"))
+    assert cheap < plain
+    plain, cheap = (
+        nextpour.share(menu, people={"Ann": words, "Bo": "IPA"})["price"][0]
+        for words in ("IPA", "the cheapest IPA")
+    )
+    assert cheap < plain

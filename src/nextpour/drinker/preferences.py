@@ -42,6 +42,7 @@ class Fit:
     merit: Floats  # among drinks that fit: for each further like, and towards "the strongest"
     disliked: Flags
     clarity: Floats  # from 0 for a drink that only just fits, to 1
+    astray: Floats  # from the optional likes, such as "cheap"; 0 if it meets them
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +89,7 @@ class Preferences:
         misses = np.array([preference.condition.miss(features) for preference in self.stated])
         applies = misses <= 0
         applies &= ~(self._exceptions @ applies)
-        shortfall, merit = np.zeros((2, len(features)))
+        shortfall, merit, astray = np.zeros((3, len(features)))
         choices, margins = [], [np.full(len(features), _CLEARLY)]
         for preference, miss, applied in zip(self.stated, misses, applies, strict=True):
             if preference not in self.tonight:
@@ -99,7 +100,7 @@ class Preferences:
             elif preference.required:
                 shortfall += ~applied * (_DISLIKED + miss)
             elif preference.optional:
-                merit -= miss.clip(0)
+                astray += miss.clip(0)
             else:
                 choices.append(miss)
                 merit += applied - (preference.extreme.miss(features) if preference.extreme else 0)
@@ -110,7 +111,7 @@ class Preferences:
         disliked: Flags = ~self._liked @ applies
         applies[self._liked] &= ~disliked
         clarity = np.min(margins, axis=0).clip(0) / _CLEARLY
-        return Fit(applies, np.ceil(shortfall / _GRAIN) * _GRAIN, merit, disliked, clarity)
+        return Fit(applies, np.ceil(shortfall / _GRAIN) * _GRAIN, merit, disliked, clarity, astray)
 
     def style_distance(self, features: DrinkFeatures) -> Floats:
         """In traits, from the nearest style that is asked for tonight; 0 if none is."""

@@ -90,22 +90,23 @@ def unmet(stated: tuple[Preference, ...], features: DrinkFeatures, allowed: Ints
     return [f"“{w}”" for w in likes if not (w.condition.miss(features)[allowed] <= 0).any()]
 
 
+def priced_only(said: Preferences, features: DrinkFeatures) -> tuple[Preferences, list[Message]]:
+    """Without "cheap" and the like if the menu has no prices, and the note that says so."""
+    idle = [preference for preference in said.tonight if preference.of_price]
+    if not idle or any(drink.price is not None for drink in features.drinks):
+        return said, []
+    rest = replace(said, tonight=tuple(w for w in said.tonight if w not in idle))
+    return rest, [Message(f"No prices are stated, so “{idle[0]}” plays no part.")]
+
+
 def of_wishes(
     preferences: Preferences, features: DrinkFeatures, allowed: Ints, shown: int
 ) -> list[Message]:
     """What was understood, and whether the drinks that are `allowed` have it."""
     if not preferences.tonight:
         return understood(preferences)
-    notes, fit = understood(preferences), preferences.fit(features)
-    priced = [w for w in preferences.tonight if w.of_price]
-    if priced and all(drink.price is None for drink in features.drinks):
-        rest = replace(
-            preferences, tonight=tuple(w for w in preferences.tonight if w not in priced)
-        )
-        notes = [
-            *understood(rest),
-            Message(f"No prices are stated, so “{priced[0]}” plays no part."),
-        ]
+    active, idle = priced_only(preferences, features)
+    notes, fit = [*understood(active), *idle], preferences.fit(features)
     fitting = int((fit.shortfall[allowed] == 0).sum())
     absent = unmet(preferences.tonight, features, allowed)
     if not fitting:

@@ -9,6 +9,7 @@ from nextpour.picks.predict import Prediction
 
 _MISREAD = 0.5  # a confidence
 _UPSIDE = 0.5  # of the way up the interval; the whole way favours the scatter of poor drinks
+_OPTIONAL, _MOST_OPTIONAL = 0.4, 1.5  # of a shortfall; the most is less than any unmet wish has
 # In stars:
 _TASTE = 1.0  # so that a lover of lager is not given the imperial stout that most people prefer
 _FAMILIAR, _UNFAMILIAR, _HAD = 1.5, 0.75, 2.0
@@ -36,11 +37,20 @@ def shortfall(prediction: Prediction) -> Floats:
     return prediction.fit.shortfall if prediction.fit else np.zeros(len(prediction.stars))
 
 
+def forgone(prediction: Prediction) -> Floats:
+    """The shortfall, with a little more for optional likes, to be traded against stars."""
+    astray = prediction.fit.astray if prediction.fit else 0
+    steps: Floats = shortfall(prediction) + np.minimum(_OPTIONAL * astray, _MOST_OPTIONAL)
+    return steps
+
+
 def wished(fit: Fit | None) -> Floats | float:
     """To add to an appeal, so that no rating outweighs a better fit to the wishes."""
     if fit is None:
         return 0
-    lead: Floats = _CLEAR * fit.clarity + _MERIT * fit.merit - _SHORTFALL * fit.shortfall
+    lead: Floats = (
+        _CLEAR * fit.clarity + _MERIT * (fit.merit - fit.astray) - _SHORTFALL * fit.shortfall
+    )
     return lead
 
 

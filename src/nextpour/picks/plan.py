@@ -18,7 +18,7 @@ from nextpour.errors import InputError, Message, Option
 from nextpour.picks import notes
 from nextpour.picks.filters import NO_FILTERS, Filters, check_amount, distinct
 from nextpour.picks.knapsack import Knapsack
-from nextpour.picks.order import appeal, misread, shortfall
+from nextpour.picks.order import appeal, forgone, misread
 from nextpour.picks.predict import predict
 from nextpour.picks.ranking import day_of, for_tonight, picks_at
 from nextpour.picks.results import Picks, money, title_of
@@ -156,7 +156,7 @@ def plan(
     rows = np.fromiter(
         distinct(features, priced[np.argsort(pours.cost[priced], kind="stable")]), np.intp
     )
-    value = appeal(prediction, filters.mood)[rows] - _SHORTFALL * shortfall(prediction)[rows]
+    value = appeal(prediction, filters.mood)[rows] - _SHORTFALL * forgone(prediction)[rows]
     problem = _problem(features, rows, value - _MISREAD * misread(features, rows), pours, limits)
     chosen, proven = problem.solve(limits.drinks)
     if chosen is None:

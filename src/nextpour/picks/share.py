@@ -18,7 +18,7 @@ from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message
 from nextpour.picks import explain, notes
 from nextpour.picks.filters import NO_FILTERS, USUAL_TOP, Filters, check_top
-from nextpour.picks.order import appeal, in_order, shortfall, wished
+from nextpour.picks.order import appeal, forgone, in_order, shortfall, wished
 from nextpour.picks.predict import Prediction, predict
 from nextpour.picks.ranking import day_of, picks_at
 from nextpour.picks.results import Pick, Picks
@@ -200,7 +200,7 @@ def _compromise(prediction: Prediction) -> Floats:
     """What a person gives up, so that a lager drinker gets a dry stout before an imperial one."""
     short = shortfall(prediction)
     apart = prediction.drinker.preferences.style_distance(prediction.features)
-    stars: Floats = _SHORTFALL * short + _DISTANCE * apart * (short > 0)
+    stars: Floats = _SHORTFALL * forgone(prediction) + _DISTANCE * apart * (short > 0)
     return stars
 
 
@@ -232,8 +232,9 @@ def _rescaled(pick: Pick, old: Scale, new: Scale) -> Pick:
 
 
 def _of_person(name: str, prediction: Prediction, allowed: Ints, mood: str | None) -> list[Message]:
-    drinker, found = prediction.drinker, []
-    if (said := drinker.preferences).stated or said.diets:
+    drinker = prediction.drinker
+    said, found = notes.priced_only(drinker.preferences, prediction.features)
+    if said.stated or said.diets:
         found.append(Message(f"{notes.said_back(said.stated, said.diets)}."))
     if absent := notes.unmet(said.stated, prediction.features, allowed):
         found.append(Message(f"Nothing here fits {listed(absent, 'or')}."))
