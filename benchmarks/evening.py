@@ -38,7 +38,7 @@ def phrases() -> dict[str, dict[str, set[int]]]:
             found.append((phrase, every - numbers if rows.startswith("not") else numbers))
     random.Random(0).shuffle(found)
     third = len(found) // 3
-    return {"Used in development": dict(found[third:]), "Kept aside": dict(found[:third])}
+    return {"Plain": dict(found[third:]), "Plain, kept aside": dict(found[:third])}
 
 
 def misses(wishes: dict[str, set[int]], drinker: nextpour.Drinker) -> Iterator[tuple[str, str]]:
@@ -71,7 +71,13 @@ def strangers_wishes(drinker: nextpour.Drinker, name: str = "stranger_phrases") 
 
 def wishes(share: float) -> None:
     drinkers = nextpour.learn(), nextpour.learn(EXAMPLES / "checkins.csv")
-    later = [strangers_wishes(drinker) for drinker in drinkers]
+    later = {
+        label: [strangers_wishes(drinker, name) for drinker in drinkers]
+        for label, name in {
+            "A stranger's": "stranger_phrases",
+            "Free speech": "free_phrases",
+        }.items()
+    }
     print_table(
         ["Phrases", "Number", "A fitting drink first, no ratings", "With the example's ratings"],
         [
@@ -79,7 +85,7 @@ def wishes(share: float) -> None:
                 (name, len(part), *(len(part) - len(list(misses(part, one))) for one in drinkers))
                 for name, part in phrases().items()
             ),
-            ("A stranger's, since used in development", len(later[0]), *map(sum, later)),
+            *((label, len(fits[0]), *map(sum, fits)) for label, fits in later.items()),
         ],
     )
 

@@ -34,6 +34,7 @@ def test_nearly_every_phrase_puts_a_fitting_drink_first():
 
 def test_most_of_a_strangers_phrases_put_a_fitting_drink_first():
     assert sum(strangers_wishes(nextpour.learn())) >= 75
+    assert sum(strangers_wishes(nextpour.learn(), "free_phrases")) >= 175
 
 
 @pytest.mark.parametrize(
@@ -84,6 +85,9 @@ def test_most_of_a_strangers_phrases_put_a_fitting_drink_first():
         ("my friend likes sours but I want a stout", "stout"),
         ("a LAGERRR while I read a book", "lager"),
         ("funkier", "funkier"),
+        ("non alchoholic", "non alcoholic (up to 0.5%)"),
+        ("barly wine", "barley wine"),
+        ("a step up from a pale ale", "like pale ale but stronger"),
         ("stout, nothing over 5", "stout; not over 5%"),
         ("stout under six and a half percent", "stout; under 6.5 percent"),
     ],

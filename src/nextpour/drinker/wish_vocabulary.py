@@ -13,7 +13,7 @@ from nextpour.beer.words import lexicon
 _SHORTEST_STEM, _SHORTEST_TYPO, _TWO_SLIPS = 3, 5, 10
 _DEGREE_OF = {"er": "more", "ier": "more", "est": "most", "iest": "most"}
 _ENDINGS = (*_DEGREE_OF, "ish", "ness", "iness", "esque", "like", "y", "ey", "s")
-_GAP = r"((?:[\w'’-]+ ){0,3}?[\w'’-]+)"
+_GAP = r"((?:[\w'’-]+ ){0,3}[\w'’-]+)"
 
 
 @cache
@@ -93,7 +93,7 @@ def respelled(text: str, choices: Collection[str] | None = None) -> str | None:
     near = [one for one in choices or (*roles(), *lexicon().meanings) if one[0] == text[0]]
     if choices is None:
         # A wrong guess at these would turn the wish round, as "gross" for "grass" would.
-        near = [one for one in near if roles().get(one) not in ("verdict", "hate", "not")]
+        near = [one for one in near if roles().get(one) not in ("verdict", "hate", "not", "less")]
         if len(text) == _SHORTEST_TYPO:  # one letter for another makes a word: "while", "white"
             near = [one for one in near if len(one) != len(text) or sorted(one) == sorted(text)]
     slips = 1 if len(text) < _TWO_SLIPS else 2

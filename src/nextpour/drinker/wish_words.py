@@ -89,7 +89,7 @@ def words_of(
         ]
         typed = []
     if not strict:
-        return [_mended(word, hinting) for word in _with_beers(found, known)]
+        return [_mended(word, hinting) for word in _paired(list(_with_beers(found, known)))]
     ingredients = [*table("allergens"), *table("diets when denied"), *TAG_OF]
     meant = (respelled(word.text, ingredients) for word in found if word.role == "unknown")
     return found + [word for text in meant if text for word in (*_cut(text.split(), False), stop)]
@@ -197,6 +197,20 @@ def _named(name: str, known: Sequence[Matcher], cued: bool) -> Drink | None:
             yield from (b for b in beers if name_key(b.name).startswith(f"{name_key(name)} "))
 
     return next((b for b in candidates() if place(b.style) or guess_style(b.name, b.abv)), None)
+
+
+def _paired(words: list[Word]) -> Iterator[Word]:
+    """With a slip in a phrase of two words put right, as in "non alchoholic"."""
+    at = 0
+    while at < len(words):
+        pair = [word.text for word in words[at : at + 2] if word.text and not word.beer]
+        slipped = len(pair) == 2 and [w.role for w in words[at : at + 2]].count("unknown") == 1
+        meant = (respelled(" ".join(pair)) or "").split() if slipped else []
+        found = list(_cut(meant, hinting=False)) if len(meant) == 2 else []
+        kept = {w.text for w in words[at : at + 2] if w.role not in ("unknown", "filler")}
+        whole = len(found) == 1 and found[0].role in CONTENT and bool(kept.intersection(meant))
+        yield found[0] if whole else words[at]
+        at += 1 + whole
 
 
 def _mended(word: Word, hinting: bool) -> Word:
