@@ -253,11 +253,21 @@ def test_a_stranger_learns_nothing_of_what_few_have_had():
 
 
 def test_the_links_of_people_who_are_taken_out_go_with_them():
-    model = with_secret("b79").without_users(["x", "y"])
-    found = model.choice.links
-    assert not found.graph.dense[found.rank[model.catalogue.position("rare")]].any()
-    assert model.similar("rare", by="together").is_empty()
+    """Five people are enough for a link to be shown to strangers."""
+    orders, gone = ORDERS["user", "beer"], list("vwxyz")
+    secret = pl.DataFrame({"user": user, "beer": beer} for user in gone for beer in ("b0", "b79"))
+    model = nextpour.train(pl.concat([orders, secret])).without_users(gone)
     assert len(model.had) == ORDERS.height
+    for name, values in nextpour.train(orders).choice.links.arrays().items():
+        assert np.array_equal(values, model.choice.links.arrays()[name]), name
+
+
+def test_predict_says_that_a_model_of_orders_has_no_ratings(shop, tmp_path, cli):
+    shop.save(tmp_path / "shop.model")
+    ORDERS.head(3).write_csv(tmp_path / "pairs.csv")
+    said = cli("predict", tmp_path / "shop.model", tmp_path / "pairs.csv").stderr
+    assert "trained on no ratings" in said
+    assert "new to the model" not in said
 
 
 def test_evaluate_judges_lists_beside_the_most_popular():

@@ -113,7 +113,8 @@ def predict(
 
     if output:
         check_destination(output, TABLE_SUFFIXES, sparing=[model, pairs])
-    predictions = load(model).predict(
+    loaded = load(model)
+    predictions = loaded.predict(
         pairs,
         column=options.assignments(column, "--column"),
         dates=dates.value if dates else None,
@@ -131,10 +132,11 @@ def predict(
             log.info(
                 "These are the first of %s. Write them all with -o.", f"{predictions.height:,}"
             )
-    if fallbacks := predictions["fallback"].count():
-        log.info(
-            "%s had a user or beer new to the model: see `fallback`.", counted(fallbacks, "pair")
-        )
+    if not loaded.has_ratings:
+        log.info("The model was trained on no ratings, so it predicts none. Use `recommend`.")
+    elif fallbacks := predictions["fallback"].count():
+        pairs_said = counted(fallbacks, "pair")
+        log.info("%s had a user or beer new to the model: see `fallback`.", pairs_said)
 
 
 def similar(

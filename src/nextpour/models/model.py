@@ -263,7 +263,11 @@ class Model:
         return FactorTables(self.typed(users), self.typed(beers), learned.offset)
 
     def without_users(self, users: str | int | Iterable[str | int]) -> Self:
-        """The model without these users' ids, ratings and tastes. Nothing is trained again."""
+        """The model without these users' ids, ratings, orders and tastes.
+
+        Only the links between beers are learned again.
+        """
+        from nextpour.models.choice.fitting import relinked
         from nextpour.models.raters import keep_users
 
         ids = [users] if isinstance(users, str) or not isinstance(users, Iterable) else users
@@ -279,14 +283,15 @@ class Model:
         had = self.interactions and self.interactions.of_users(kept)
         if had and self.had.beer is self.data.beer:
             had = replace(had, start=start, beer=data.beer, time=time)
-        gone = self.had.of_users(np.flatnonzero(~keep))
+        seed = self.learned.seed
+        choice = choice and relinked(choice, self.had.of_users(kept), data.beer_count, seed)
         return replace(
             self,
             scorer=keep_users(self.scorer, kept, data),
             data=data,
             users=self.users.gather(kept),
             interactions=had,
-            learned=LazyChoice(choice and choice.forgetting(gone), self.learned.seed),
+            learned=LazyChoice(choice, seed),
         )
 
     def predict(

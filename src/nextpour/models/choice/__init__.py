@@ -1,7 +1,7 @@
 """The model of choice: which beers a drinker will go on to have. docs/choice.md explains it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from nextpour.arrays import Array, Floats
 from nextpour.models.choice.links import Links
 from nextpour.models.choice.scoring import FEATURES
-from nextpour.models.data import Interactions
 from nextpour.storage import Stored, prefixed
 
 _TRENDS_LAST = 365  # days after the latest row, as a half-life
@@ -37,9 +36,6 @@ class Choice:
             stored.floats("soon", len(FEATURES)) if "soon" in stored else None,
             stored.floats("like", 2),
         )
-
-    def forgetting(self, gone: Interactions) -> Self:
-        return replace(self, links=self.links.forgetting(gone))
 
     def freshness(self, days_since: float) -> float:
         """How far the latest trends still hold, from 1 to 0, so long after the latest row."""

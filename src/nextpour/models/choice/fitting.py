@@ -1,6 +1,7 @@
 """Fitting the model of choice. Its few weights are learned on rows that are held out for that."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,7 +28,7 @@ _STEPS = 8
 
 def fit_choice(had: Interactions, data: Dataset, seed: int) -> Choice:
     rng = np.random.default_rng([seed, 1])
-    sample = had if len(had) <= _MOST_ROWS else had.of_users(_some(had.start, _MOST_ROWS, rng))
+    sample = _sample(had, rng)
     anyhow = rng.random(len(sample), np.float32) < _HELD_OUT
     like = _like_curve(sample, data.beer_count, rng, data.scale.high)
     jobs: list[Callable[[], Any]] = [
@@ -40,6 +41,17 @@ def fit_choice(had: Interactions, data: Dataset, seed: int) -> Choice:
     with task("Learning what people choose"), serial_blas:
         any_time, links, *soon = in_parallel(lambda job: job(), jobs)
     return Choice(links, any_time, soon[0] if soon else None, like)
+
+
+def relinked(choice: Choice, had: Interactions, beers: int, seed: int) -> Choice:
+    """With the links that training on `had` gives, so that they hold no trace of other rows."""
+    sample = _sample(had, np.random.default_rng([seed, 1]))
+    with serial_blas:
+        return replace(choice, links=Links.fit(sample, beers, seed))
+
+
+def _sample(had: Interactions, rng: np.random.Generator) -> Interactions:
+    return had if len(had) <= _MOST_ROWS else had.of_users(_some(had.start, _MOST_ROWS, rng))
 
 
 def _some(start: Ints, rows: int, rng: np.random.Generator) -> Ints:

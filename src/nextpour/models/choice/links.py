@@ -5,7 +5,7 @@ Among the most popular beers, the head, this is EASE (Steck, 2019) with the drop
 and not with its square.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -120,22 +120,8 @@ class Links:
     @cached_property
     def shared(self) -> Graph:
         """Only the links that rest on enough people to be shown, or quoted."""
-        return self.graph._replace(dense=self.graph.dense * self._is_common(slice(None)))
-
-    def forgetting(self, gone: Interactions) -> Self:
-        """Without the links between these users' beers that rest on few people besides."""
-        dense, rank = self.graph.dense.copy(), self.rank[gone.beer]
-        for user in range(len(gone.start) - 1):
-            own = rank[gone.rows_of(user)]
-            own = own[own < len(dense)]
-            common = self._is_common(own)
-            dense[np.ix_(own, own)] *= common[:, own]
-            rare = own[~common.any(axis=1)]  # all of whose links may say who had them
-            dense[rare], dense[:, rare] = 0, 0
-        return replace(self, graph=self.graph._replace(dense=dense))
-
-    def _is_common(self, rows: Ints | slice) -> Array:
-        return np.unpackbits(self.common[rows], axis=1, count=len(self.common)).view(np.int8)
+        common = np.unpackbits(self.common, axis=1, count=len(self.common)).view(np.int8)
+        return self.graph._replace(dense=self.graph.dense * common)
 
 
 def _inverse_order(order: Ints) -> Ints:
