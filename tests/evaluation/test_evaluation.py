@@ -348,7 +348,7 @@ def test_tiny_tables_give_figures_or_nulls(rows):
         ({"folds": 1}, "cannot have 1 fold"),
         ({"repeats": 0}, "1 or more"),
         ({"algorithm": "ofsets"}, "Did you mean 'offsets'"),
-        ({"algorithm": BeerMeans}, "an object with the methods"),
+        ({"algorithm": object()}, "an object with the methods"),
         ({"factors": 3}, "has no option 'factors'"),
     ],
 )
@@ -380,3 +380,10 @@ def test_the_commands(table, cli, tmp_path):
     )
     assert tuned.stdout.endswith("Best: --set damping=0.5 --set shortlist=none\n")
     assert "also an input" in cli("evaluate", path, "-o", path).stderr
+
+
+def test_evaluate_takes_a_class_as_tune_does(table):
+    made, given = (nextpour.evaluate(table, model) for model in (BeerMeans, BeerMeans()))
+    assert made["algorithm", "rmse"].rows() == given["algorithm", "rmse"].rows()
+    with pytest.raises(InputError, match="missing a required argument: 'damping'"):
+        nextpour.evaluate(table, lambda damping: BeerMeans())

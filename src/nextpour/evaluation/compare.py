@@ -15,10 +15,10 @@ from nextpour.evaluation.lists import FIGURES
 from nextpour.evaluation.runs import (
     Algorithm,
     Entries,
+    Entry,
     Job,
     ModelSpec,
     Run,
-    Tunable,
     reads_text,
     resolve_models,
     run_all,
@@ -154,7 +154,7 @@ def _labelled_rows(job: Job, run: Run, plan: SplitPlan) -> pl.DataFrame:
 
 def tune(
     ratings: Source | Ratings,
-    algorithm: Tunable,
+    algorithm: Entry,
     grid: Mapping[str, Iterable[Any]],
     *,
     split: str = "random",

@@ -54,9 +54,8 @@ class Algorithm:
 
 
 ModelSpec = Algorithm | OwnModel
-Entry = str | ModelSpec
+Entry = str | ModelSpec | Callable[..., OwnModel]
 Entries = Entry | Sequence[Entry] | Mapping[str, Entry]
-Tunable = str | OwnModel | Callable[..., OwnModel]
 
 
 def reads_text(spec: ModelSpec) -> bool:
@@ -81,12 +80,12 @@ def resolve_models(
         return Algorithm(name, make_options(name, preset, mine))
 
     return {
-        label: settled(entry) if isinstance(entry, str) else _checked(entry)
+        label: settled(entry) if isinstance(entry, str) else _made(entry)
         for label, entry in labelled.items()
     }
 
 
-def with_options(model: Tunable, preset: str | None, options: Mapping[str, Any]) -> ModelSpec:
+def with_options(model: Entry, preset: str | None, options: Mapping[str, Any]) -> ModelSpec:
     """One point of a grid: an algorithm's name, a class or function to call, or a model to copy."""
     if isinstance(model, str):
         return Algorithm(model, make_options(model, preset, options))
@@ -123,9 +122,14 @@ def _labelled(entries: Entries) -> Mapping[str, Entry]:
         return {name: name for name in entries.replace(",", " ").split()}
     labelled: dict[str, Entry] = {}
     for entry in entries if isinstance(entries, Sequence) else [entries]:
-        label = entry if isinstance(entry, str) else getattr(entry, "name", type(entry).__name__)
+        kind = getattr(entry, "__name__", type(entry).__name__)
+        label = entry if isinstance(entry, str) else getattr(entry, "name", kind)
         labelled[f"{label} {len(labelled) + 1}" if label in labelled else str(label)] = entry
     return labelled
+
+
+def _made(entry: ModelSpec | Callable[..., OwnModel]) -> ModelSpec:
+    return entry if isinstance(entry, Algorithm) else with_options(entry, None, {})
 
 
 def _checked(entry: ModelSpec) -> ModelSpec:
