@@ -285,3 +285,22 @@ def test_ids_go_back_to_the_type_that_they_came_in(dtype):
     assert restore_ids(result, ratings.id_types).schema["user"] == dtype
     later = pl.DataFrame({"user": ["10", "007"]})
     assert restore_ids(later, ratings.id_types)["user"].to_list() == ["10", "007"]
+
+
+@pytest.mark.parametrize("heading", ["beer", "name", "Product"])
+def test_a_table_of_only_new_beers_where_names_are_the_ids(heading):
+    rows, new = {"user": [1], "beer": ["Old Tom"], "rating": [4]}, {heading: ["New Moon"]}
+    assert read_ratings(rows, beers=new).beers["beer"].to_list() == ["New Moon", "Old Tom"]
+    with pytest.raises(InputError, match="none of the rated beers"):
+        read_ratings(rows | {"beer": [7]}, beers=new)
+
+
+def test_a_no_break_space_makes_no_second_beer():
+    beers = ["Old\xa0Tom", "Old Tom", "New\xa0Moon", "Red Kite"]
+    listed = {"beer": ["New Moon", "Red\xa0Kite"], "style": ["Mild", "Gose"]}
+    read = read_ratings({"user": [1, 2, 3, 4], "beer": beers, "rating": [4] * 4}, beers=listed)
+    assert read.beers["beer", "style"].rows() == [
+        ("New\xa0Moon", "Mild"),
+        ("Old Tom", None),
+        ("Red Kite", "Gose"),
+    ]

@@ -180,13 +180,18 @@ def _listing(table: Table, site: str | None) -> pl.DataFrame:
 def with_beers(ratings: Ratings, table: Table) -> Ratings:
     """Add a table of beers. What it says of a beer overrules what the ratings say."""
     listing, rated = _listing(table, ratings.site), ratings.beers
+    listing = listing.with_columns(values.spelled_as(listing["beer"], rated["beer"]))
     absent = rated.join(listing, "beer", "anti")["beer"]
     # A table of only unrated beers must leave no doubt about which column has the ids.
-    plainly_ids = (
-        table.columns.get("beer", "").lower() == "beer"
-        and "name" in table.columns
-        and not rated["beer"].is_in(listing["name"].implode()).any()
-    )
+    if {"beer", "name"} <= table.columns.keys():
+        plainly_ids = (
+            table.columns["beer"].lower() == "beer"
+            and not rated["beer"].is_in(listing["name"].implode()).any()
+        )
+    else:
+        plainly_ids = all(
+            beers["beer"].equals(beers["name"], check_names=False) for beers in (rated, listing)
+        )
     if len(absent) == rated.height and not plainly_ids:
         raise InputError(
             f"{table.label} has none of the rated beers, such as '{absent[0]}'. Its column "

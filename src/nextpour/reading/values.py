@@ -42,6 +42,7 @@ _ID_TYPES = {
 _ENTITY = r"&#?[a-zA-Z0-9]{2,8};"
 _TAG = r"</?(?:b|i|u|em|strong|span|sup|p|br|a)(?: [^<>]*)?/?>"
 _MARKS = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
+_NO_BREAK = "[\xa0\u202f]"
 _ODD_ID = rf"^$|[０-９]|^\s|\s$|{_MARKS}|{_GUARDED}|{_WHOLE}"
 _ODD_TEXT = "|".join(
     [rf"^$|^ | $|  |[{CONTROL_CODES}\xa0\u2000-\u200b\u202f]", _MARKS, _GUARDED, _ENTITY, _TAG]
@@ -148,7 +149,23 @@ def ids(cells: pl.Series) -> pl.Series:
         small = text.str.contains(r"^\s*[0-9]{1,3}\s*$")
         if small.any() and (small | text.str.contains(_DOTTED)).all():
             text = text.str.replace_all(".", "", literal=True)
-    return _mended(text, _ODD_ID, as_id)
+    text = _mended(text, _ODD_ID, as_id)
+    return spelled_as(text, text)
+
+
+def spelled_as(given: pl.Series, known: pl.Series) -> pl.Series:
+    """Ids that differ from `known` ones only by no-break spaces take their spelling.
+
+    No other id is changed, since models and databases hold theirs as they were written.
+    """
+    if not any(one.str.contains(_NO_BREAK).any() for one in (given, known)):
+        return given
+    spellings = known.drop_nulls().unique().sort()  # of two, the plain one comes first
+    plain = spellings.str.replace_all(_NO_BREAK, " ")
+    first = plain.is_first_distinct()
+    return given.str.replace_all(_NO_BREAK, " ").replace_strict(
+        plain.filter(first), spellings.filter(first), default=given
+    )
 
 
 def id_types(rows: pl.DataFrame) -> dict[str, str]:
