@@ -113,6 +113,7 @@ def test_without_igraph_the_network_says_how_to_get_it(rows, monkeypatch):
     [
         lambda rows: rows.head(1),
         lambda rows: rows.head(4),
+        lambda rows: rows.head(4).drop("rating"),
         lambda rows: rows.head(300).with_columns(rating=4.0, beer=pl.lit("one")),
     ],
 )
@@ -179,3 +180,11 @@ def test_the_ablation_finds_one_planted_effect_and_no_other(effect, in_temporal,
     helping = [[row["term"] for row in run["terms"] if row["verdict"] == "helps"] for run in found]
     assert helping == [[in_temporal], [in_bayes]]
     assert "nothing that can be measured" in sections.dropped(found)[0]
+
+
+def test_orders_with_no_ratings_get_their_lists_judged(rows, tmp_path):
+    orders = rows.drop("rating", "text")
+    choice, popular = nextpour.report(orders, tmp_path / "r.html")["lists"]["random"]
+    judged = nextpour.evaluate(orders).row(0, named=True)
+    assert (choice["ndcg"], popular["ndcg"]) == (judged["ndcg"], judged["popular_ndcg"])
+    assert f"holds {choice['recall']:.0%} of what" in (tmp_path / "r.html").read_text("utf-8")

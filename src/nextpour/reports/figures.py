@@ -17,6 +17,7 @@ from nextpour.evaluation.compare import (
     DEFAULT_TOP,
     PAPER_GRIDS,
     comparison,
+    evaluate,
     tune,
     with_most_popular,
 )
@@ -72,6 +73,8 @@ def gather(
         "network": _Part(("review text",), lambda: _families(ratings, "threshold", seed, word)),
         "families": _Part(("review text",), lambda: _families(ratings, "neighbours", seed, word)),
     }
+    if "users" in has and "ratings" not in has:
+        parts["lists"] = _Part((), lambda: lists_alone(ratings, splits, seed))
     figures: dict[str, Any] = {"source": ratings.report.label, "thorough": thorough, "seed": seed}
     left_out = {}
     with task("Making the report", len(parts)) as advance:
@@ -218,13 +221,23 @@ def compared(ratings: Ratings, splits: list[str], seed: int) -> dict[str, Any]:
     }
 
 
+def lists_alone(ratings: Ratings, splits: list[str], seed: int) -> dict[str, Any]:
+    """All that can be judged of rows with no ratings."""
+    found = {split: _lists(evaluate(ratings, split=split, seed=seed)) for split in splits}
+    return {split: rows for split, rows in found.items() if rows}
+
+
+def _lists(table: pl.DataFrame) -> list[dict[str, Any]]:
+    lists = with_most_popular(table.drop_nulls("ndcg")).select("algorithm", *FIGURES, "list_users")
+    return lists.drop_nulls("ndcg").to_dicts()
+
+
 def _judged(runs: list[Run]) -> dict[str, Any]:
     table = comparison(runs).sort("rmse", maintain_order=True)
-    lists = with_most_popular(table.drop_nulls("ndcg")).select("algorithm", *FIGURES, "list_users")
     return {
         "k": DEFAULT_K,
         "table": table.to_dicts(),
-        "lists": lists.drop_nulls("ndcg").to_dicts(),
+        "lists": _lists(table),
         "precision": {run.label: metrics.precision_curve(run, _MOST_K).to_dicts() for run in runs},
         "calibration": {
             run.label: groups.to_dicts()

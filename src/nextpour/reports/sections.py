@@ -25,7 +25,7 @@ _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _NAMES = {"month": _MONTHS.split(), "weekday": _DAYS.split()}
 _PAPER_FIGURES = {"hour": 7, "weekday": 6, "month": 1, "year": 2}
 _CHANCE = 0.01
-_SPLITS = {"random": "a random fifth of the ratings", "future": "the latest fifth"}
+_SPLITS = {"random": "a random fifth of the rows", "future": "the latest fifth"}
 _PLOTTED = ("bayes", "temporal", "pearson", "mean")
 _FLAT = 0.001  # a grid that moves the error by a smaller share makes no difference
 _MEANINGS = {
@@ -52,7 +52,7 @@ _DROPPED = (
 
 def counts(found: dict[str, Any]) -> tuple[str, list[Block]]:
     rated, span = found["ratings"], found["span"]
-    noun = "rating" if rated else "review"
+    noun = "rating" if rated else "row"
     finding = f"There are {counted(found['rows'], noun)} of {counted(found['beers'], 'beer')}"
     finding += f" by {counted(found['users'], 'person', 'people')}" if found["users"] else ""
     finding += f", from {_month_of(span[0])} to {_month_of(span[1])}." if span else "."
@@ -181,6 +181,15 @@ def compared(found: dict[str, Any]) -> tuple[str, list[Block]]:
     return " ".join(_winner(split, figures["table"]) for split, figures in found.items()), blocks
 
 
+def lists_alone(found: dict[str, Any]) -> tuple[str, list[Block]]:
+    split, (choice, popular) = next(iter(found.items()))
+    finding = (
+        f"Tested on {_SPLITS[split]}, a user's top ten holds {choice['recall']:.0%} of what they "
+        f"had, where the most popular beers hold {popular['recall']:.0%}."
+    )
+    return finding, [_lists(split, rows) for split, rows in found.items()]
+
+
 def _winner(split: str, table: list[dict[str, Any]]) -> str:
     best, plain = table[0], next(row for row in table if row["algorithm"] == "mean")
     if best["rmse"] + 2 * (best["rmse_se"] or 0) >= plain["rmse"]:
@@ -224,8 +233,8 @@ def _lists(split: str, rows: list[dict[str, Any]]) -> TableBlock:
     ]
     caption = (
         f"Ten beers from the whole catalogue for each of {counted(rows[0]['list_users'], 'user')}, "
-        "by the model of choice beside each rating model. A hit is a held-out beer that the user "
-        "rated at or above their mean. Novelty is higher for beers that fewer people have had."
+        "by the model of choice and any rating model. A hit is a held-out beer that the user had, "
+        "unless they rated it under their mean. Novelty is higher for beers that fewer have had."
     )
     return TableBlock(f"Top-ten lists, tested on {_SPLITS[split]}", caption, columns, rows)
 

@@ -16,6 +16,7 @@ from nextpour.reports.pages import PAGE_SUFFIXES, Block, Section, write_page
 
 _SECTIONS: dict[str, tuple[str, Callable[[Any], tuple[str, list[Block]]]]] = {
     "data": ("The data", sections.counts),
+    "lists": ("Top-ten lists", sections.lists_alone),
     "time": ("Ratings over time", sections.by_time),
     "styles": ("Styles over time", sections.by_style),
     "models": ("The models", sections.compared),
@@ -76,6 +77,7 @@ def write_report(figures: Mapping[str, Any], output: StrPath) -> None:
         if name in figures
         else Section(title, f"Left out. {figures['left_out'][name]}")
         for name, (title, present) in _SECTIONS.items()
+        if name in figures or name in figures["left_out"]
     ]
     depth = "thorough" if figures["thorough"] else "default"
     subtitle = (
