@@ -185,11 +185,20 @@ import nextpour.reading.menus.photo
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 7
 
 
-def test_a_table_is_not_cut_under_headings_that_are_centred():
-    header = [(70, 0, "Brewery"), (185, 0, "Beer"), (470, 0, "Style"), (640, 0, "ABV")]
+def test_a_table_under_one_header_is_not_cut_into_lists():
     rows = [
-        (x, 45 + 45 * at, text)
-        for at, (*words, abv) in enumerate(BEERS + BEERS[:3])
-        for x, text in zip((20, 220, 420, 640), (*words, f"{abv}"), strict=True)
+        (1, "Bell's Brewery", "Two Hearted", "American IPA", 7.0, 5, 7),
+        (2, "Allagash Brewing Company", "Allagash White", "Witbier", 5.2, 5.5, 7.5),
+        (3, "Hollow Oak", "Sun Dog", "Hazy IPA", 6.8, 6, 8),
+        (4, "Firestone Walker", "Pivo", "Pilsner", 5.3, 4.5, 6.5),
+        (5, "Ninth Wicket", "Night Shift Nurse", "Oatmeal Stout", 5.9, 6, 8),
+        (6, "Dogfish Head", "SeaQuench", "Gose", 4.9, 5, 7),
+        (7, "Tin Roof", "Paper Lanterns", "Saison", 6.1, 7, 9),
+        (8, "Great Lakes", "Edmund Fitzgerald", "Porter", 6.0, 5, 7),
     ]
-    assert len(in_order(header + rows)) == 8
+    header = ("#", "Brewery", "Beer", "Style", "ABV", "10oz", "16oz")
+    centred, lefts = (60, 165, 395, 550, 650, 710, 770), (60, 92, 333, 516, 650, 710, 770)
+    page = [(x, 0, text) for x, text in zip(centred, header, strict=True)]
+    page += [(x, 42 * r[0], str(text)) for r in rows for x, text in zip(lefts, r, strict=True)]
+    page += [(50, 370, "© 2027 Tap Room"), (210, 370, "12 Ale Street"), (333, 370, "Open 4-11")]
+    assert in_order(page)[1:-1] == [" ".join(map(str, row)) for row in rows]
