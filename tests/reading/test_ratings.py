@@ -304,3 +304,17 @@ def test_a_no_break_space_makes_no_second_beer():
         ("Old Tom", None),
         ("Red Kite", "Gose"),
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Name,Email,Lineitem quantity,Lineitem name,Lineitem sku\n#1001,a@example.org,2,Old Tom,7",
+        "Customer ID,Name,Product ID,Product name\n1,A Customer,7,Old Tom",
+        "Customer ID,Product ID,Product,Quantity\n1,7,Old Tom,2",
+    ],
+)
+def test_a_shops_export_gives_the_beers_name(saved, text):
+    assert read_ratings(saved(text), unrated=True).beers["beer", "name"].rows() == [
+        ("7", "Old Tom")
+    ]

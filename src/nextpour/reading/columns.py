@@ -18,8 +18,8 @@ _SPELLINGS = {
     "client clientid buyer customeremail customername email",
     "beer": "bid untappdid beerid beerbeerid itemid iid productid movieid beer item bier biere "
     "cerveza cerveja birra piwo pivo product drink title sku lineitemsku",
-    "name": "beername name nameofbeer itemname productname drinkname biername naam nom nombre "
-    "nome nazwa nazev lineitemname",
+    "name": "beername lineitemname itemname productname drinkname name nameofbeer biername naam "
+    "nom nombre nome nazwa nazev",
     "brewery": "brewery breweryname brewer brewername beerbrewery brewedby producer brewingcompany "
     "brauerei brouwerij brasserie cerveceria cervejaria birrificio browar pivovar brand "
     "breweryid brewerid beerbrewerid",
@@ -49,6 +49,7 @@ _SPELLINGS = {
 _RANKED = {field: spellings.split() for field, spellings in _SPELLINGS.items()}
 _FIELD_OF = {spelling: field for field, ranked in _RANKED.items() for spelling in ranked}
 FIELDS = tuple(field for field in _SPELLINGS if field not in ("date", "url"))
+_NAMES_BESIDE_AN_ID = ("beer", "product", "item", "drink")
 # A heading of someone's own, such as "Sam's score", is known by a word in it.
 _WORDS = {
     "rating": r"(?!.*\b(?:count|number|num|total|date|id|avg|average|global|crowd|untappd)\b)"
@@ -206,6 +207,10 @@ def name_columns(
         )
         if found and (len(found) == 1 or field != "rating"):
             columns.setdefault(field, found[0])
+    if key(columns.get("beer", "")).endswith("id"):  # beside "Product ID", "Product" is the name
+        spare = [heading for heading in header if heading not in columns.values()]
+        if worded := [heading for heading in spare if key(heading) in _NAMES_BESIDE_AN_ID]:
+            columns.setdefault("name", worded[0])
     if "date" in columns:
         columns.setdefault("time", columns["date"])
         if columns["time"] == columns["date"]:
