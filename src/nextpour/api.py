@@ -285,7 +285,7 @@ class Lists(NamedTuple):
 def recommendations(
     model: "Model",
     user: Users,
-    history: HistorySource | None,
+    history: HistorySource | Drinker | None,
     likes: Phrases,
     dislikes: Phrases,
     everyone: bool,
@@ -314,9 +314,14 @@ def recommendations(
             raise InputError("A history or likes are one drinker's.", "Give one user with them.")
         users = None if everyone else user
         return lists(model, users, stock, moment, top, filters, by, repeats, reasons)
-    hints = replace(hints, shared=False, unrated=True)
-    drinker = load_drinker(history, model, user, None, None, hints)  # type: ignore[arg-type]
-    drinker = drinker.preferring(likes, dislikes, tonight=True)
+    if not isinstance(history, Drinker):
+        hints = replace(hints, shared=False, unrated=True)
+        history = load_drinker(history, model, user, None, None, hints)  # type: ignore[arg-type]
+    elif history.model is not model or user is not None:
+        raise InputError(
+            "A Drinker is already learned.", "Give this model and any user to learn()."
+        )
+    drinker = history.preferring(likes, dislikes, tonight=True)
     stock = stock.for_user(model, user)  # type: ignore[arg-type]
     return ranking.recommend(
         drinker, stock, at=moment, top=top, filters=filters, by=by, repeats=repeats
@@ -376,7 +381,9 @@ def similar(
         for note in notes:
             log.info("%s", note)
         table = alike.similar_beers(model, position, top, by=by)
-    if table.is_empty():
+    if table.is_empty() and user is not None and not model.rating_counts[model.known_user(user)]:
+        log_notes([Message(f"Users are compared by their ratings, and '{user}' has none.")])
+    elif table.is_empty():
         log_notes([Message("There is too little in common to call any other alike.")])
     return iter([model.typed(table)])
 

@@ -277,3 +277,16 @@ def test_evaluate_judges_lists_beside_the_most_popular():
     assert row["recall"] > 2 * row["popular_recall"]
     assert row["catalogue_coverage"] > row["popular_catalogue_coverage"]
     assert row["novelty"] > row["popular_novelty"]
+
+
+def test_a_learned_drinker_stands_in_for_a_history(rated, shop):
+    history = [{"beer": "b0", "rating": 5}, {"beer": "b2", "rating": 4}]
+    drinker = nextpour.learn(history, model=rated)
+    assert_frame_equal(*(rated.recommend(history=one, at=AT) for one in (drinker, history)))
+    with pytest.raises(nextpour.NextpourError, match="already learned"):
+        shop.recommend(history=drinker)
+
+
+def test_similar_users_need_ratings_and_say_so(shop, caplog):
+    assert shop.similar(user="u0").is_empty()
+    assert "'u0' has none" in caplog.text

@@ -119,3 +119,16 @@ def test_the_same_over_http_and_only_with_the_key(shop):
         assert {(row["beer"], row["together"]) for row in together} == {("b0", 9), ("b2", 9)}
         basket = client.post("/api/recommend", json={"history": [{"beer": "b12"}], "top": 2}).json()
         assert {pick["beer"] for pick in basket["picks"]} == {"b11", "b13"}
+
+
+def test_several_users_get_their_rows_of_the_lists_for_everyone(shop):
+    shop.add_ratings([{"user": "u0", "beer": "b4"}, {"user": 7, "beer": "b12"}])
+    lists, users = shop.recommend(everyone=True, top=2), [7, "u9", "u0", "u3"]
+    expected = pl.concat(lists.filter(user=str(user)) for user in users)
+    assert shop.recommend(users, top=2).rows() == expected.rows()
+    assert shop.recommend([7], top=2).rows() == expected.head(2).rows()
+    assert shop.recommend([]).is_empty()
+    with pytest.raises(nextpour.NextpourError, match="no user 'nobody'"):
+        shop.recommend(["u0", "nobody"])
+    with pytest.raises(nextpour.NextpourError, match="private"):
+        shop.recommend(users, public=True)

@@ -44,7 +44,7 @@ from nextpour.text import counted
 
 if TYPE_CHECKING:
     from nextpour.api import Moment, Users
-    from nextpour.drinker.learning import HistorySource
+    from nextpour.drinker.learning import Drinker, HistorySource
     from nextpour.drinker.wishes import Phrases
     from nextpour.flavour.profiles import Profiles
     from nextpour.models.choice import Choice
@@ -170,7 +170,7 @@ class Model:
         self,
         user: "Users" = None,
         *,
-        history: "HistorySource | None" = None,
+        history: "HistorySource | Drinker | None" = None,
         likes: "Phrases" = None,
         dislikes: "Phrases" = None,
         everyone: bool = False,

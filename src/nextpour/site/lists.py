@@ -1,6 +1,5 @@
 """A list for each of a site's users, as they stand now."""
 
-from collections.abc import Iterator
 from datetime import datetime
 
 import numpy as np
@@ -18,8 +17,9 @@ from nextpour.site.served import ServedModel
 _COLUMNS = {"user": pl.String, "position": pl.Int64, **BEER_SCHEMA, "predicted": pl.Float64}
 
 
-def lists_for_everyone(
+def lists_for(
     served: ServedModel,
+    users: list[str] | None,
     stock: Stock,
     at: datetime,
     top: int,
@@ -27,16 +27,25 @@ def lists_for_everyone(
     by: By,
     repeats: bool,
     reasons: bool,
-) -> Iterator[pl.DataFrame]:
-    """Those whom the model knows in batches, and then each who has changed, as a newcomer is."""
+) -> pl.DataFrame:
+    """For `users` in their order, or else for everyone.
+
+    Those whom the model knows are ranked in batches, and each who has changed as a newcomer is.
+    """
     model, changed = served.catalogue().model(), served.ratings.changed_users()
     check_by(by, model)
     schema = _COLUMNS | ({"reasons": pl.List(pl.String)} if reasons and by == "choice" else {})
+    if users is not None:
+        for user in users:
+            served.ratings.revision(user)  # which refuses an unknown one
+        changed = sorted(set(changed) & set(users))
+    parts: list[pl.DataFrame] = []
     if model:
-        apart = model.users.is_in([*changed, *served.ratings.deleted_in_model()])
-        users = np.flatnonzero(~apart.to_numpy()).astype(np.int32)
-        yield from recommend_to_users(
-            model, users, stock, day_of(at), top, filters, by, repeats, reasons
+        batched = ~model.users.is_in([*changed, *served.ratings.deleted_in_model()])
+        batched &= users is None or model.users.is_in(users)
+        positions = np.flatnonzero(batched.to_numpy()).astype(np.int32)
+        parts += recommend_to_users(
+            model, positions, stock, day_of(at), top, filters, by, repeats, reasons
         )
     rows = []
     for user in changed:
@@ -47,4 +56,6 @@ def lists_for_everyone(
         own = stock.for_user(model, user)
         picks = recommend(drinker, own, at=at, top=top, filters=filters, by=by, repeats=repeats)
         rows += [{"user": user, **pick._asdict()} for pick in picks.rows]
-    yield pl.DataFrame([[row[name] for name in schema] for row in rows], schema, orient="row")
+    own_rows = [[row[name] for name in schema] for row in rows]
+    table = pl.concat([*parts, pl.DataFrame(own_rows, schema, orient="row")])
+    return table.sort(pl.col("user").cast(pl.Enum(users)), "position") if users else table

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, Self
@@ -52,7 +52,7 @@ from nextpour.site.catalogue import BeerStore, LiveCatalogue, listing
 from nextpour.site.changes import changes_of, import_of, notes_on
 from nextpour.site.database import Database, back_up
 from nextpour.site.erasure import Eraser
-from nextpour.site.lists import lists_for_everyone
+from nextpour.site.lists import lists_for
 from nextpour.site.model_file import ModelFile
 from nextpour.site.records import Beer, OneOrMany, Pair, Rating, Stored, checked, one_id
 from nextpour.site.served import ServedModel
@@ -223,7 +223,7 @@ class Site:
 
     def recommend(
         self,
-        user: Id | None = None,
+        user: Id | Collection[Id] | None = None,
         *,
         history: HistorySource | Drinker | None = None,
         likes: Phrases = None,
@@ -245,24 +245,26 @@ class Site:
     ) -> Any:
         """The beers in stock that the drinker will try and like, as `Model.recommend` ranks them.
 
-        That gives `Picks`. `everyone` gives a frame of every user's list as they stand now, with
-        `reasons` unless that is false.
+        That gives `Picks`. A list of users, or `everyone`, gives a frame of their lists as they
+        stand now, with `reasons` unless that is false.
         """
         served, hints = self._served, Hints(column, scale, dates, encoding, unrated=True)
         chosen, moment = Filters(**filters), parse_moment(at, dates)
-        if everyone and (
-            public or any(one is not None for one in (user, history, likes, dislikes))
-        ):
+        described = any(one is not None for one in (history, likes, dislikes))
+        if everyone and (public or described or user is not None):
             raise InputError("Lists for everyone are private, and take no user, history or likes.")
+        users = None
+        if isinstance(user, Collection) and not isinstance(user, str):
+            if public or described:
+                raise InputError("Lists for several are private, and take no history or likes.")
+            users, user = list(dict.fromkeys(map(one_id, user))), None
         drinker, catalogue = served.drinker(history, user := _optional_id(user), hints, public)
         stock = catalogue.stock(drinker.model, among, self._beers.out_of_stock())
         stock = stock.skipping(drinker.model, skip, hints)
-        if everyone:
+        if everyone or users is not None:
             check_top(top)
             top = top or max(catalogue.beers.height, 1)
-            return pl.concat(
-                lists_for_everyone(served, stock, moment, top, chosen, by, repeats, reasons)
-            )
+            return lists_for(served, users, stock, moment, top, chosen, by, repeats, reasons)
         drinker = drinker.preferring(likes, dislikes, tonight=True)
         stock = stock.for_user(drinker.model, user)
         return recommend(drinker, stock, at=moment, top=top, filters=chosen, by=by, repeats=repeats)
