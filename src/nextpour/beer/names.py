@@ -114,6 +114,7 @@ class Breweries:
             for name, words in self.words.items()
         }
         self.named_by = lru_cache(remembered)(self._named_by)
+        self.find = lru_cache(remembered)(self._find)
         # "Boston Beer Company (Samuel Adams)" goes by either part.
         parts = [(p, name) for name in filter(_PARTS.search, names) for p in _PARTS.split(name)]
         folded = map(telling_words, fold_each([part for part, _ in parts]))
@@ -124,7 +125,7 @@ class Breweries:
                 if len(key) > 3 and key not in lexicon().meanings:
                     self._by_key.setdefault(key, self.spelling[name])
 
-    def find(self, text: str) -> str | None:
+    def _find(self, text: str) -> str | None:
         """The known brewery that `text` names, despite a typo or a dropped last word."""
         words = tuple(fold(text).split())
         for name, naming in self.named_by(words).items():

@@ -104,6 +104,8 @@ def _part_lists(layout: Layout, roles: Positions) -> None:
     """In 'Hollow Oak: pale ale, cherry stout' the second style is a second drink."""
     for start in layout.starts[roles[layout.starts] == Role.BREWERY_AHEAD].tolist():
         stop = start + 20
+        if all(s.joint not in ("colon", "comma") for s in layout.segments[start + 1 : start + 2]):
+            continue
         line = takewhile(lambda segment: segment.joint != "line", layout.segments[start + 1 : stop])
         parts = [(segment.joint, place(style_within(segment.text))) for segment in line]
         names = np.sum(roles[start + 1 : start + 1 + len(parts)] == Role.NAME)

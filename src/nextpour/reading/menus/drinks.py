@@ -6,7 +6,7 @@ from functools import lru_cache
 from nextpour.beer.drink import ALCOHOL_FREE, DIET_MARKS, Drink
 from nextpour.beer.names import brewery_key, is_generic
 from nextpour.beer.styles import guess_style, place
-from nextpour.beer.words import fold, word_set
+from nextpour.beer.words import CACHED, fold, word_set
 from nextpour.reading import limits
 from nextpour.reading.menus.figures import OPPOSED_MARKS, diet_marks
 from nextpour.reading.menus.known import Known
@@ -86,7 +86,7 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
         abv,
         next((f.value for f in record.figures if f.kind == "ibu" and f.value), None),
         next((f.value for f in record.figures if f.kind == "crowd" and f.value), None),
-        tidy(record.description),
+        tidy(record.description) if record.description else None,
         tidy(line),
         *usual_pour(record.figures, above),
         _diet(record, headings, line),
@@ -112,6 +112,7 @@ def _part_remark(record: Record) -> None:
         record.description = f"{remark} {record.description}".strip()
 
 
+@lru_cache(CACHED)
 def _tidy(text: str) -> str | None:
     return tidy(text[: limits.NAME_LENGTH]) if text else None
 

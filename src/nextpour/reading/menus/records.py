@@ -94,7 +94,7 @@ class Gatherer:
         line: Line,
         segments: Sequence[Segment],
         roles: Sequence[Role],
-        chances: Matrix,
+        chances: Sequence[Sequence[float]],
     ) -> None:
         if Role.NAME not in roles and roles[0] in (Role.HEADING, Role.BREWERY_HEADING):
             figures = tuple(figure for segment in segments for figure in segment.figures)
@@ -111,7 +111,7 @@ class Gatherer:
                 self._open, self._ahead = self._ahead, Record()
                 self._open.heading = self._heading()
                 self._open.brewery_leads = bool(self._open.brewery)
-                self._open.swap_chance = float(chances[start, _alike(Role.BREWERY)].sum())
+                self._open.swap_chance = _chance(chances[start], Role.BREWERY)
                 self.records.append(self._open)
             record = self._open if role < Role.BREWERY_AHEAD else self._ahead
             if record is self._open and record and self._ahead.figures:  # they were not ahead
@@ -119,9 +119,7 @@ class Gatherer:
                 self._ahead.figures = []
             if record is None or role == Role.OTHER:
                 continue
-            _add(
-                record, role, text, segments[start:stop], float(chances[start, _alike(role)].sum())
-            )
+            _add(record, role, text, segments[start:stop], _chance(chances[start], role))
             if role == Role.STYLE and start and roles[start - 1] <= Role.NAME_MORE:
                 name_start = max((at for at in range(start) if roles[at] == Role.NAME), default=0)
                 record.run_on = _text(line, segments[name_start], segments[stop - 1])
@@ -147,7 +145,7 @@ class Gatherer:
 
 
 def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Matrix) -> Gatherer:
-    gatherer, free = Gatherer(), 0
+    gatherer, free, listed = Gatherer(), 0, chances.tolist()
     edges = [*layout.starts.tolist(), len(roles)] if roles else []
     for number, line in enumerate(lines):
         if is_row(line):
@@ -161,17 +159,17 @@ def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Ma
             ):
                 roles[span] = [max(roles[span][0], Role.HEADING)] * len(segments)
             if not line.is_header:
-                gatherer.add_line(number, line, segments, roles[span], chances[span])
+                gatherer.add_line(number, line, segments, roles[span], listed[span])
     breweries = [heading for heading in gatherer.headings if heading.is_brewery]
     if len(breweries) == 1:  # alone, it may as well be the bar's name
         breweries[0].is_brewery = is_marked_brewery(phrase(breweries[0].text))
     return gatherer
 
 
-def _alike(role: Role) -> list[int]:
-    return (
-        [Role.BREWERY, Role.BREWERY_AHEAD] if role in (Role.BREWERY, Role.BREWERY_AHEAD) else [role]
-    )
+def _chance(chances: Sequence[float], role: Role) -> float:
+    """A brewery's is that of being one on either side of its name."""
+    sides = (Role.BREWERY, Role.BREWERY_AHEAD)
+    return chances[sides[0]] + chances[sides[1]] if role in sides else chances[role]
 
 
 def _runs(roles: Sequence[Role]) -> Iterator[tuple[int, int, Role]]:
