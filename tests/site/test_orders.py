@@ -110,6 +110,8 @@ def test_the_same_over_http_and_only_with_the_key(shop):
         assert asked("GET", "/api/ratings?user=u0")[-1]["rating"] is None
         lists = asked("POST", "/api/recommend", json={"everyone": True, "top": 2})
         assert lists == shop.recommend(everyone=True, top=2).to_dicts()
+        several = {"user": ["u3", "u0"], "top": 2}
+        assert asked("POST", "/api/recommend", json=several) == shop.recommend(**several).to_dicts()
         again = asked("POST", "/api/recommend", json={"user": "u1", "skip": lists, "top": 20})
         assert [pick["predicted"] for pick in again["picks"]] == [None] * 14
         assert len(asked("GET", "/api/beers/similar?all=true&by=together&top=2")) == 40

@@ -112,7 +112,7 @@ async def plan(request: Request, service: Served, asked: schemas.PlanRequest) ->
 )
 async def recommend(request: Request, service: Served, asked: schemas.RecommendRequest) -> Response:
     """The beers in stock that the drinker is likeliest to try and like. Nothing is stored."""
-    if asked.everyone:
+    if asked.everyone or isinstance(asked.user, list):
         await require_key(request)
         return await _table(service, partial(service.site.recommend, **asked.keywords()))
     answer = await _admitted(request, service.site.recommend, asked.keywords())

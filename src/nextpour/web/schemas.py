@@ -125,6 +125,8 @@ class Shown(Record):
 class RecommendRequest(AskingWithHistory):
     model_config = example(likes="stout", top=5)
 
+    user: Id | list[Id] | None = None  # type: ignore[assignment]
+    """One user, or several, whose lists are rows of one table. This needs the key."""
     everyone: bool = False
     """A list for every user, as rows of one table. This needs the key."""
     by: Literal["choice", "rating"] = "choice"
