@@ -1,5 +1,6 @@
 """How long a menu takes to read, in each form and as it grows, and how soon a refusal comes."""
 
+import gc
 import random
 import sys
 import tempfile
@@ -52,6 +53,7 @@ def unseen_beers() -> Iterator[Beer]:
 
 def growth(share: float) -> None:
     beers = unseen_beers()
+    gc.freeze()  # or the collector would walk through those beers while a menu is timed
 
     def milliseconds(form: str, count: int) -> float:
         text = "".join(FORMS[form](next(beers)) for _ in range(max(int(count * share), 3)))
