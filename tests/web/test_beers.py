@@ -2,6 +2,7 @@
 
 import re
 
+from nextpour.models.data import VISITOR
 from tests.web.conftest import text_of
 
 
@@ -43,6 +44,9 @@ def test_ratings_join_the_sites_only_by_choice_and_can_be_taken_back(api, phone_
     phone.press(phone.get("/profile"), "Add my ratings to the site’s")
     page = phone.press(phone.get("/beer?id=1"), "2")
     assert posted() == {"0": 5, "1": 2}
+    assert re.match(
+        VISITOR, api.get("/api/ratings/export?format=json&only_posted=true").json()[0]["user"]
+    )
     phone.press(page, "Undo")
     assert posted() == {"0": 5}
     phone.press(phone.get("/beer?id=1"), "3")

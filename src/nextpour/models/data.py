@@ -10,6 +10,9 @@ from nextpour.reading.tables import Scale
 
 UNKNOWN = -1
 PUBLIC_RATERS = 5  # a stranger is shown nothing that rests on fewer people
+# The id of a user made from a profile of the app. Anyone can make several, so none counts as one of
+# those people.
+VISITOR = r"^app-[0-9a-f]{16}$"
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class Interactions:
     time: Floats | None  # when they last had it
     amount: Floats | None  # float32: how many they had in all; None if always one
     rating: Floats | None = None  # NaN where they gave none
+    vouched: Flags | None = None  # for each user, whether they are no VISITOR; None if all are so
 
     def __len__(self) -> int:
         return len(self.beer)
@@ -126,7 +130,14 @@ class Interactions:
         return self.rating - self.means(self.rating).repeat(np.diff(self.start))
 
     def of_users(self, users: Ints) -> "Interactions":
-        return self._taken(*rows_of_users(self.start, users))
+        vouched = None if self.vouched is None else self.vouched[users]
+        return replace(self._taken(*rows_of_users(self.start, users)), vouched=vouched)
+
+    def of_vouched(self) -> "Interactions":
+        """Only the rows that count towards PUBLIC_RATERS."""
+        if self.vouched is None:
+            return self
+        return self.where(self.vouched.repeat(np.diff(self.start)))
 
     def where(self, kept: Flags) -> "Interactions":
         """Only these rows. Every user keeps their position."""
@@ -149,7 +160,7 @@ class Interactions:
     def _taken(self, start: Ints, rows: Ints) -> "Interactions":
         optional = (self.time, self.amount, self.rating)
         time, amount, rating = (None if part is None else part[rows] for part in optional)
-        return Interactions(start, self.beer[rows], time, amount, rating)
+        return Interactions(start, self.beer[rows], time, amount, rating, self.vouched)
 
 
 def rows_of_users(start: Ints, users: Ints) -> tuple[Ints, Ints]:

@@ -18,6 +18,7 @@ from nextpour.models.catalogue import Catalogue, position_in, positions_in
 from nextpour.models.data import (
     PUBLIC_RATERS,
     UNKNOWN,
+    VISITOR,
     Dataset,
     Interactions,
     Query,
@@ -142,7 +143,12 @@ class Model:
         """All that each user has had, rated or not."""
         data = self.data
         had = self.interactions or Interactions(data.start, data.beer, data.time, None)
-        return had.rated_as(data)
+        return replace(had.rated_as(data), vouched=self._vouched)
+
+    @cached_property
+    def _vouched(self) -> Flags | None:
+        visitors = self.users.str.contains(VISITOR)
+        return (~visitors).to_numpy() if visitors.any() else None
 
     @property
     def choice(self) -> "Choice":
@@ -400,13 +406,25 @@ class Model:
     def drinker_counts(self) -> Ints:
         """How many had each beer, rated or not, where that may be told."""
         counts = np.bincount(self.had.beer, minlength=len(self.catalogue))
-        return np.where(counts >= self.least_raters, counts, 0)
+        if self.least_raters:
+            vouched = np.bincount(self.had.of_vouched().beer, minlength=len(counts))
+            counts *= vouched >= self.least_raters
+        return counts
 
     @cached_property
     def rater_counts(self) -> Ints:
         """How many rated each beer, where that may be told, and last 0 for an unknown one."""
-        counts = np.append(self.data.ratings_per_beer, 0)
-        return np.where(counts >= self.least_raters, counts, 0)
+        shown = self.vouched_raters >= self.least_raters if self.least_raters else True
+        return np.append(self.data.ratings_per_beer * shown, 0)
+
+    @cached_property
+    def vouched_raters(self) -> Ints:
+        """How many rated each beer, without the app's visitors."""
+        data = self.data
+        if self._vouched is None:
+            return data.ratings_per_beer
+        rows = self._vouched.repeat(np.diff(data.start))
+        return np.bincount(data.beer[rows], minlength=data.beer_count)
 
     def fallbacks(self, user: Ints, beer: Ints) -> pl.Series:
         unrated, stranger = self.rater_counts[beer] == 0, self.rating_counts[user] == 0

@@ -103,7 +103,8 @@ def _together(model: Model, beers: Ints, top: int, gone: Ints) -> tuple[Ints, Fl
     others = norm.copy()
     others[gone] = np.inf
     least, each = max(model.least_raters, 2), np.ones(len(model.users))
-    found = neighbours(had, each, beers, others, least, top)[0]
+    counted = model.had.vouched if model.least_raters else None
+    found = neighbours(had, each, beers, others, least, top, counted=counted)[0]
     return found.beer, found.closeness / norm[beers, None], found.people
 
 

@@ -8,6 +8,7 @@ Rows with no rating add up instead. One counts unless its pair was deleted at or
 the model has that pair from then or later, which is how it is not counted twice after training.
 """
 
+import re
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,7 +24,7 @@ from nextpour.arrays import Ints
 from nextpour.compute import spans
 from nextpour.drinker.stars import FIVE_STARS
 from nextpour.errors import InputError, NotFoundError
-from nextpour.models.data import UNKNOWN, owners, pair_keys
+from nextpour.models.data import UNKNOWN, VISITOR, owners, pair_keys
 from nextpour.models.model import Model
 from nextpour.reading.times import TIME
 from nextpour.site.database import Database, digest
@@ -211,22 +212,28 @@ class LiveRatings:
             *_LINES
         )
 
-    def count(self, beer: str) -> int:
-        """How many users have a rating of this beer."""
+    def count(self, beer: str, vouched: bool = False) -> int:
+        """How many users have a rating of this beer. `vouched` leaves out the app's visitors."""
+
+        def counts(user: str) -> bool:
+            return not (vouched and re.match(VISITOR, user))
+
         # This looks the beer up for each user. An index by beer would treble an import's time.
         rows = self._database.read(
             "SELECT user, rating NOT NULL, time FROM users CROSS JOIN ratings USING (user)"
             " WHERE beer = ?",
             beer,
         )
+        rows = [row for row in rows if counts(row[0])]
         users, rated, times = zip(*rows, strict=True) if rows else ((), (), ())
         if self._model is None or (at := self._model.catalogue.position(beer)) == UNKNOWN:
             return sum(rated)
-        beers, deleted = [beer] * len(users), self.deleted_in_model()
+        beers, deleted = [beer] * len(users), list(filter(counts, self.deleted_in_model()))
         gone = (self._trained_rows(deleted, [beer] * len(deleted)) != UNKNOWN).sum()
         stands = np.array(times, np.int64) >= self._trained_times(users, beers)
         change = np.array(rated, int) - (self._trained_rows(users, beers) != UNKNOWN)
-        return int(self._model.data.ratings_per_beer[at] + change[stands].sum() - gone)
+        trained = self._model.vouched_raters if vouched else self._model.data.ratings_per_beer
+        return int(trained[at] + change[stands].sum() - gone)
 
     def beers(self) -> list[str]:
         """The ids that a stored row has, rated or not."""

@@ -455,8 +455,9 @@ class Site:
         drink, count = catalogue.required(beer), served.ratings.count(beer)
         model, position = catalogue.model(public), catalogue.position(beer)
         flavours = model.flavours if model and model.rater_counts[position] else None
+        hidden = public and served.ratings.count(beer, vouched=True) < PUBLIC_RATERS
         return listing(drink) | {
-            "ratings": None if public and count < PUBLIC_RATERS else count,
+            "ratings": None if hidden else count,
             "in_stock": self._beers.in_stock(beer),
             "family": flavours.family_name(position) if flavours else None,
             "notes": flavours.notes(position) if flavours else [],

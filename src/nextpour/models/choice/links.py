@@ -35,12 +35,23 @@ class Neighbours(NamedTuple):
 
 
 def neighbours(
-    had: Incidence, weight: Floats, rows: Ints, norm: Floats, least: int, count: int, head: int = 0
+    had: Incidence,
+    weight: Floats,
+    rows: Ints,
+    norm: Floats,
+    least: int,
+    count: int,
+    head: int = 0,
+    counted: Flags | None = None,
 ) -> tuple[Neighbours, Floats, Flags]:
-    """The nearest beers to each of `rows`, and for the head its Gram matrix and common pairs."""
+    """The nearest beers to each of `rows`, and for the head its Gram matrix and common pairs.
+
+    Every user has their `weight`, but only the `counted` ones are among a pair's people.
+    """
     from nextpour.models.choice import kernels
 
-    packed = (np.rint(weight * WEIGHT_UNIT).astype(np.int64) << COUNT_BITS) + 1
+    packed = np.rint(weight * WEIGHT_UNIT).astype(np.int64) << COUNT_BITS
+    packed += 1 if counted is None else counted
     gram, common = np.zeros((head, head), np.float32), np.zeros((head, head), bool)
     parts = [np.arange(part, len(rows), _PARTS) for part in range(min(_PARTS, len(rows)))]
     found = [np.zeros((len(rows), count), kind) for kind in (np.int32, np.float32, np.int64)]
@@ -78,7 +89,7 @@ class Links:
         own = np.bincount(table.beer, weight.repeat(sizes), beers)
         rows = np.arange(max(head, (people >= PUBLIC_RATERS).sum()), dtype=np.int32)
         near, gram, common = neighbours(
-            table, weight, rows, np.sqrt(own + 10), PUBLIC_RATERS, _NEIGHBOURS, head
+            table, weight, rows, np.sqrt(own + 10), PUBLIC_RATERS, _NEIGHBOURS, head, had.vouched
         )
         # What EASE would give a pair that stood alone, less what chance would.
         by_chance = own[rows, None] * own[near.beer] * (weight @ sizes**2.0) / own.sum() ** 2

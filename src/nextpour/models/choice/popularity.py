@@ -21,7 +21,7 @@ class Counts:
     """What the rows say of each beer."""
 
     people: Ints
-    raters: Ints
+    vouched: Ints  # two rows: those of the people, and of the raters, who are no VISITOR
     merit: Floats  # how far they rate it above their own means, in standard deviations, shrunk
     spread: float  # that standard deviation
     lately: Floats  # a row for each half-life: the people, who fade with time
@@ -33,6 +33,7 @@ class Counts:
     @classmethod
     def of(cls, had: Interactions, beers: int, head: Ints) -> Self:
         (people, raters), leads = np.zeros((2, beers), np.int64), np.zeros(beers)
+        vouched = np.zeros((2, beers), np.int64)
         lately, age = np.zeros((len(HALF_LIVES), beers)), np.zeros(beers, np.float32)
         slot, eras = np.full(beers, len(head)), np.zeros((len(head) + 1) * ERAS, np.float32)
         slot[head], squares = np.arange(len(head)), 0.0
@@ -45,6 +46,9 @@ class Counts:
             beer, rated = part.beer.astype(np.intp), ~np.isnan(part.lead)
             people += np.bincount(beer, minlength=beers)
             raters += np.bincount(beer[rated], minlength=beers)
+            if part.vouched is not None:
+                counted = part.vouched.repeat(np.diff(part.start))
+                vouched += [np.bincount(beer[counted & r], minlength=beers) for r in (True, rated)]
             leads += np.bincount(beer[rated], part.lead[rated], beers)
             squares += float(np.square(part.lead[rated]).sum())
             if part.time is not None:  # a row with no time is taken for an old one
@@ -56,15 +60,16 @@ class Counts:
                 eras += np.bincount(cells, minlength=len(eras))
         spread = float(squares / max(raters.sum(), 1)) ** 0.5 or 1.0
         merit, eras = leads / (raters + 5) / spread, eras.reshape(-1, ERAS)[:-1]
-        return cls(people, raters, merit, spread, lately, age, eras, ends, last)
+        vouched = np.array([people, raters]) if had.vouched is None else vouched
+        return cls(people, vouched, merit, spread, lately, age, eras, ends, last)
 
     def hiding(self, least: int, head: Ints) -> Self:
         """As if nobody had had, or rated, the beers that fewer than `least` have."""
-        shown = self.people >= least
+        shown, rated = self.vouched >= least
         return replace(
             self,
             people=self.people * shown,
-            merit=self.merit * (self.raters >= least),
+            merit=self.merit * rated,
             lately=self.lately * shown,
             age=self.age * shown,
             eras=self.eras * shown[head, None],

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from nextpour.models.data import PUBLIC_RATERS
 from nextpour.reading.menus.menu import Menu
 from nextpour.reading.tables import ReadReport
 from nextpour.site.records import Id, Words
@@ -44,5 +43,4 @@ def beer_page(
         given=profile and service.profiles.ratings.latest_of(profile.id, beer, site),
         drinker=drinker,
         neighbours=service.site.similar(beer, top=_NEIGHBOURS, public=True).to_dicts(),
-        few=PUBLIC_RATERS,
     )
