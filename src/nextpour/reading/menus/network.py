@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from nextpour.compute import serial_blas
 from nextpour.reading.menus.words import DATA
 
 Matrix = NDArray[np.float32]
@@ -95,6 +96,7 @@ def scores(weights: Mapping[str, Any], network: str, rows: Any, look: Callable[[
     return layer("output", state)
 
 
+@serial_blas
 def classify(weights: Weights, network: str, rows: Matrix, graph: Graph) -> Matrix:
     """Each row's chance of each class."""
     starts, sizes = np.cumsum(graph.sizes) - graph.sizes, graph.sizes[:, None].astype(np.float32)
