@@ -27,6 +27,9 @@ def command(
         list[str] | None,
         Option(metavar="NAME", help="A domain name to answer to, as behind a proxy."),
     ] = None,
+    invite: Annotated[
+        bool, Option("--invite", help="Let only those with the printed link start a profile.")
+    ] = False,
 ) -> None:
     """Start the phone app and the HTTP API.
 
@@ -35,4 +38,4 @@ def command(
     with needs_extra("web"):
         from nextpour.web.server import serve
 
-    serve(model=model, db=db, host=host, port=port, allow_host=allow_host or [])
+    serve(model=model, db=db, host=host, port=port, allow_host=allow_host or [], invite=invite)

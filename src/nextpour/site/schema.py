@@ -103,7 +103,9 @@ FROM beers_revision;
 DROP TABLE beers_revision;
 
 -- The id names the app's cookie, so that two servers on one host keep theirs apart.
-CREATE TABLE app AS SELECT lower(hex(randomblob(4))) AS id;
+-- `invitation` is the secret in the link for `serve --invite`.
+CREATE TABLE app AS
+SELECT lower(hex(randomblob(4))) AS id, lower(hex(randomblob(16))) AS invitation;
 -- Tokens that were handed out, and have not been used yet.
 CREATE TABLE new_tokens (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -115,6 +117,7 @@ ALTER TABLE drinkers ADD COLUMN avoid TEXT NOT NULL DEFAULT '';
 ALTER TABLE drinkers ADD COLUMN tonight TEXT;  -- wishes and filters, as JSON
 ALTER TABLE drinkers ADD COLUMN tonight_until REAL;  -- Unix time
 ALTER TABLE drinkers ADD COLUMN site_user TEXT;
+ALTER TABLE drinkers ADD COLUMN idle_since REAL;  -- Unix time, for an example
 
 -- A drinker has many tap lists. The highest `opened` is in front of them. `reading` is JSON: the
 -- skipped lines, the reader's notes and doubts, and the site whose ids the drinks have.

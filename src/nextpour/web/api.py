@@ -23,6 +23,7 @@ from nextpour.site.records import Beer, Id, Pair, Rating, Stored, Words
 from nextpour.site.site import Site
 from nextpour.web import schemas
 from nextpour.web.failures import as_field
+from nextpour.web.rate_limits import charge_for_photos
 from nextpour.web.schemas import OneOrMany, Top
 from nextpour.web.service import (
     OPERATOR_ONLY,
@@ -145,7 +146,13 @@ async def _admitted(
     if options["user"] is not None:
         await require_key(request)
     public = options["user"] is None and not await has_key(request)
-    return lambda *menu: to_json(method(*menu, **options, public=public).as_json(as_field))
+
+    def answer(*menu: Upload) -> bytes:
+        given = (*menu, options.get("menu"))
+        charge_for_photos(request, [one for one in given if isinstance(one, Upload)])
+        return to_json(method(*menu, **options, public=public).as_json(as_field))
+
+    return answer
 
 
 def _json(encoded: bytes) -> Response:

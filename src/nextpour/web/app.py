@@ -1,8 +1,10 @@
 """The application: its routes, and what stands in front of them."""
 
+import asyncio
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,7 +14,8 @@ from prometheus_client import CollectorRegistry
 from starlette.formparsers import MultiPartParser
 
 from nextpour.site.site import Site
-from nextpour.web import api
+from nextpour.web import api, invitations
+from nextpour.web.addresses import is_loopback
 from nextpour.web.failures import handle_failures
 from nextpour.web.middleware import Guards, Metrics
 from nextpour.web.pages import (
@@ -27,10 +30,14 @@ from nextpour.web.pages import (
     table,
     uploads,
 )
+from nextpour.web.profiles.quota import QUOTA
+from nextpour.web.rate_limits import RateLimits
 from nextpour.web.rendering import page
+from nextpour.web.schedule import repeat
 from nextpour.web.schemas import Problem
 from nextpour.web.service import KEY_VARIABLE, MAX_UPLOAD, Service
 
+_HOUR = 3_600
 # Python takes types from the Windows registry, where a script may be text/plain, which under
 # nosniff no browser runs.
 _STATIC_TYPES = {
@@ -48,16 +55,25 @@ def create_app(
     key: str | None = None,
     host: str = "127.0.0.1",
     allow_host: Sequence[str] = (),
+    invite: bool = False,
 ) -> FastAPI:
     site = Site(model, db)
     site.warm_up()
+    exposed = bool(allow_host) or not is_loopback(host)
+    service = Service(site, key, host, quota=QUOTA if exposed else None, invite=invite)
     # An export names places and friends, so it stays off the disk. It is read whole in any case.
     MultiPartParser.spool_max_size = MAX_UPLOAD
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        tasks = []
+        if exposed:
+            expire = partial(service.long_job, service.profiles.examples.expire)
+            tasks.append(asyncio.create_task(repeat("Deleting unused examples", expire, _HOUR)))
         with site:
             yield
+            for task in tasks:
+                task.cancel()
 
     app = FastAPI(
         title="nextpour",
@@ -70,9 +86,9 @@ def create_app(
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.service, app.state.registry = Service(site, key, host), CollectorRegistry()
+    app.state.service, app.state.registry = service, CollectorRegistry()
     refusal = {"model": Problem, "description": "Refused, with the cause and the remedy"}
-    for router in (api.picks, api.ratings, api.beers, api.operations):
+    for router in (api.picks, api.ratings, api.beers, api.operations, invitations.router):
         app.include_router(router, responses={"4XX": refusal})
     for pages in (picks, start, uploads, menu, lines, ratings, table, profile, beers, install):
         app.include_router(pages.router, include_in_schema=False)
@@ -82,6 +98,8 @@ def create_app(
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("nextpour.web", "static")]))
     handle_failures(app)
+    if exposed:
+        app.add_middleware(RateLimits)
     app.add_middleware(Guards, hosts=[host, *allow_host])
     app.add_middleware(Metrics, registry=app.state.registry)
     return app

@@ -14,6 +14,7 @@ from nextpour.errors import InputError, Option
 from nextpour.progress import log, watching
 from nextpour.web.addresses import EVERY_INTERFACE, network_address, url_of
 from nextpour.web.app import create_app
+from nextpour.web.invitations import invitation_path
 from nextpour.web.service import KEY_VARIABLE
 
 _SHORTEST_KEY = 16
@@ -23,15 +24,25 @@ _KEEP_ALIVE_SECONDS = 130
 
 
 def serve(
-    *, model: Path | None, db: Path | None, host: str, port: int, allow_host: Sequence[str]
+    *,
+    model: Path | None,
+    db: Path | None,
+    host: str,
+    port: int,
+    allow_host: Sequence[str],
+    invite: bool = False,
 ) -> None:
     """Serve until interrupted."""
     key = _operator_key()
     with ExitStack() as stack:
         listeners = listen(stack, host, port)
         db = db or default_database()
-        app = create_app(db, model, key=key, host=host, allow_host=allow_host)
-        _announce(host, listeners[0].getsockname()[1], db, key)
+        app = create_app(db, model, key=key, host=host, allow_host=allow_host, invite=invite)
+        _announce(host, port := listeners[0].getsockname()[1], db, key, allow_host)
+        if invite:
+            direct = url_of(network_address(host) or host, port)
+            root = f"https://{allow_host[0]}" if allow_host else direct
+            log.info("To invite someone, give them %s%s", root, invitation_path(app.state.service))
         # A pick hands over the interpreter many times, and by default would wait 5 ms to get it
         # back each time while an upload is being read.
         sys.setswitchinterval(_SWITCH_SECONDS)
@@ -92,13 +103,15 @@ def listen(stack: ExitStack, host: str, port: int) -> list[socket.socket]:
     return listeners
 
 
-def _announce(host: str, port: int, db: Path, key: str | None) -> None:
+def _announce(host: str, port: int, db: Path, key: str | None, names: Sequence[str] = ()) -> None:
     everywhere = host in EVERY_INTERFACE
     # A cookie belongs to the name in the address, so that must not change with --host.
     log.info("Open %s", url_of("127.0.0.1" if everywhere else host, port))
-    if not (address := network_address(host)):
+    if names:
+        log.info("It also answers to %s.", ", ".join(names))
+    if not (address := network_address(host)) and not names:
         log.info("Only this computer can reach it. For a phone, add --host 0.0.0.0.")
-    elif everywhere:
+    elif address and everywhere:
         log.info("On a phone on this network, open %s", url_of(address, port))
     log.info("Ratings are kept in %s", db)
     if not key:

@@ -30,9 +30,11 @@ _BEARER = HTTPBearer(
 
 
 class Service:
-    def __init__(self, site: Site, key: str | None, host: str) -> None:
-        self.site, self.key, self.host = site, key, host
-        self.profiles = Profiles(site)
+    def __init__(
+        self, site: Site, key: str | None, host: str, *, quota: int | None, invite: bool
+    ) -> None:
+        self.site, self.key, self.host, self.invite = site, key, host, invite
+        self.profiles = Profiles(site, quota)
         self.held = Held(4 * MAX_UPLOAD)
         self.answers: Cache[bytes] = Cache(2 * MEGABYTE, len)
         self._threads = ThreadPoolExecutor(_SHORT_JOBS)

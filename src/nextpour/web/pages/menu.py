@@ -20,10 +20,12 @@ from nextpour.web import fetching, photos
 from nextpour.web.api import tap_list
 from nextpour.web.failures import refusal, status_of
 from nextpour.web.held import Files
+from nextpour.web.invitations import require_invitation
 from nextpour.web.pages.uploads import Answers, asked_in, headings_of, received
 from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
 from nextpour.web.profiles.places import Place
 from nextpour.web.profiles.store import Profile
+from nextpour.web.rate_limits import charge, charge_for_photos
 from nextpour.web.rendering import RowId, go_back, go_to, page
 from nextpour.web.service import Served, service_of
 
@@ -105,10 +107,13 @@ async def _uploads(files: Sequence[UploadFile | str]) -> list[Upload]:
 def _take(
     request: Request, profile: Profile | None, uploads: Sequence[Upload], text: str, where: Where
 ) -> Response:
+    if profile is None:  # before anything is fetched or read for them
+        require_invitation(request)
     try:
         if not uploads and (link := fetching.link_in(text)):
             if link.startswith(str(request.base_url)):  # such as a friend's table
                 return go_to(link, urlsplit(link).fragment)
+            charge(request, "links")
             body, encoding = download(link, fetching.PublicOnly())
             where = where.model_copy(update={"address": link})
             return _read(request, profile, [body], where, Answers(encoding=encoding or ""))
@@ -128,6 +133,7 @@ def _read(
     said: Answers,
 ) -> Response:
     service, hints = service_of(request), said.hints()
+    charge_for_photos(request, uploads)
     try:
         menu = service.site.read_menu(
             uploads, service.profiles.drinker(profile), column=hints.column, encoding=hints.encoding

@@ -9,6 +9,7 @@ from fastapi.concurrency import run_in_threadpool
 from nextpour.picks.questions import next_question, well_known
 from nextpour.reading.tables import NO_HINTS, Upload
 from nextpour.web.addresses import url_of
+from nextpour.web.invitations import is_invited
 from nextpour.web.pages.visitor import MaybeVisitor, ensure_profile, remember
 from nextpour.web.profiles.file import read_file
 from nextpour.web.profiles.places import Place
@@ -46,7 +47,9 @@ def home(request: Request, service: Served, profile: MaybeVisitor) -> Response:
 
 
 @router.get("/start")
-def start(request: Request, _: MaybeVisitor) -> Response:
+def start(request: Request, profile: MaybeVisitor) -> Response:
+    if not (profile or is_invited(request)):
+        return page(request, "uninvited")
     other = _SAME_MACHINE.get(request.url.hostname or "")
     return page(request, "start", other_name=other and url_of(other, request.url.port))
 

@@ -4,7 +4,9 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request, Response
 
+from nextpour.web.invitations import require_invitation
 from nextpour.web.profiles.store import Profile
+from nextpour.web.rate_limits import charge
 from nextpour.web.service import service_of
 
 _SHARED_COOKIE = "nextpour"  # which version 0.1.0 gave, whatever the server
@@ -17,6 +19,8 @@ def find_profile(request: Request) -> Profile | None:
         token = request.cookies.get(name)
         if profile := service_of(request).profiles.store.find(token) if token else None:
             request.state.profile, request.state.token = profile, token
+            if profile.example:
+                service_of(request).profiles.examples.note_visit(profile.id)
             return profile
     return None
 
@@ -37,6 +41,8 @@ def ensure_profile(request: Request, profile: Profile | None, own_taste: bool = 
     """A new profile if need be, for `remember`. The visitor's own taste replaces the example's."""
     store = service_of(request).profiles.store
     if profile is None:
+        require_invitation(request)
+        charge(request, "new profiles")
         profile, request.state.token = store.create()
     elif own_taste and profile.example:
         # A link to the example may have been passed round, and must not open their own ratings.

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from nextpour.errors import InputError, NotFoundError
 from nextpour.site.database import Database
+from nextpour.web.profiles.quota import within_quota
 
 Row = dict[str, Any]
 Kind = Literal["upload", "checkin", "line"]
@@ -52,15 +53,16 @@ class Journal:
 
 
 class Changes:
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database, quota: int | None = None) -> None:
+        self._database, self._quota = database, quota
 
     @contextmanager
     def making(self, drinker: int, kind: Kind, once: str | None = None) -> Iterator[Journal]:
         """One transaction. A request that names itself `once` more than once changes nothing."""
         with self._database.writing() as connection:
             revise(connection, drinker)
-            yield (journal := Journal(connection))
+            with within_quota(connection, drinker, self._quota):
+                yield (journal := Journal(connection))
             if earlier := self._select("once = ?", drinker, once):
                 journal.id = earlier[0].id
                 return connection.rollback()

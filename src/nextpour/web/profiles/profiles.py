@@ -16,6 +16,7 @@ from nextpour.site.site import Site
 from nextpour.text import counted, listed
 from nextpour.web.profiles.changes import Changes
 from nextpour.web.profiles.checkins import history_of
+from nextpour.web.profiles.examples import Examples
 from nextpour.web.profiles.file import Contents
 from nextpour.web.profiles.merging import Merge, merge
 from nextpour.web.profiles.place_store import PlaceStore
@@ -48,12 +49,12 @@ class Import(NamedTuple):
 
 
 class Profiles:
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, quota: int | None = None) -> None:
         self._site, database = site, site.database
-        self.store, self.changes = ProfileStore(database, site.eraser), Changes(database)
+        self.store, self.changes = ProfileStore(database, site.eraser), Changes(database, quota)
         self.ratings = RatingStore(database, self.changes)
         self.places = PlaceStore(database, self.changes, site.eraser)
-        self.tables = TableStore(database)
+        self.tables, self.examples = TableStore(database), Examples(database)
         self._importing, self._contributing = Lock(), Lock()
 
     def drinker(self, profile: Profile | None) -> Drinker:

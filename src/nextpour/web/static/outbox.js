@@ -28,7 +28,7 @@ async function sendAll() {
         headers: { Accept: "application/json" },
         signal: AbortSignal.timeout(PATIENCE),
       });
-      if (response.status >= 500) throw new Error(response.statusText);
+      if (response.status >= 500 || response.status === 429) throw new Error(response.statusText);
       answer = await response.json();
     } catch {
       const count = waiting().length, { said } = JSON.parse(localStorage.getItem(waiting().at(-1)));
