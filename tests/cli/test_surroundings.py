@@ -64,9 +64,7 @@ def test_output_to_a_full_disk_gets_one_message(examples):
         command = [*NEXTPOUR, "pick", examples / "taplist.txt", "--likes", "stout", "--json"]
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 1
-    assert done.stderr.endswith(
-        "fit.\nError: Cannot write the result: No space left on device.\n"
-    )
+    assert done.stderr.endswith("fit.\nError: Cannot write the result: No space left on device.\n")
 
 
 @pytest.mark.parametrize("name", ["m.model", "out.csv", "out.parquet", "out.json"])
