@@ -3,6 +3,7 @@
 import re
 import secrets
 from datetime import date
+from functools import lru_cache
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
@@ -10,6 +11,7 @@ import segno
 from fastapi import Query, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from pydantic import BeforeValidator, Field
 
 from nextpour.beer.styles import place
@@ -66,6 +68,14 @@ def _along(value: float, scale: Scale) -> str:
     return f"{value / scale.high:.1%}"
 
 
+@lru_cache(maxsize=256)
+def _rating_buttons(stars: tuple[float, ...], top: float, given: float | None) -> Markup:
+    """Every drink on a page has these, and drawing them for each took half of its time."""
+    button = Markup('<button name="rating" value="{0:g}"{1}>{0:g}</button>')
+    current, ratings = Markup(' aria-current="true"'), (step * top / 5 for step in stars)
+    return Markup().join(button.format(one, current * (one == given)) for one in ratings)
+
+
 def _day(day: date) -> str:
     ago = (date.today() - day).days
     return {0: "today", 1: "yesterday"}.get(ago, f"{day.day} {day:%b %Y}")
@@ -99,6 +109,8 @@ _TEMPLATES.filters |= {
 }
 _TEMPLATES.globals |= {
     "longest": LONGEST_TEXT,
+    "quarters": tuple(quarter / 4 for quarter in range(1, 21)),
+    "rating_buttons": _rating_buttons,
     "token": secrets.token_urlsafe,
     "upload_megabytes": MAX_UPLOAD // MEGABYTE,
 }

@@ -79,7 +79,8 @@ class Place:
         drinks, site = [line.drink for line in self.offered], self.site
         if drinker and (history := drinker.history):
             ours = [self.identified(drink)[0] for drink in drinks]
-            had = {beer for beer in history.rows["beer"] if beer and beer.startswith(self.key)}
+            ids = history.rows["beer"]
+            had = set(ids.filter(ids.str.starts_with(self.key)))
             if any(drink.beer in had for drink in ours):
                 comparable, site = site == history.site, history.site
                 drinks = [
