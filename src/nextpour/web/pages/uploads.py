@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
 from pydantic import BaseModel
 
+from nextpour.drinker.stars import FIVE_STARS
 from nextpour.errors import InputError, Message, NextpourError
 from nextpour.reading.formats import open_table
 from nextpour.reading.tables import DateOrder, Hints, Upload
@@ -15,7 +16,6 @@ from nextpour.text import printable
 from nextpour.web.failures import refusal, status_of
 from nextpour.web.held import Files
 from nextpour.web.pages.visitor import MaybeVisitor, ensure_profile, remember
-from nextpour.web.profiles.checkins import usual_scale
 from nextpour.web.profiles.file import Contents, read_file
 from nextpour.web.profiles.store import Profile
 from nextpour.web.rendering import BLANK_IS_NONE, go_to, page
@@ -68,7 +68,9 @@ async def upload(
     def take() -> Response:
         own = _own(who)
         try:
-            if not (own and (service.profiles.ratings.all(own.id) or own.likes or own.dislikes)):
+            if not (
+                own and (service.profiles.ratings.has_any(own.id) or own.likes or own.dislikes)
+            ):
                 contents = _read(request, who, given, Answers())
                 if not contents.notes:
                     return _add(request, who, contents, given.name)
@@ -123,8 +125,8 @@ def _own(profile: Profile | None) -> Profile | None:
 
 
 def _read(request: Request, profile: Profile | None, given: Upload, said: Answers) -> Contents:
-    held = service_of(request).profiles.ratings.standing(own.id) if (own := _own(profile)) else []
-    return read_file(given, said.hints(), usual_scale(held))
+    ratings, own = service_of(request).profiles.ratings, _own(profile)
+    return read_file(given, said.hints(), ratings.usual_scale(own.id) if own else FIVE_STARS.high)
 
 
 def _add(request: Request, profile: Profile | None, contents: Contents, name: str) -> Response:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
@@ -34,6 +34,12 @@ class Journal:
         number = _write(self.connection, "insert", table, 0, values)
         self.undo.append(("delete", table, number, {}))
         return number
+
+    def insert_all(self, table: str, columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
+        """Within a transaction, SQLite numbers new rows one after another."""
+        self.connection.executemany(_insertion(table, columns), rows)
+        [(last,)] = self.connection.execute("SELECT last_insert_rowid()")
+        self.undo += [("delete", table, n, {}) for n in range(last - len(rows) + 1, last + 1)]
 
     def update(self, table: str, number: int, **values: Any) -> None:
         old = self._row(table, number)
@@ -105,10 +111,14 @@ def revise(connection: sqlite3.Connection, drinker: int) -> None:
         raise NotFoundError("This profile has been deleted. Start a new one.")
 
 
+def _insertion(table: str, columns: Sequence[str]) -> str:
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+
+
 def _write(connection: sqlite3.Connection, verb: str, table: str, number: int, row: Row) -> int:
     columns, blanks = ", ".join(row), ", ".join("?" * len(row))
     sql = {
-        "insert": f"INSERT INTO {table} ({columns}) VALUES ({blanks})",
+        "insert": _insertion(table, list(row)),
         "update": f"UPDATE {table} SET ({columns}) = ({blanks}) WHERE id = ?",
         "delete": f"DELETE FROM {table} WHERE id = ?",
     }[verb]

@@ -1,6 +1,6 @@
 """Which of a file's check-ins a profile already holds, however the file was saved."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import product
@@ -38,7 +38,8 @@ def merge(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> Merge:
     incoming = _on_stored_clock(list(stored.values()), incoming)
     twins = _twins(stored, incoming)
     new = [checkin for at, checkin in enumerate(incoming) if at not in twins]
-    updated = {n: _updated(stored[n], incoming[at]) for at, n in twins.items()}
+    differing = ((n, incoming[at]) for at, n in twins.items() if incoming[at] != stored[n])
+    updated = {n: _updated(stored[n], one) for n, one in differing}
     revised = {n: one for n, one in updated.items() if one != stored[n] and not one.removed}
     rerated = [(stored[n], one) for n, one in revised.items() if _stars(one) != _stars(stored[n])]
     removed = sum(stored[n].removed and not incoming[at].removed for at, n in twins.items())
@@ -75,13 +76,13 @@ def _twins(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> dict[i
     """The stored id for each incoming place that has one. The surest pairs are made first."""
     held, given, twins = dict(stored), dict(enumerate(incoming)), {}
     for (held_time, given_time), (held_beer, given_beer) in product(_TIMES, _BEERS):
-        waiting: dict[Hashable, deque[int]] = defaultdict(deque)
-        for number, one in held.items() if given else ():
+        waiting: dict[Hashable, list[int]] = defaultdict(list)  # the earliest last
+        for number, one in reversed(held.items()) if given else ():
             if (when := held_time(one)) and (beer := held_beer(one)):
                 waiting[when, beer].append(number)
         for at, one in list(given.items()) if waiting else ():
             if (when := given_time(one)) and (numbers := waiting.get((when, given_beer(one)))):
-                twins[at] = numbers.popleft()
+                twins[at] = numbers.pop()
                 del held[twins[at]], given[at]
     by_day: dict[str, list[int]] = defaultdict(list)
     for at, one in given.items():
@@ -179,7 +180,8 @@ def _on_stored_clock(stored: Sequence[Checkin], incoming: Sequence[Checkin]) -> 
         for checkins in (stored, incoming)
     )
     times = on_one_clock(held, new).dt.strftime(ISO_TIME)
-    return [one._replace(time=time) for one, time in zip(incoming, times, strict=True)]
+    timed = zip(incoming, times.to_list(), strict=True)
+    return [one if one.time == time else one._replace(time=time) for one, time in timed]
 
 
 def _updated(old: Checkin, new: Checkin) -> Checkin:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from nextpour.beer.words import fold, fold_each
+from nextpour.drinker.stars import FIVE_STARS
 from nextpour.site.database import Database
 from nextpour.web.profiles.changes import Changes, Journal
 from nextpour.web.profiles.checkins import Checkin
@@ -36,6 +37,18 @@ class RatingStore:
     def count(self, drinker: int) -> int:
         sql = "SELECT count(*) FROM checkins WHERE drinker = ? AND NOT removed"
         return int(self._database.read(sql, drinker)[0][0])
+
+    def has_any(self, drinker: int) -> bool:
+        """A removed one counts."""
+        return bool(self._select("LIMIT 1", drinker))
+
+    def usual_scale(self, drinker: int) -> float:
+        found = self._database.read(
+            "SELECT scale FROM checkins WHERE drinker = ? AND NOT removed"
+            " GROUP BY scale ORDER BY count(*) DESC, min(id) LIMIT 1",
+            drinker,
+        )
+        return float(found[0][0]) if found else FIVE_STARS.high
 
     def latest_of(self, drinker: int, beer: str, site: str | None) -> Checkin | None:
         clause = "AND beer = ? AND site IS ? AND NOT removed ORDER BY time DESC LIMIT 1"
@@ -79,8 +92,8 @@ class RatingStore:
 
     @staticmethod
     def apply(journal: Journal, drinker: int, merged: Merge) -> None:
-        for checkin in merged.new:
-            journal.insert("checkins", drinker=drinker, **checkin._asdict())
+        rows = [(drinker, *checkin) for checkin in merged.new]
+        journal.insert_all("checkins", ("drinker", *Checkin._fields), rows)
         for number, checkin in merged.revised.items():
             journal.update("checkins", number, **checkin._asdict())
 
