@@ -175,3 +175,12 @@ def test_a_real_festivals_ciders_do_not_pass_for_beer(phone, real_data):
     beers = phone.picks(beer_only=True)
     assert "Wychert" in beers
     assert "Black Dragon" not in beers
+
+
+def test_a_diet_that_leaves_nothing_says_where_to_change_it(drinker):
+    page = drinker.post("/tonight", data={"diet": "gluten-free"})
+    assert "Nothing to pick" in page.text
+    assert "change them, under Filters" in page.text
+    assert "Clear tonight’s filters" not in page.text  # which would keep the diet
+    page = drinker.post("/tonight", data={"max_abv": 0.1})
+    assert "Order these three" in drinker.press(page, "Clear tonight’s filters").text

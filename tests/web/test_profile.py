@@ -96,3 +96,8 @@ def test_names_stay_text_on_every_page(drinker, history):
         text = drinker.get(path).text
         assert "<img src=x" not in text
         assert path == "/taste" or name in unescape(text)
+
+
+def test_the_page_speaks_of_chosen_styles_only_if_there_are_some(drinker):
+    assert "the styles you chose" not in drinker.get("/profile").text
+    assert '<a href="/styles">Choose styles' in drinker.get("/profile").text

@@ -38,7 +38,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_the_same_export_saved_another_way_adds_nothing(drinker, history, form):
     before = drinker.export()
-    assert "Added 0 check-ins" in drinker.upload(SAVED_AS[form](history), "upload").text
+    assert "Nothing new" in drinker.upload(SAVED_AS[form](history), "upload").text
     assert drinker.export() == before
 
 
@@ -141,7 +141,7 @@ def test_an_export_comes_back_without_loss(drinker, history, suffix):
     elsewhere.upload(file)
     ours, theirs = (sorted(who.export()["checkins"], key=str) for who in (drinker, elsewhere))
     assert ours == theirs
-    assert "Added 0 check-ins" in drinker.upload(file).text
+    assert "Nothing new" in drinker.upload(file).text
     assert not re.search(rb"(^|,)[=@]", file, re.M)
 
 
@@ -289,7 +289,7 @@ def test_a_bare_date_is_not_taken_for_midnight_in_another_zone(phone, history):
     times = pl.Series(["2024-03-02 21:30:23", "2024-03-03 14:40:53"])
     twice = history[[0, 0]].with_columns(created_at=times)
     phone.upload(twice)
-    assert "Added 0" in phone.upload(twice.with_columns(pl.col("created_at").str.head(10))).text
+    assert "Nothing new" in phone.upload(twice.with_columns(pl.col("created_at").str.head(10))).text
 
 
 def test_the_csv_keeps_its_styles_through_a_spreadsheet(drinker):
@@ -298,3 +298,20 @@ def test_the_csv_keeps_its_styles_through_a_spreadsheet(drinker):
     elsewhere = drinker.another()
     elsewhere.upload(workbook(table), "nextpour.xlsx")
     assert (elsewhere.export()["likes"], elsewhere.ratings()) == ("IPA, Stout", drinker.ratings())
+
+
+def test_a_file_with_nothing_new_says_so(drinker, history):
+    said = text_of(drinker.offer(history))
+    assert "Nothing new" in said
+    assert "Add to my profile" not in said
+
+
+def test_undoing_an_upload_takes_only_its_own_rows(phone):
+    other = phone.another()
+    other.upload(b"beer,rating\nDuvel,4\n")
+    phone.upload(b"beer,rating\nOrval,4\n")
+    page = phone.upload(b"beer,rating\nChimay,3\nLeffe,2\n")
+    other.upload(b"beer,rating\nKwak,3\n")
+    phone.press(page, "Undo")
+    assert phone.ratings() == [("Orval", 4)]
+    assert other.ratings() == [("Duvel", 4), ("Kwak", 3)]
