@@ -120,7 +120,7 @@ def by_style(found: dict[str, Any]) -> tuple[str, list[Block]]:
     sentences = [_peak(found["month"])] if "month" in found else []
     sentences += [_rise(found["year"])] if "year" in found else []
     titles = {"month": "The most seasonal styles", "year": "The most rated styles, over the years"}
-    caption = f"On the right, a cell with under {LEAST_RATINGS} ratings is blank."
+    caption = f"A mean of under {LEAST_RATINGS} ratings is left blank."
     return " ".join(sentences), [
         Chart(titles[period], caption, _heatmaps(period, figures), "wide")
         for period, figures in found.items()
