@@ -76,7 +76,7 @@ NAME_TAGS = (
         flavouring=False,
     ),
     _tag(
-        "beers billed as light or premium",
+        "beers billed as light, premium or export",
         "light lite premium original export ice",
         flavouring=False,
         billing=True,
