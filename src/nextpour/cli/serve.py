@@ -30,6 +30,10 @@ def command(
     invite: Annotated[
         bool, Option("--invite", help="Let only those with the printed link start a profile.")
     ] = False,
+    retrain_every: Annotated[
+        float | None,
+        Option(metavar="HOURS", help="Retrain the model this often, unless that makes it worse."),
+    ] = None,
 ) -> None:
     """Start the phone app and the HTTP API.
 
@@ -38,4 +42,12 @@ def command(
     with needs_extra("web"):
         from nextpour.web.server import serve
 
-    serve(model=model, db=db, host=host, port=port, allow_host=allow_host or [], invite=invite)
+    serve(
+        model=model,
+        db=db,
+        host=host,
+        port=port,
+        allow_host=allow_host or [],
+        invite=invite,
+        retrain_every=retrain_every,
+    )

@@ -55,6 +55,7 @@ from nextpour.site.erasure import Eraser
 from nextpour.site.lists import lists_for
 from nextpour.site.model_file import ModelFile
 from nextpour.site.records import Beer, OneOrMany, Pair, Rating, Stored, checked, one_id
+from nextpour.site.retraining import Retrained, Trainer
 from nextpour.site.served import ServedModel
 from nextpour.text import counted
 
@@ -77,7 +78,7 @@ class Site:
         assert not isinstance(loaded, str | os.PathLike)
         self.database = Database(db)
         self.eraser = Eraser(self.database, self._clear_model)
-        self._beers = BeerStore(self.database)
+        self._beers, self._trainer = BeerStore(self.database), Trainer()
         self._swapping, self._keep_warm = threading.Lock(), False
         self._served = ServedModel(self.database, loaded)
         self._served.ratings.date_migrated()
@@ -94,6 +95,7 @@ class Site:
 
     def close(self) -> None:
         """Finish clearing any deletion from the disk, and close the database to changes."""
+        self._trainer.close()
         self.eraser.close()
         self.database.close()
 
@@ -502,16 +504,20 @@ class Site:
         answers meanwhile, and a change that is made meanwhile stands.
         """
         with self._swapping:
-            self.database.require_open()
-            served = self._served
-            if self._file:
-                self._file.require_unchanged()
-            self._mark_strays()
-            model = train(_to_train(served), algorithm, seed, previous=served.model, **options)
-            if self._file:
-                self._file.save(model)
-            self._swap(model)
+            model = train(self._training_set(), algorithm, seed, previous=self.model, **options)
+            self._save_and_swap(model)
         return self.model or model
+
+    def retrain_unless_worse(self, *, force: bool = False) -> Retrained:
+        """Retrain in another process, but keep the old model if it does better on recent ratings.
+
+        That gives `swapped`, and the `trial` with both errors. `force` skips the trial.
+        """
+        with self._swapping:
+            model, trial = self._trainer.run(self._training_set(), self.model, force)
+            if model:
+                self._save_and_swap(model)
+        return Retrained(model is not None, trial)
 
     def reload(self) -> None:
         """Swap in what the model's file now holds. If that is refused, the old model stays."""
@@ -532,6 +538,18 @@ class Site:
     def check_writable(self) -> None:
         """Raise an error unless the disk takes writes."""
         self.database.check_writable()
+
+    def _training_set(self) -> Ratings:
+        self.database.require_open()
+        if self._file:
+            self._file.require_unchanged()
+        self._mark_strays()
+        return _to_train(self._served)
+
+    def _save_and_swap(self, model: Model) -> None:
+        if self._file:
+            self._file.save(model)
+        self._swap(model)
 
     def _mark_strays(self) -> None:
         """Training takes every rated id for a beer, even one that the catalogue has since lost."""

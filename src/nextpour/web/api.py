@@ -330,12 +330,18 @@ async def reload_model(service: Served) -> schemas.Loaded:
 
 
 @operations.post("/api/model/retrain", dependencies=OPERATOR_ONLY)
-async def retrain_model(service: Served) -> schemas.Loaded:
-    """Train on the ratings as they stand, save the model to its file, and swap it in."""
+async def retrain_model(service: Served, force: bool = False) -> schemas.Retrained:
+    """Train on the ratings as they stand, save the model to its file, and swap it in.
+
+    The old model stays if it does better on recent ratings, unless `force` is given.
+    """
     if service.site.model_path is None:
         raise InputError("The server was started with no model.", "Train one on an export first.")
-    await service.model_job(service.site.retrain)
-    return _loaded(service.site)
+    swapped, trial = await service.model_job(
+        partial(service.site.retrain_unless_worse, force=force)
+    )
+    shown = schemas.Trial(**trial._asdict()) if trial else None
+    return schemas.Retrained(**dict(_loaded(service.site)), swapped=swapped, trial=shown)
 
 
 def _loaded(site: Site) -> schemas.Loaded:

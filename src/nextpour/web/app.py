@@ -1,10 +1,8 @@
 """The application: its routes, and what stands in front of them."""
 
-import asyncio
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -14,7 +12,7 @@ from prometheus_client import CollectorRegistry
 from starlette.formparsers import MultiPartParser
 
 from nextpour.site.site import Site
-from nextpour.web import api, invitations
+from nextpour.web import api, invitations, schedule
 from nextpour.web.addresses import is_loopback
 from nextpour.web.failures import handle_failures
 from nextpour.web.middleware import Guards, Metrics
@@ -33,11 +31,9 @@ from nextpour.web.pages import (
 from nextpour.web.profiles.quota import QUOTA
 from nextpour.web.rate_limits import RateLimits
 from nextpour.web.rendering import page
-from nextpour.web.schedule import repeat
 from nextpour.web.schemas import Problem
 from nextpour.web.service import KEY_VARIABLE, MAX_UPLOAD, Service
 
-_HOUR = 3_600
 # Python takes types from the Windows registry, where a script may be text/plain, which under
 # nosniff no browser runs.
 _STATIC_TYPES = {
@@ -56,6 +52,7 @@ def create_app(
     host: str = "127.0.0.1",
     allow_host: Sequence[str] = (),
     invite: bool = False,
+    retrain_every: float | None = None,
 ) -> FastAPI:
     site = Site(model, db)
     site.warm_up()
@@ -66,10 +63,7 @@ def create_app(
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        tasks = []
-        if exposed:
-            expire = partial(service.long_job, service.profiles.examples.expire)
-            tasks.append(asyncio.create_task(repeat("Deleting unused examples", expire, _HOUR)))
+        tasks = schedule.start(service, exposed, retrain_every)
         with site:
             yield
             for task in tasks:

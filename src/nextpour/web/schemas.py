@@ -295,3 +295,14 @@ class Status(BaseModel):
 class Loaded(BaseModel):
     model: dict[str, Any] | None
     erasing: bool
+
+
+class Trial(BaseModel):
+    ratings: int
+    old_rmse: float
+    new_rmse: float
+
+
+class Retrained(Loaded):
+    swapped: bool
+    trial: Trial | None

@@ -31,13 +31,28 @@ def serve(
     port: int,
     allow_host: Sequence[str],
     invite: bool = False,
+    retrain_every: float | None = None,
 ) -> None:
     """Serve until interrupted."""
     key = _operator_key()
+    if retrain_every is not None and not retrain_every > 0:
+        raise InputError("--retrain-every must be more than 0 hours.")
+    if retrain_every and model is None:
+        raise InputError(
+            "There is no model to retrain.", "Name one with {option}.", Option("model")
+        )
     with ExitStack() as stack:
         listeners = listen(stack, host, port)
         db = db or default_database()
-        app = create_app(db, model, key=key, host=host, allow_host=allow_host, invite=invite)
+        app = create_app(
+            db,
+            model,
+            key=key,
+            host=host,
+            allow_host=allow_host,
+            invite=invite,
+            retrain_every=retrain_every,
+        )
         _announce(host, port := listeners[0].getsockname()[1], db, key, allow_host)
         if invite:
             direct = url_of(network_address(host) or host, port)
