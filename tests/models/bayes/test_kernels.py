@@ -5,6 +5,7 @@ import pytest
 
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.effects import Effects
+from nextpour.models.bayes.products import pair, pair_count, sum_products
 from nextpour.models.bayes.terms import (
     NO_KEY,
     SLOT_BITS,
@@ -24,28 +25,28 @@ def random():
     return np.random.default_rng(0)
 
 
-@pytest.fixture
-def owners(random):
+def owners(random, size=SIZE):
     """Ratings of 200 owners, one with none and one with more than a chunk, and their sums."""
     start = np.cumsum([0, 0, 700, *random.integers(1, 20, 198)])
     row = random.permutation(start[-1]).astype(np.uint32)
     other = random.integers(50, size=start[-1], dtype=np.uint32)
-    vectors = random.standard_normal((50, SIZE + 2), np.float32)
+    vectors = random.standard_normal((50, size + 2), np.float32)
     target, weight = random.random((2, start[-1]), np.float32)
-    sums = np.empty((kernels.pair_count(SIZE), 200), np.float32)
-    kernels.sum_products(start, row, other, vectors, 2, target, weight, sums, 0)
+    sums = np.empty((pair_count(size), 200), np.float32)
+    sum_products(start, row, other, vectors, 2, target, weight, sums, 0)
     z = np.column_stack([vectors[other, 2:], target[row]]) * np.sqrt(weight[row, None])
     return sums, np.array([part.T @ part for part in np.split(z, start[1:-1])])
 
 
-def test_products_are_summed_for_each_owner(owners):
-    sums, expected = owners
-    i, j = np.tril_indices(SIZE + 1)
-    assert pytest.approx(expected[:, i, j], rel=1e-4, abs=1e-4) == sums[kernels.pair(i, j)].T
+@pytest.mark.parametrize("size", [1, 5, 9, 10, 15, 16, 17, 32, 103])
+def test_products_are_summed_for_each_owner(random, size):
+    sums, expected = owners(random, size)
+    i, j = np.tril_indices(size + 1)
+    assert pytest.approx(expected[:, i, j], rel=1e-4, abs=1e-4) == sums[pair(i, j)].T
 
 
-def test_vectors_come_from_their_normal_posterior(owners, random):
-    sums, products = owners
+def test_vectors_come_from_their_normal_posterior(random):
+    sums, products = owners(random)
     precision = np.eye(SIZE, dtype=np.float32) + 0.2
     prior_precision = 1 + random.random(200, np.float32)
     shift, noise = random.standard_normal((2, SIZE, 200), np.float32)

@@ -11,6 +11,7 @@ from nextpour.models.bayes import kernels
 from nextpour.models.bayes.effects import SharedEffects, Variance, random_stream
 from nextpour.models.bayes.features import GIVEN, QUALITY, Residualiser, flavours, plain_features
 from nextpour.models.bayes.plan import Plan
+from nextpour.models.bayes.products import pair
 from nextpour.models.bayes.terms import CONTRAST, NO_KEY, SLOT_BITS, Term, middle_of_quarter
 from nextpour.models.data import Query, Traits
 
@@ -116,7 +117,7 @@ class Beers:
 
     def _draw_priors(self, sums: Floats, sweep: int) -> None:
         """One entry after another, on one core. So in a large catalogue, factors take turns."""
-        size, pair = len(self.entries), kernels.pair
+        size = len(self.entries)
         groups = min(1 + len(self.count) // _BEERS_A_GROUP, _MOST_GROUPS)
         changes: dict[int, Floats] = {}
         for k, entry in enumerate(self.entries):

@@ -5,56 +5,8 @@ import numpy as np
 from nextpour.arrays import Floats, Ints
 from nextpour.jit import kernel
 
-_CHUNK = 256  # ratings gathered at once, few enough to stay in the first cache
 _NEAR_OVERFLOW = 1e280
 _LANES = 128  # systems solved side by side, so that each step is a vector instruction
-
-
-def pair(i: Ints | int, j: Ints | int) -> Ints:
-    """Where `sum_products` puts the product of entries i >= j. The target is the last entry."""
-    return np.asarray(i * (i + 1) // 2 + j)
-
-
-def pair_count(size: int) -> int:
-    return (size + 1) * (size + 2) // 2
-
-
-@kernel
-def sum_products(
-    start: Ints, row: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
-    sums: Floats, column: int,
-) -> None:  # fmt: skip
-    """For each owner, sum `weight * z z'` over its ratings: z is (vectors[other, skip:], target).
-
-    The lower triangles go into `sums`, one to a column, from `column` on.
-    """
-    size = vectors.shape[1] - skip
-    gathered = np.empty((size + 1, _CHUNK), np.float32)
-    roots = np.empty(_CHUNK, np.float32)
-    total = np.empty(len(sums), np.float32)
-    for owner in range(len(start) - 1):
-        for pair in range(len(total)):
-            total[pair] = 0
-        for first in range(start[owner], start[owner + 1], _CHUNK):
-            count = min(_CHUNK, start[owner + 1] - first)
-            for n in range(count):
-                rating = row[np.uint64(first + n)]
-                roots[n] = np.sqrt(weight[rating])
-                gathered[size, n] = roots[n] * target[rating]
-            for n in range(count):
-                source, root = other[np.uint64(first + n)], roots[n]
-                for i in range(size):
-                    gathered[i, n] = root * vectors[source, np.uint64(skip + i)]
-            pair = 0
-            for i in range(size + 1):
-                for j in range(i + 1):
-                    product = np.float32(0)
-                    for n in range(count):
-                        product += gathered[i, n] * gathered[j, n]
-                    total[np.uint64(pair)] += product
-                    pair += 1
-        for pair in range(len(total)):
-            sums[pair, np.uint64(column + owner)] = total[pair]
 
 
 @kernel
@@ -178,9 +130,11 @@ def sum_powers(beer: Ints, rating: Floats, sums: Floats) -> None:
 @kernel
 def sum_cells(cell: Ints, residual: Floats, weight: Floats, sums: Floats) -> None:
     """Add each row's weight, and its weighted residual, to its cell."""
+    flat = sums.reshape(-1)  # so that the compiler knows the stride
     for row in range(len(cell)):
-        sums[cell[row], 0] += weight[row]
-        sums[cell[row], 1] += weight[row] * residual[row]
+        at, mass, moment = 2 * np.int64(cell[row]), weight[row], weight[row] * residual[row]
+        flat[at] += mass
+        flat[at + 1] += moment
 
 
 @kernel
@@ -200,10 +154,12 @@ def draw_cells(
     """
     slope = information = np.float32(0)
     noise[0] = 0
-    for cell in range(np.uint64(1), np.uint64(len(value))):
-        weight, prior = sums[cell, 0], np.float32(1) / variance[cell]
+    flat = sums.reshape(-1)[2:]  # with a known stride and counting from 0, the loop is vectorised
+    variance, value, noise, total = variance[1:], value[1:], noise[1:], total[1:]
+    for cell in range(len(value)):
+        weight, prior = flat[2 * cell], np.float32(1) / variance[cell]
         spread = np.float32(1) / (weight + prior)
-        mean = spread * (sums[cell, 1] + weight * value[cell])
+        mean = spread * (flat[2 * cell + 1] + weight * value[cell])
         slope += mean * mean * prior - weight * spread
         information += (weight * spread) * (weight * spread)
         total[cell] += np.float32(share) * mean

@@ -10,6 +10,7 @@ from nextpour.compute import Span, balanced_spans, in_parallel
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.features import GIVEN
 from nextpour.models.bayes.plan import Plan, ShardStats, add_up, sorted_union
+from nextpour.models.bayes.products import pair_count, sum_products
 from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
 from nextpour.models.bayes.users import BeerDraw, Block, UserSummary, UserSums, rows_of
 from nextpour.models.data import Dataset
@@ -123,9 +124,9 @@ class Shard:
         def total(span: Span) -> None:
             start = self.beer_start[span[0] : span[1] + 1]
             given = (self.row, self.user, self.vectors, GIVEN, self.residual, self.weight)
-            kernels.sum_products(start, *given, sums, span[0])
+            sum_products(start, *given, sums, span[0])
 
-        products = kernels.pair_count(self.vectors.shape[1] - GIVEN)
+        products = pair_count(self.vectors.shape[1] - GIVEN)
         sums = np.empty((products, self.data.beer_count), np.float32)
         in_parallel(total, self.beer_spans)
         return sums

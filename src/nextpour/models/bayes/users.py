@@ -12,6 +12,7 @@ from nextpour.models.bayes import kernels, priors
 from nextpour.models.bayes.effects import Effects, Variance, random_stream
 from nextpour.models.bayes.features import QUALITY
 from nextpour.models.bayes.plan import Plan
+from nextpour.models.bayes.products import pair, pair_count, sum_products
 from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
 
@@ -150,13 +151,13 @@ class Block:
         The last is their share in the precision of the level, and at most in any other entry.
         """
         size, users = prior.shape
-        sums = np.empty((kernels.pair_count(size), users), np.float32)
+        sums = np.empty((pair_count(size), users), np.float32)
         rows = np.arange(len(beer), dtype=np.uint32)
-        kernels.sum_products(self.start, rows, beer, given.vectors, 0, target, weight, sums, 0)
+        sum_products(self.start, rows, beer, given.vectors, 0, target, weight, sums, 0)
         mean = given.precision @ prior * self.prior_precision
         noise = self.random.standard_normal((size, users), np.float32)
         kernels.draw_vectors(sums, given.precision, self.prior_precision, mean, noise)
-        odds = sums[kernels.pair(np.arange(size), np.arange(size))]
+        odds = sums[pair(np.arange(size), np.arange(size))]
         odds /= given.precision.diagonal()[:, None]
         odds = np.array([odds[0], odds[1:].max(axis=0)])
         return mean, noise, odds / (odds + self.prior_precision)
