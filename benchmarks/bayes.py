@@ -21,13 +21,14 @@ SWEEPS = 2, 4, 12, 30, 100
 TIMED = "snap-timed", "beeradvocate-text", "ratebeer-timed"
 SPLITS = [("snap-1m", "random"), *((name, kind) for name in TIMED for kind in ("random", "future"))]
 
+BEST_PEER = "myFM, features, rank 8"
 _myfm, _lenskit = partial(run_peer, "run_myfm"), partial(run_peer, "run_lenskit")
 _surprise = partial(run_peer, "run_surprise")
 PEERS = {
     "cmfrec": partial(run_peer, "run_cmfrec", factors=20, penalty=20, bias_penalty=5),
     "myFM, ids, rank 2": partial(_myfm, rank=2, iterations=30, features=False),
     "myFM, features, rank 2": partial(_myfm, rank=2, iterations=60, features=True),
-    "myFM, features, rank 8": partial(_myfm, rank=8, iterations=50, features=True),
+    BEST_PEER: partial(_myfm, rank=8, iterations=50, features=True),
     "LensKit BiasedMF": partial(_lenskit, model="BiasedMFScorer"),
     "Surprise SVD": partial(
         _surprise, model="SVD", n_factors=20, n_epochs=40, reg_all=0.05, init_std_dev=0.02
@@ -63,6 +64,36 @@ def accuracy(share):
     print_table(header, (row(*split) for split in SPLITS))
 
 
+def default(share):
+    """Beside the most accurate of the peers."""
+    train, test = _split("snap-1m", "random", share)
+    ours = partial(run_peer, "run_nextpour", train, test, sys.executable)
+    results = {
+        "Default `train`, with the model of choice": ours(),
+        "`bayes` alone": ours(choice=False),
+        "`bayes` alone, 4 sweeps": ours(choice=False, sweeps=4),
+        BEST_PEER: PEERS[BEST_PEER](train, test),
+    }
+
+    def row(label, result):
+        sooner = results[BEST_PEER].fit_seconds / result.fit_seconds
+        return label, f"{result.rmse:.4f}", f"{result.fit_seconds:.2f}", f"{sooner:.1f}"
+
+    header = ["Model", "Test RMSE", "Seconds to fit", "Times as fast as myFM"]
+    print_table(header, (row(*pair) for pair in results.items()))
+
+
+def full_size(share):
+    count = round(1_600_000 * share)
+    with tempfile.TemporaryDirectory() as folder:
+        ratings = Path(folder, "ratings.parquet")
+        for size in 2000, count:  # the first compiles the kernels
+            nextpour.synthesize(size, seed=77).write_parquet(ratings)
+            run = run_process([*NEXTPOUR, "train", ratings, "-o", Path(folder, "model")])
+    print(f"\nOn {count:,} synthetic ratings with times, the `train` command takes", end=" ")
+    print(f"{run.seconds:.1f} s and {run.megabytes:,.0f} MB,\nwith the model of choice.")
+
+
 def peers(share):
     train, test = _split("snap-1m", "random", share)
     ours, theirs = {}, {}
@@ -73,7 +104,8 @@ def peers(share):
 
     def rows():
         for sweeps in SWEEPS:
-            ours[sweeps] = run_peer("run_nextpour", train, test, sys.executable, sweeps=sweeps)
+            settings = {"sweeps": sweeps, "choice": False}
+            ours[sweeps] = run_peer("run_nextpour", train, test, sys.executable, **settings)
             yield f"`bayes`, {sweeps} sweeps", *figures(ours[sweeps]), ""
         for label, run in PEERS.items():
             theirs[label] = result = run(train, test)
@@ -172,4 +204,4 @@ def flavour(share):
     )
 
 
-PARTS = accuracy, peers, threads, first_run, flavour
+PARTS = accuracy, default, full_size, peers, threads, first_run, flavour
