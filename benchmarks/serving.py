@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,10 +28,12 @@ class Server:
 
 
 @contextmanager
-def serving(folder: Path, model: Path | None = None) -> Iterator[Server]:
+def serving(
+    folder: Path, model: Path | None = None, options: Sequence[str] = ()
+) -> Iterator[Server]:
     """Keeps its database and its log in `folder`."""
     log = folder / "server.log"
-    command = [*NEXTPOUR, "serve", "--port", "0", "--db", str(folder / "nextpour.db")]
+    command = [*NEXTPOUR, "serve", "--port", "0", "--db", str(folder / "nextpour.db"), *options]
     command += ["--model", str(model)] if model else []
     with log.open("wb") as output:
         environment = os.environ | {"NEXTPOUR_API_KEY": KEY}
