@@ -3,6 +3,7 @@
 import logging
 import subprocess
 import sys
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from nextpour.models.bayes import Bayes, plan
 from nextpour.models.bayes import beers as beer_side
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
+from nextpour.progress import watching
 from nextpour.reading.tables import Scale
 from nextpour.storage import Stored
 
@@ -226,3 +228,26 @@ def test_real_ratings_are_predicted_better_than_by_any_peer(real_data):
     for split, best_peer in ("test_random", 0.6083), ("test_future", 0.5717):
         model = nextpour.train(rows.filter(~rows[split]))
         assert error(model, rows.filter(split)) < best_peer
+
+
+def test_a_run_stops_once_it_settles_unless_its_length_is_set(monkeypatch):
+    ratings = nextpour.synthesize(4000, users=100, beers=80, seed=1).drop("time")
+
+    def run(settled, **options):
+        steps = []
+        monkeypatch.setattr("nextpour.models.bayes.sampler._SETTLED", settled)
+        with watching(lambda *_: nullcontext(steps.append)):
+            model = nextpour.train(ratings, choice=False, **options)
+        return len(steps), model
+
+    assert [run(0)[0], run(1, sweeps=100)[0]] == [100, 100]
+    (sweeps, stopped), (_, planned) = run(1), run(1, sweeps=60)
+    assert sweeps == 60
+    # The same chain, with 40 sweeps in the means for 48, so the shares must add up to one in both.
+    for name, values in planned.scorer.arrays().items():
+        if name.endswith(("noise", "doubt", "scales", "variance", "novelty")):
+            size = np.abs(stopped.scorer.arrays()[name]).max(initial=0)
+            assert size == pytest.approx(np.abs(values).max(initial=0), rel=0.15), name
+    ours, theirs = (model.predict(ratings.drop("rating")) for model in (stopped, planned))
+    for column in "predicted", "low", "high":
+        assert (ours[column] - theirs[column]).abs().mean() < 0.02

@@ -89,7 +89,7 @@ def make_plan(
     factors = options.factors
     if factors is None:  # a short run has no time to learn many, and is quicker without them
         most = _FEW_FACTORS if len(count) > MANY_BEERS else _MOST_FACTORS
-        factors = min(options.sweeps // 3, most)
+        factors = min(options.most_sweeps // 3, most)
     choices = 0 if "choices" in options.without else min(2 * factors, _MOST_CHOICES)
     quarters, stride = stats.quarters, 1
     while len(quarters) > MOST_CELLS and stride < 32:

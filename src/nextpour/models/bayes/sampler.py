@@ -20,14 +20,17 @@ from nextpour.progress import task
 _TASTE_SWEEPS = 8  # between updates of the variances of each user's tastes
 _SHORT_RUN = 5  # fewer sweeps leave those variances alone
 _TRUNCATION_SWEEPS = 4  # so few that factors barely rotate
+# A run of no set length stops once chance leaves this share of the ratings' variance in its
+# predictions. On validation rows, that costs about 0.0001 stars of RMSE.
+_SETTLED, _LEAST_SWEEPS = 3e-4, 60
 
 
 def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
     """The fitted arrays, from a run on this machine."""
-    with serial_blas, task("Training", options.sweeps) as advance:
+    with serial_blas, task("Training", options.most_sweeps) as advance:
         shards = LocalShards(data)
         sampler = Sampler(shards, data.traits, options, seed)
-        for _ in range(options.sweeps):
+        while sampler.done < sampler.sweeps:
             sampler.sweep(shards)
             advance(1)
         return sampler.finish(shards)
@@ -37,8 +40,9 @@ class Sampler:
     def __init__(
         self, shards: ShardGroup, traits: Traits, options: BayesOptions, seed: int
     ) -> None:
-        self.sweeps, self.done = options.sweeps, 0
-        self.burn_in = max(options.sweeps // 5, min(options.sweeps // 2, 5))
+        self.sweeps, self.done = options.most_sweeps, 0
+        self.least_sweeps = options.sweeps or _LEAST_SWEEPS
+        self.burn_in = max(self.sweeps // 5, min(self.sweeps // 2, 5))
         traits = traits if options.flavour else replace(traits, flavour=None)
         stats = ShardStats.combined(shards.each(Shard.stats))
 
@@ -74,7 +78,29 @@ class Sampler:
         if share:
             self._keep(moments, share)
         if self.average.draws == _TRUNCATION_SWEEPS or self.done == self.sweeps:
-            shards.each(Shard.truncate, self.average.truncate(add_up(shards.each(Shard.gram))))
+            gram = add_up(shards.each(Shard.gram))
+            settled = self.least_sweeps <= self.done < self.sweeps and self._settled(shards, gram)
+            shards.each(Shard.truncate, self.average.truncate(gram))
+            if settled:
+                self._stop(shards)
+
+    def _settled(self, shards: ShardGroup, gram: Floats) -> bool:
+        """The variance of the mean, as the latest batch of sweeps shows it, is small enough."""
+        planned, kept = self.sweeps - self.burn_in, self.done - self.burn_in
+        batch = self.average.draws
+        gram = gram / sum(shards.each(Shard.gram_weight))
+        gap = self.average.squared_gap(gram, planned / (kept - batch), planned / batch)
+        return gap * batch / kept < _SETTLED
+
+    def _stop(self, shards: ShardGroup) -> None:
+        """End the run here. The sweeps so far take the shares of those that were to come."""
+        factor = (self.sweeps - self.burn_in) / (self.done - self.burn_in)
+        shards.each(Shard.rescale, factor)
+        self.average.slopes *= factor
+        self.average.covariances *= factor
+        for name in self.means:
+            self.means[name] *= factor
+        self.sweeps = self.done
 
     def _beer_draw(self, share: float) -> BeerDraw:
         slopes = self.population.slopes.astype(np.float32)
@@ -179,6 +205,11 @@ class LowRankMean:
         self.recent_slopes += slopes
         self.recent_covariances += covariances
         self.draws += 1
+
+    def squared_gap(self, user_gram: Floats, kept_scale: float, recent_scale: float) -> float:
+        """Between the kept and the recent predictions, each scaled, over all users and beers."""
+        both = np.hstack([self.kept * kept_scale, self.recent * (-recent_scale / self.draws)])
+        return float(np.vdot((both.T * self.weight) @ both, user_gram))
 
     def truncate(self, user_gram: Floats) -> Floats:
         """Merge the recent draws into what is kept. Returns the users' part of the merger."""

@@ -134,6 +134,13 @@ class Shard:
     def gram(self) -> Floats:
         return add_up(in_parallel(Block.gram, self.blocks))
 
+    def gram_weight(self) -> float:
+        """The sum of the users' weights in `gram`."""
+        return sum(float(np.sqrt(block.count).sum()) for block in self.blocks)
+
+    def rescale(self, factor: float) -> None:
+        in_parallel(lambda block: block.rescale(factor), self.blocks)
+
     def truncate(self, transform: Floats) -> None:
         in_parallel(lambda block: block.truncate(transform), self.blocks)
 

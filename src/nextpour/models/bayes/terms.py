@@ -149,7 +149,9 @@ class EffectTable:
 
 
 class BayesOptions(Options):
-    sweeps: int = Field(100, ge=2, le=100_000, description="More take longer and predict better")
+    sweeps: int | None = Field(
+        None, ge=2, le=100_000, description="By default, 60 to 100, until the predictions settle"
+    )
     factors: int | None = Field(
         None, ge=0, le=100, description="Dimensions of taste; by default, as the sweeps allow"
     )
@@ -167,6 +169,10 @@ class BayesOptions(Options):
         for name in set(names) - set(OPTIONAL):
             raise ValueError(f"there is no term {name!r}; choose from {', '.join(OPTIONAL)}")
         return names
+
+    @property
+    def most_sweeps(self) -> int:
+        return self.sweeps or 100
 
     @property
     def uses_flavour(self) -> bool:

@@ -223,6 +223,13 @@ class Block:
         self.kept = transform.T @ np.vstack([self.kept, self.recent])
         self.recent[:] = 0
 
+    def rescale(self, factor: float) -> None:
+        """Multiply the posterior means, after a truncation."""
+        effects = (effects.mean for effects in self.effects.values())
+        own = self.kept, self.variance, self.mean_precision
+        for mean in (*own, *self.mean_taste.values(), *effects):
+            mean *= factor
+
     def summary(self, residual: Floats, weight: Floats) -> UserSummary:
         # Users whom the model has not met are like those it met once; later on, like newcomers.
         one_time = self.count**-3
