@@ -2,7 +2,7 @@ import logging
 import os
 import signal
 import socket
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from nextpour.cluster import training  # noqa: E402
 from nextpour.cluster.connection import ClusterError, connected  # noqa: E402
 from nextpour.cluster.workers import cut_shares  # noqa: E402
 from nextpour.errors import InputError  # noqa: E402
+from nextpour.progress import watching  # noqa: E402
 from nextpour.reading.tables import NO_HINTS  # noqa: E402
 
 SWEEPS = 24
@@ -156,6 +157,16 @@ class TestOnTwoNodes:
         assert there.unrated().equals(here.unrated())
         assert np.array_equal(there.choice.any_time, here.choice.any_time)
         assert there.recommend(everyone=True).height == 10 * len(here.users)
+
+    def test_a_run_that_settles_stops_early(self, cluster, folder, monkeypatch):
+        monkeypatch.setattr("nextpour.models.bayes.sampler._SETTLED", 1)
+        steps = []
+        with watching(lambda *_: nullcontext(steps.append)):
+            there = nextpour.train(folder, cluster=cluster.address, choice=False).scorer.arrays()
+        assert len(steps) == 60
+        here = nextpour.train(folder, sweeps=60, choice=False).scorer.arrays()
+        for name in "user_noise", "beer_noise":  # the sweeps' shares add up to one
+            assert there[name].mean() == pytest.approx(here[name].mean(), rel=0.05)
 
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
         def kill(workers):
