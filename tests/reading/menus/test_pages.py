@@ -174,7 +174,7 @@ def test_telemetry_is_off_before_the_runtime_is_imported(draw):
     """The import is stopped as it starts, so that a fault here could send nothing."""
     program = """
 import os, sys
-del os.environ["ORT_DISABLE_TELEMETRY"]
+os.environ.pop("ORT_DISABLE_TELEMETRY", None)
 class Watch:
     def find_spec(self, name, *_):
         if name == "onnxruntime":
