@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.__main__ import PAGE, with_figures
+from nextpour.errors import MissingExtraError
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -47,6 +48,8 @@ def test_every_table_of_figures_has_its_benchmark(name, part):
         if error.name.startswith(("benchmarks", "nextpour")):
             raise
         pytest.skip(f"needs {error.name}")
+    except MissingExtraError as error:
+        pytest.skip(str(error))
     assert part in [function.__name__ for function in module.PARTS]
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from importlib.util import find_spec
 
 import httpx2
 import polars as pl
@@ -99,7 +100,8 @@ def test_upload_paste_pick_rate_pick_again_open_elsewhere_and_delete(device, his
     page = device(permissions=["clipboard-read"])
     page.get_by_label("Upload your ratings").set_input_files(as_file(history))
     expect(toast(page).filter(has_text="Added 24 check-ins")).to_be_focused()
-    expect(page.get_by_label("Photograph it")).to_have_attribute("capture", "environment")
+    if find_spec("rapidocr"):  # a server without the photo extra offers no camera
+        expect(page.get_by_label("Photograph it")).to_have_attribute("capture", "environment")
     page.get_by_label("paste the tap list").fill(menu)
     button(page, "Pick my three").tap()
     cards = page.locator(".podium > li")
