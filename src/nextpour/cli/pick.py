@@ -1,4 +1,4 @@
-"""`pick` and `recommend`: the best drinks on a menu, and in a catalogue."""
+"""`pick`: the best drinks on a menu."""
 
 from nextpour.cli import options
 from nextpour.cli.cards import CARDS, show

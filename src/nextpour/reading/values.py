@@ -40,6 +40,7 @@ _ID_TYPES = {
     )
 }
 _ENTITY = r"&#?[a-zA-Z0-9]{2,8};"
+COLOUR_CODE = r"\x1b\[[\d;]*m"  # of a terminal
 _TAG = r"</?(?:b|i|u|em|strong|span|sup|p|br|a)(?: [^<>]*)?/?>"
 _MARKS = "[\u0300-\u036f\u3099\u309a\u1160-\u11ff]"
 _NO_BREAK = "[\xa0\u202f]"
@@ -191,7 +192,7 @@ def _unescaped(text: str) -> str:
 def tidy(text: str) -> str | None:
     """A name on one line, without HTML, control codes or spare spaces."""
     plain = printable(
-        re.sub(rf"\x1b\[[\d;]*m|\u200b|{_TAG}", "", _unescaped(text.replace("<br", " <br")))
+        re.sub(rf"{COLOUR_CODE}|\u200b|{_TAG}", "", _unescaped(text.replace("<br", " <br")))
     )
     return _unguarded(unicodedata.normalize("NFC", " ".join(plain.split()))) or None
 

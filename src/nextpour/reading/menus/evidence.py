@@ -88,7 +88,8 @@ def _strays(section: Sequence[Record], is_picture: bool) -> Iterator[int]:
     """Those of a section's would-be drinks that are the rest of the page."""
     heading = section[0].heading if section else None
     if heading and phrase(heading.text[:80]).only("page heading"):  # such as "Events"
-        yield from range(len(section) * (4 * sum(map(_has_evidence, section)) < len(section)))
+        if 4 * sum(map(_has_evidence, section)) < len(section):
+            yield from range(len(section))
     elif is_picture:  # logos and labels stand among a printed list, and have no figures
         figured = [any(f.kind in ("abv", "price", "number") for f in r.figures) for r in section]
         if sum(figured) > max(4, 0.55 * len(section)):

@@ -14,7 +14,7 @@ from nextpour.reading.menus.names import (
     marked_brewery,
 )
 from nextpour.reading.menus.records import Record
-from nextpour.reading.menus.words import phrase
+from nextpour.reading.menus.words import Phrase, phrase
 
 _DOUBTFUL_NAME = 0.35  # the chance that a name before a style is its brewery's
 _DOUBTFUL_ORDER = 0.3  # the chance that a name and a brewery are the other way round
@@ -77,22 +77,20 @@ def _is_brewery(text: str, known: Known) -> bool:
 
 def share_makers(records: Sequence[Record], known: Known) -> None:
     """Two words that start several names, as 'Hollow Oak' may, are their brewery's."""
-    starts: dict[tuple[str, ...], list[Record]] = {}
+    starts: dict[tuple[str, ...], list[tuple[Record, Phrase]]] = {}
     for record in records:
         name = phrase(record.name[:140])
         has_maker = record.brewery or (record.heading and record.heading.is_brewery)
         if has_maker or len(name.words) < 4 or name.terms[0].meaning or marked_brewery(name.words):
             continue
         if not known.leading(name.words) and "brand" not in name.listed:
-            starts.setdefault(name.words[:2], []).append(record)
-    for alike in starts.values():
-        names = [phrase(record.name[:140]) for record in alike]
-        if len({name.words[2] for name in names}) > 1 and not {"the", "and"} & set(
-            names[0].words[:2]
-        ):
-            for record, name in zip(alike, names, strict=True):
-                if end := cut_after(name, 2):
-                    record.brewery, record.name = record.name[:end], record.name[end:].strip(EDGES)
+            starts.setdefault(name.words[:2], []).append((record, name))
+    for start, alike in starts.items():
+        if len({name.words[2] for _, name in alike}) < 2 or {"the", "and"} & set(start):
+            continue
+        for record, name in alike:
+            if end := cut_after(name, 2):
+                record.brewery, record.name = record.name[:end], record.name[end:].strip(EDGES)
 
 
 def _second(record: Record) -> str:

@@ -67,22 +67,23 @@ class Reading:
             for at in np.flatnonzero(chances[:, 0] < 0.5).tolist()
         }
         drinks = {at: record for at, record in enumerate(self.records) if at not in reasons}
+        taken = list(drinks.values())
         part_last_integers(
-            [r for r in drinks.values() if not (r.name[-1:].isdigit() and is_known(r, self.known))]
+            [r for r in taken if not (r.name[-1:].isdigit() and is_known(r, self.known))]
         )
         explain_numbers(
-            list(drinks.values()),
+            taken,
             [self.records[at] for at, why in reasons.items() if why != NO_DRINK],
         )
-        apply_notices(self._notices(), list(drinks.values()), self.headings)
+        apply_notices(self._notices(), taken, self.headings)
         reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
         reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
-        settle_makers(list(drinks.values()), self.known)
-        share_makers(list(drinks.values()), self.known)
+        settle_makers(taken, self.known)
+        share_makers(taken, self.known)
         offered = _with_pours_joined({at: r for at, r in drinks.items() if at not in reasons})
         found = []
         for at, record in offered.items():
-            legibility = min(self.lines[number].legibility for number in record.lines[:1])
+            legibility = self.lines[record.lines[0]].legibility
             confidence = round(float(chances[at, 0]) * min(1.0, 0.5 + 0.55 * legibility), 2)
             drink = as_drink(record, self._quoted(record), self.known, site)
             found.append(drink._replace(confidence=confidence))

@@ -9,6 +9,7 @@ from nextpour.beer.words import CACHED
 from nextpour.reading import limits
 from nextpour.reading.menus.lines import Line, Piece, check_length
 from nextpour.reading.menus.tables import is_header, table_lines
+from nextpour.reading.values import COLOUR_CODE
 
 _DELIMITERS = "\t|;,"
 _RULE = re.compile(r"[\s|:+]*(?:[-=~_*—–─═━.][\s|:+]*){3,}")
@@ -20,13 +21,12 @@ _BULLET = re.compile(r"(?:[-*+–—>] +|[•·▪●◦‣] *)")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _STRUCK = re.compile("~~.+~~|\u0336")
 _QUOTED = re.compile('"[^"]+"')
-_COLOUR_CODE = re.compile(r"\x1b\[[\d;]*m")  # of a terminal
 _BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
 
 
 def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
     """`named` has the headings that the user has given a field."""
-    rows = _COLOUR_CODE.sub("", text).splitlines()
+    rows = re.sub(COLOUR_CODE, "", text).splitlines()
     check_length(sum(map(bool, rows)), label)
     limits.check(len(rows), 10 * limits.MENU_LINES, label, "lines", "Take out the empty ones.")
     remedy = "Put each drink on a line of its own."
