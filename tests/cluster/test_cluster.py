@@ -1,7 +1,9 @@
+import itertools
 import logging
 import os
 import signal
 import socket
+import sys
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -14,9 +16,8 @@ ray = pytest.importorskip("ray", reason="needs the ray extra")
 
 import nextpour  # noqa: E402
 from benchmarks.cluster import loopback_cluster  # noqa: E402
-from nextpour.cluster import training  # noqa: E402
 from nextpour.cluster.connection import ClusterError, connected  # noqa: E402
-from nextpour.cluster.workers import cut_shares  # noqa: E402
+from nextpour.cluster.workers import Workers, cut_shares  # noqa: E402
 from nextpour.errors import InputError  # noqa: E402
 from nextpour.progress import watching  # noqa: E402
 from nextpour.reading.tables import NO_HINTS  # noqa: E402
@@ -107,15 +108,15 @@ def test_a_local_cluster_runs_jobs_on_loopback_and_leaves_nothing_behind(ratings
 @contextmanager
 def once_at_sweep(sweep, action):
     """Call `action(workers)` the first time that a run gets to this sweep."""
-    ordinary, done = training.Sampler.sweep, []
+    ordinary, sweeps = Workers.sweep, itertools.count()
 
-    def interrupted(sampler, workers):
-        if sampler.done == sweep and not done:
-            done.append(action(workers))
-        ordinary(sampler, workers)
+    def interrupted(workers):
+        if next(sweeps) == sweep:
+            action(workers)
+        return ordinary(workers)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(training.Sampler, "sweep", interrupted)
+        patch.setattr(Workers, "sweep", interrupted)
         yield
 
 
@@ -158,10 +159,15 @@ class TestOnTwoNodes:
         assert np.array_equal(there.choice.any_time, here.choice.any_time)
         assert there.recommend(everyone=True).height == 10 * len(here.users)
 
-    def test_a_run_that_settles_stops_early(self, cluster, folder, monkeypatch):
-        monkeypatch.setattr("nextpour.models.bayes.sampler._SETTLED", 1)
+    def test_a_run_that_settles_stops_early(self, cluster, folder):
+        def settle(_):
+            sys.modules["nextpour.models.bayes.sampler"]._SETTLED = 1
+
+        def everywhere(workers):
+            ray.get([actor.__ray_call__.remote(settle) for actor in workers.actors])
+
         steps = []
-        with watching(lambda *_: nullcontext(steps.append)):
+        with once_at_sweep(0, everywhere), watching(lambda *_: nullcontext(steps.append)):
             there = nextpour.train(folder, cluster=cluster.address, choice=False).scorer.arrays()
         assert len(steps) == 60
         here = nextpour.train(folder, sweeps=60, choice=False).scorer.arrays()
@@ -170,7 +176,10 @@ class TestOnTwoNodes:
 
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
         def kill(workers):
-            os.kill(workers.each(lambda _: os.getpid())[1], signal.SIGKILL)
+            os.kill(
+                ray.get(workers.actors[1].__ray_call__.remote(lambda _: os.getpid())),
+                signal.SIGKILL,
+            )
 
         with once_at_sweep(13, kill), caplog.at_level(logging.WARNING):
             again = nextpour.train(folder, cluster=cluster.address, sweeps=SWEEPS)

@@ -1,9 +1,8 @@
 """Training `bayes` on a cluster: the same sampler, with checkpoints in case a worker is lost."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import accumulate, count, repeat
+from itertools import repeat
 from statistics import mode
 from typing import Any
 
@@ -23,7 +22,6 @@ from nextpour.cluster.workers import (
 from nextpour.compute import serial_blas
 from nextpour.errors import InputError, Option
 from nextpour.models.bayes import Bayes
-from nextpour.models.bayes.sampler import Sampler
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue
 from nextpour.models.contract import Options
@@ -64,7 +62,7 @@ def train_on_cluster(
 
 @dataclass(frozen=True)
 class Checkpoint:
-    sampler: Sampler
+    sweeps: int
     shards: Sequence[Any]
 
 
@@ -76,7 +74,7 @@ class Run:
 
     @property
     def sweeps_saved(self) -> int:
-        return self.saved.sampler.done if self.saved else 0
+        return self.saved.sweeps if self.saved else 0
 
     def complete(self) -> Model:
         """Ray cannot rebuild what a dead actor held, so new workers take up the last checkpoint."""
@@ -96,22 +94,27 @@ class Run:
 
     def _attempt(self, workers: Workers) -> Model:
         if self.saved:
+            workers.introduce()
             workers.call_all(Worker.restore, self.saved.shards)
-            sampler = deepcopy(self.saved.sampler)
         else:
             with task("Reading"):
                 self.read(workers)
             if not len(self.data):
                 return self._model({})
-            sampler = Sampler(workers, self.catalogue.traits, self.options, self.seed)
-        with task("Training", sampler.sweeps - sampler.done) as advance:
-            while sampler.done < sampler.sweeps:
-                if sampler.done >= self.sweeps_saved + CHECKPOINT_SWEEPS:
-                    self.saved, self.tries = Checkpoint(deepcopy(sampler), workers.checkpoint()), 1
-                sampler.sweep(workers)
+            self.start(workers)
+        done, going = self.sweeps_saved, True
+        with task("Training", self.options.most_sweeps - done) as advance:
+            while going:
+                if done >= self.sweeps_saved + CHECKPOINT_SWEEPS:
+                    self.saved, self.tries = Checkpoint(done, workers.checkpoint()), 1
+                going, done = workers.sweep(), done + 1
                 advance(1)
         with task("Collecting the model"):
-            return self._model(sampler.finish(workers))
+            return self._model(workers.fitted())
+
+    def start(self, workers: Workers) -> None:
+        workers.introduce()
+        workers.call_all(Worker.start, repeat(self.options), repeat(self.seed))
 
     def _model(self, arrays: dict[str, Array]) -> Model:
         scorer = scorer_for(self.data, lambda data: Bayes.from_sampler(arrays, data, self.options))
@@ -142,7 +145,6 @@ class Run:
         raters = workers.call_all(Worker.tabulate, *map(repeat, given))
         self._collect(workers)
         workers.keep(raters)
-        workers.call_all(Worker.make_shard, count(), accumulate(filter(None, raters), initial=0))
 
     def _collect(self, workers: Workers) -> None:
         """The workers' rows, end to end."""

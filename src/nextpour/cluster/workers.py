@@ -6,9 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from itertools import compress, cycle, islice
+from itertools import compress, cycle, islice, repeat
 from pathlib import Path
-from typing import Any, Concatenate
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
@@ -18,7 +19,9 @@ from nextpour.arrays import Array
 from nextpour.cluster.connection import ray
 from nextpour.compute import balanced_spans
 from nextpour.errors import InputError, OutputError
-from nextpour.models.bayes.shard import Given, Result, Shard
+from nextpour.models.bayes.collectives import Communicator
+from nextpour.models.bayes.sampler import Sampler
+from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue, positions_in
 from nextpour.models.data import Interactions
 from nextpour.models.fitting import make_dataset
@@ -29,7 +32,9 @@ from nextpour.reading.formats.frames import explained, parquet_files
 from nextpour.reading.ratings import read_ratings
 from nextpour.reading.tables import Hints, Omissions, Ratings, Scale, Source
 
+Result = TypeVar("Result")
 _NEEDED = ("user", "beer")
+_POST = "post"  # the thread on which a worker receives, while its main one waits
 
 
 @dataclass(frozen=True)
@@ -90,9 +95,10 @@ def cut_shares(
 class Worker:
     """What Ray hands over is read-only, and Numba would compile anew for that: hence the copies."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, count: int) -> None:
         os.environ["NEXTPOUR_THREADS"] = str(threads)
         threadpool_limits(1, "blas")
+        self.inboxes: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(count)]
 
     def read(self, share: Share) -> Ratings:
         """Read and keep a share. Returns it with only its least and greatest rating for rows."""
@@ -123,22 +129,55 @@ class Worker:
             return np.full(len(source), missing, np.float64 if column == "time" else np.float32)
         return np.diff(values) if column == "start" else np.asarray(values)
 
-    def make_shard(self, number: int, first_user: int) -> None:
-        self.shard = Shard(self.data.of_raters(), number, first_user)
+    def meet(self, rank: int, actors: list[Any]) -> None:
+        self.rank, self.actors = rank, actors
+
+    def receive(self, sender: int, item: Any) -> None:
+        self.inboxes[sender].put(item)
+
+    def _all_to_all(self, items: list[Any]) -> list[Any]:
+        """Straight to the other workers. If one is lost, this waits for the driver to end it."""
+        others = [*range(self.rank + 1, len(items)), *range(self.rank)]  # so that none is rushed
+        for rank in others:
+            self.actors[rank].receive.options(concurrency_group=_POST).remote(
+                self.rank, items[rank]
+            )
+        return [
+            item if rank == self.rank else deepcopy(self.inboxes[rank].get())
+            for rank, item in enumerate(items)
+        ]
+
+    def start(self, options: BayesOptions, seed: int) -> None:
+        data, comm = (
+            self.data.of_raters(),
+            Communicator(self.rank, len(self.actors), self._all_to_all),
+        )
         del self.data, self.had
+        self.sampler = Sampler(data, options, seed, comm)
 
-    def call(self, method: Callable[..., Result], given: Any, named: Any) -> Result:
-        return method(self.shard, *deepcopy(given), **deepcopy(named))
+    def sweep(self) -> bool:
+        """Returns whether there are more to come."""
+        self.sampler.sweep()
+        return self.sampler.done < self.sampler.sweeps
 
-    def checkpoint(self) -> Shard:
-        return self.shard
+    def checkpoint(self) -> Sampler:
+        return self.sampler
 
-    def replicate(self, checkpoint: Shard) -> None:
+    def replicate(self, checkpoint: Sampler) -> None:
         """Keep a neighbour's checkpoint on this node too, in case its own node is lost."""
         self.replica = checkpoint
 
-    def restore(self, checkpoint: Shard) -> None:
-        self.shard = deepcopy(checkpoint)
+    def restore(self, checkpoint: Sampler) -> None:
+        self.sampler = deepcopy(checkpoint)
+        self.sampler.comm.all_to_all = self._all_to_all
+
+    def finish(self) -> tuple[dict[str, Array], list[str]]:
+        """The fitted arrays that are whole, from the first worker only, and the others' names."""
+        whole, self.parts = self.sampler.finish()
+        return {} if self.rank else whole, list(self.parts)
+
+    def part(self, name: str) -> Array:
+        return self.parts.pop(name)
 
 
 def live_nodes() -> dict[str, int]:
@@ -148,7 +187,7 @@ def live_nodes() -> dict[str, int]:
 
 
 class Workers:
-    """A ShardGroup of actors, dealt round the nodes, whose cores they share out."""
+    """Actors dealt round the nodes, whose cores they share out."""
 
     def __init__(self, count: int) -> None:
         cores = live_nodes()
@@ -156,9 +195,9 @@ class Workers:
         sharing = Counter(places)
         near = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy
         self.actors = [
-            ray.remote(Worker)
+            ray.remote(concurrency_groups={_POST: 1})(Worker)
             .options(scheduling_strategy=near(place, soft=True))
-            .remote(max(cores[place] // sharing[place], 1))
+            .remote(max(cores[place] // sharing[place], 1), count)
             for place in places
         ]
 
@@ -166,20 +205,24 @@ class Workers:
         """Call a method of `Worker` on all at once, each with its item of each column."""
         calls = zip(self.actors, *columns, strict=False)
         pending = [getattr(actor, method.__name__).remote(*given) for actor, *given in calls]
+        waiting = pending
+        while waiting:  # a failure must come out at once, since the others would wait for ever
+            ready, waiting = ray.wait(waiting, fetch_local=False)
+            ray.get(ready)
         results: list[Result] = deepcopy(ray.get(pending))
         return results
 
-    def each(
-        self,
-        method: Callable[Concatenate[Shard, Given], Result],
-        *given: Given.args,
-        **named: Given.kwargs,
-    ) -> list[Result]:
-        sent = ray.put(given)
-        return self.call_all(Worker.call, cycle([method]), cycle([sent]), cycle([named]))
+    def introduce(self) -> None:
+        """Tell each worker of the others."""
+        self.call_all(Worker.meet, range(len(self.actors)), repeat(self.actors))
 
-    def join(self, name: str) -> Array:
-        return self.gather(Worker.call, Shard.part, (name,), {})
+    def sweep(self) -> bool:
+        """Returns whether there are more to come."""
+        return self.call_all(Worker.sweep)[0]
+
+    def fitted(self) -> dict[str, Array]:
+        whole, names = self.call_all(Worker.finish)[0]
+        return whole | {name: self.gather(Worker.part, name) for name in names}
 
     def gather(self, method: Callable[..., Array], *given: Any) -> Array:
         """The workers' arrays end to end, fetched one at a time into a mapped temporary file."""

@@ -1,4 +1,8 @@
-"""The beers' half of a sweep: their vectors, noise and priors, and the shared time terms."""
+"""The beers' half of a sweep: their vectors, noise and priors, and the shared time terms.
+
+A shard draws what belongs to the beers that it owns. Every shard draws what all beers have in
+common, from the same sums and the same random numbers, so that need not be sent.
+"""
 
 from dataclasses import replace
 
@@ -8,7 +12,8 @@ from numpy.random import Generator
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, in_parallel, spans
 from nextpour.models.bayes import kernels
-from nextpour.models.bayes.effects import SharedEffects, Variance, random_stream
+from nextpour.models.bayes.collectives import BeerRanges, Communicator, sorted_union
+from nextpour.models.bayes.effects import Effects, SharedEffects, Variance, random_stream
 from nextpour.models.bayes.features import GIVEN, QUALITY, Residualiser, flavours, plain_features
 from nextpour.models.bayes.plan import Plan
 from nextpour.models.bayes.products import pair
@@ -61,10 +66,20 @@ class EntryPrior:
 
 
 class Beers:
+    """Its priors, and what it is made from, cover all beers. Its other arrays cover those owned."""
+
     def __init__(
-        self, traits: Traits, count: Floats, quality: Floats, age: Floats, plan: Plan
+        self,
+        traits: Traits,
+        count: Floats,
+        quality: Floats,
+        age: Floats,
+        plan: Plan,
+        ranges: BeerRanges,
     ) -> None:
-        self.count, self.share = count, (count / count.sum()).astype(np.float32)
+        self.comm, self.own = ranges.comm, ranges.own
+        self.count, self.share = count[self.own], (count / count.sum()).astype(np.float32)[self.own]
+        self.groups = min(1 + len(count) // _BEERS_A_GROUP, _MOST_GROUPS)  # of factors
         self.given = [plain_features(traits)]  # features that a beer outside the catalogue has too
         if traits.flavour is not None:
             notes = flavours(traits.flavour)
@@ -82,13 +97,15 @@ class Beers:
             self.entries.append(
                 EntryPrior(traits, features, _FACTOR_GUESS, random_stream(plan.seed, factor))
             )
-        pieces = spans(len(traits), _SPAN)
-        self.pieces = [(span, random_stream(plan.seed, "beers", span)) for span in pieces]
-        self.vectors = self._start(quality, plan)
+        self.pieces = [
+            ((a, b), random_stream(plan.seed, "beers", (self.own.start + a, self.own.start + b)))
+            for a, b in spans(len(self.count), _SPAN)
+        ]
+        self.vectors = self._start(quality, plan)[self.own]
         self.expected = self.vectors.copy()  # the posterior mean round which `vectors` was drawn
-        self.noise_precision = np.ones(len(traits), np.float32)
-        self.noise = np.ones(len(traits), np.float32)  # one over its posterior mean
-        self.variance = np.zeros(len(traits), np.float32)  # that its error adds to a rating's
+        self.noise_precision = np.ones(len(self.count), np.float32)
+        self.noise = np.ones(len(self.count), np.float32)  # one over its posterior mean
+        self.variance = np.zeros(len(self.count), np.float32)  # that its error adds to a rating's
 
     def _start(self, quality: Floats, plan: Plan) -> Floats:
         """Who chooses a beer is a good first guess at who likes it."""
@@ -101,15 +118,15 @@ class Beers:
     def quality(self) -> Floats:
         """Each beer's, above the usual."""
         quality = self.expected[:, QUALITY]
-        above: Floats = quality - self.share @ quality
+        above: Floats = quality - self.comm.all_reduce(self.share @ quality)
         return above
 
     def moments(self) -> Floats:
-        products: Floats = (self.vectors.T * self.share) @ self.vectors
+        products: Floats = self.comm.all_reduce((self.vectors.T * self.share) @ self.vectors)
         return products
 
     def draw(self, sums: Floats, user_moments: Floats, sweep: int) -> None:
-        """Draw everything about the beers from the shards' `beer_sums`."""
+        """Draw everything about the beers from all the shards' `beer_sums` for them."""
         self._draw_priors(sums, sweep)
         precision = np.array([1 / entry.own.value for entry in self.entries], np.float32)
         given = sums, precision, user_moments[GIVEN:, GIVEN:]
@@ -118,14 +135,14 @@ class Beers:
     def _draw_priors(self, sums: Floats, sweep: int) -> None:
         """One entry after another, on one core. So in a large catalogue, factors take turns."""
         size = len(self.entries)
-        groups = min(1 + len(self.count) // _BEERS_A_GROUP, _MOST_GROUPS)
         changes: dict[int, Floats] = {}
         for k, entry in enumerate(self.entries):
-            if k and sweep >= _FULL_SWEEPS and (k + sweep) % groups:
+            if k and sweep >= _FULL_SWEEPS and (k + sweep) % self.groups:
                 continue
             gradient = sums[pair(size, k)] - sum(sums[pair(k, j)] * changes[j] for j in changes)
             weight, current = sums[pair(k, k)], self.vectors[:, GIVEN + k].copy()
-            changes[k] = entry.draw(current + gradient / np.maximum(weight, 1e-6), weight) - current
+            seen = current + gradient / np.maximum(weight, 1e-6)
+            changes[k] = entry.draw(*self.comm.joined(np.array([seen, weight])))[self.own] - current
 
     def _draw_vectors(
         self, sums: Floats, precision: Floats, user_moments: Floats, span: Span, random: Generator
@@ -136,7 +153,7 @@ class Beers:
         rate = _NOISE_SHAPE + sums[-1] / self.noise_precision[beers] / 2
         self.noise_precision[beers] = random.standard_gamma(shape) / rate
         self.noise[beers] = rate / shape
-        step = np.array([entry.mean[beers] for entry in self.entries])
+        step = np.array([entry.mean[self.own][beers] for entry in self.entries])
         step -= current.T
         step *= precision[:, None]
         noise = random.standard_normal(step.shape, np.float32)
@@ -157,29 +174,50 @@ class Beers:
         return rows
 
 
+class TermEffects(Effects):
+    """A shared time term. A beer's effects are with its owner; any others are on every shard."""
+
+    def __init__(self, term: Term, keys: Ints, elsewhere: Ints, seed: int, comm: Communicator):
+        self.comm, self.owned = comm, term.owner == "beer"
+        random = random_stream(seed, term.name, comm.rank if self.owned else 0)
+        super().__init__(np.append(keys, elsewhere), random, term)
+        self.cell = self.cell[: len(keys)]
+        self.variance = Variance(term.guess, random_stream(seed, term.name))
+
+    def step(self, residual: Floats, weight: Floats, share: float) -> None:
+        variances = np.full(len(self.value), self.variance.value, np.float32)
+        sums = self.sums(residual, weight)
+        if self.owned:
+            score = self.draw(sums, residual, variances, share)
+            self.variance.learn(self.comm.all_reduce(np.array(score)).tolist())
+        else:
+            self.variance.learn(self.draw(self.comm.all_reduce(sums), residual, variances, share))
+
+
 class SharedTimeTerms:
     """The time terms that all users share. They are drawn from sums by beer and quarter."""
 
-    def __init__(self, plan: Plan, traits: Traits) -> None:
-        self.quarters, self.traits = plan.quarters, replace(traits, flavour=None)
-        self.beer = (plan.quarters >> SLOT_BITS).astype(np.int32)
+    def __init__(self, plan: Plan, traits: Traits, ranges: BeerRanges) -> None:
+        self.comm, self.own, self.traits = ranges.comm, ranges.own, replace(traits, flavour=None)
+        self.quarters, self.route = ranges.cell_route(plan.quarters)
+        self.many_cells = self.comm.all_reduce(len(self.quarters)) >= _MANY_CELLS
+        self.beer = (self.quarters >> SLOT_BITS).astype(np.int32)
         cells = self._cells()
-        self.first_rated = np.full(len(traits), np.nan)  # when each beer was first rated
-        np.fmin.at(self.first_rated, cells.beer, cells.time)
-        first, last = np.fmin.reduce(cells.time), np.fmax.reduce(cells.time)
+        first_rated = np.full(len(traits), np.nan)
+        np.fmin.at(first_rated, cells.beer, cells.time)
+        self.first_rated = self.comm.joined(first_rated[self.own])  # when each beer was first rated
+        first = np.fmin.reduce(self.first_rated)
+        last = np.fmax.reduce(self.comm.all_gather(np.fmax.reduce(cells.time, initial=np.nan)))
         self.age = np.nan_to_num((last - self.first_rated) / (last - first + 1))  # from 0 to 1
-
-        def effects_of(term: Term) -> SharedEffects:
-            return SharedEffects(
-                self._keys(term, cells), random_stream(plan.seed, term.name), term.guess, term
-            )
-
         terms = plan.shared_terms
+        elsewhere = {term: self._keys_elsewhere(term, cells) for term in terms}
+
+        def effects_of(term: Term) -> TermEffects:
+            return TermEffects(term, self._keys(term, cells), elsewhere[term], plan.seed, self.comm)
+
         self.effects = dict(zip(terms, in_parallel(effects_of, terms), strict=True))
-        self.total = np.zeros(len(cells), np.float32)
-        self.contrast: Floats = np.zeros(
-            len(cells), np.float32
-        )  # the part of `total` from CONTRAST
+        self.total = np.zeros(len(plan.quarters), np.float32)  # of all the terms, in each cell used
+        self.contrast: Floats = np.zeros(len(cells), np.float32)  # of CONTRAST, in each cell owned
         self.kept = 0.0  # the shares that the posterior means hold so far
 
     def _cells(self) -> Query:
@@ -192,14 +230,21 @@ class SharedTimeTerms:
             return term.keys(replace(cells, time=cells.time - self.first_rated[cells.beer]))
         return term.keys(cells)
 
+    def _keys_elsewhere(self, term: Term, cells: Query) -> Ints:
+        """The keys that a shard must hold effects for, whether or not its own cells have them."""
+        if term.owner == "beer" or self.comm.size == 1:
+            return np.array([NO_KEY])
+        return sorted_union(self.comm.all_gather(sorted_union([self._keys(term, cells)])))
+
     def is_due(self, sweeps_left: int) -> bool:
         """It is drawn on one core, so with many cells it skips every other sweep."""
-        return bool(self.effects) and (len(self.total) < _MANY_CELLS or sweeps_left % 2 == 1)
+        return bool(self.effects) and (not self.many_cells or sweeps_left % 2 == 1)
 
     def draw(self, sums: Floats, quality: Floats, share: float) -> Floats:
-        """Draw each term from the shards' `quarter_sums`, and return the change in `total`."""
-        weight = np.ascontiguousarray(sums[:, 0])
-        change: Floats = sums[:, 1] / np.maximum(weight, 1e-6)
+        """Draw each term from this shard's `quarter_sums`, and return the change in `total`."""
+        weight, moment = self.route.reduce(sums.T)
+        weight = np.ascontiguousarray(weight)
+        change: Floats = moment / np.maximum(weight, 1e-6)
         residual = change.copy()
         for term, effects in self.effects.items():
             if term == CONTRAST:
@@ -207,33 +252,42 @@ class SharedTimeTerms:
             else:
                 effects.step(residual, weight, share)
         self.kept += share
-        change -= residual
+        change = self.route.gather(change - residual)
         self.total += change
         return change
 
     def _draw_contrast(
         self,
-        effects: SharedEffects,
+        effects: TermEffects,
         quality: Floats,
         residual: Floats,
         weight: Floats,
         share: float,
     ) -> None:
         """This term multiplies each beer's distance from the usual quality."""
-        quality = np.where(np.abs(quality) < 1e-3, 1e-3, quality).take(self.beer)
+        quality = np.where(np.abs(quality) < 1e-3, 1e-3, quality).take(self.beer - self.own.start)
         weight = weight * quality**2
         residual += self.contrast
         effects.step(residual / quality - effects.value.take(effects.cell), weight, share)
         # Its level would trade off against the qualities themselves, so it is held at zero.
-        level = weight @ effects.value.take(effects.cell) / (weight.sum() + 1)
+        sums = np.array([weight @ effects.value.take(effects.cell), weight.sum()])
+        moment, mass = self.comm.all_reduce(sums)
+        level = moment / (mass + 1)
         effects.value[1:] -= level
         effects.mean[1:] -= share * level
         self.contrast = quality * effects.value.take(effects.cell)
         residual -= self.contrast
 
-    def results(self) -> dict[str, Array]:
-        found, cells = {"debut": self.first_rated}, self._cells()
+    def results(self) -> tuple[dict[str, Array], dict[str, Array]]:
+        """The fitted arrays that are whole, and those of which this shard has a part."""
+        whole: dict[str, Array] = {"debut": self.first_rated}
+        parts: dict[str, Array] = {}
+        cells = self._cells()
         for term, effects in self.effects.items():
-            found[f"{term.name}.keys"] = effects.distinct(self._keys(term, cells))[1:]
+            keys = effects.distinct(self._keys(term, cells))
+            if not effects.owned:
+                keys = sorted_union(self.comm.all_gather(keys))
+            found = parts if effects.owned else whole
+            found[f"{term.name}.keys"] = keys[1:]
             found[f"{term.name}.values"] = effects.mean[1:] / self.kept
-        return found
+        return whole, parts

@@ -1,44 +1,27 @@
 """What a run will fit, given the options, the columns that the ratings have, and their size."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
-from operator import add
-from typing import Any, NamedTuple, Self, TypeVar, cast
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.random import Generator
 
 from nextpour.arrays import Floats, Ints
+from nextpour.models.bayes.collectives import BeerRanges, Communicator, sorted_union
 from nextpour.models.bayes.effects import random_stream
 from nextpour.models.bayes.features import QUALITY
 from nextpour.models.bayes.terms import TERMS, BayesOptions, Term, coarsened
 from nextpour.models.data import UNKNOWN, Traits
 from nextpour.progress import log
 
-Sums = TypeVar("Sums", bound=Any)
 _MOST_FACTORS, _MOST_CHOICES = 13, 24
 _SUBSPACE_ITERATIONS = 4
 # Past these sizes, what takes most memory and adds least is left out.
 MANY_RATINGS = 50_000_000
 MANY_BEERS, _FEW_FACTORS = 1_000_000, 4
 MOST_CELLS = 12_000_000
-
-
-def add_up(parts: Sequence[Sums]) -> Sums:
-    """Add arrays, or named tuples of them, in order, so that the rounding is always the same."""
-    first: Any = parts[0]
-    if isinstance(first, tuple):
-        columns = zip(*parts, strict=True)
-        return cast(Sums, type(first)(*map(add_up, columns)))
-    return reduce(add, parts)
-
-
-def sorted_union(keys: Sequence[Ints]) -> Ints:
-    ordered = np.sort(np.concatenate(keys))
-    distinct: Ints = ordered[np.append(True, ordered[1:] != ordered[:-1])]
-    return distinct
 
 
 class ShardStats(NamedTuple):
@@ -50,14 +33,14 @@ class ShardStats(NamedTuple):
     last: float
     has_hours: bool
 
-    @classmethod
-    def combined(cls, shards: Sequence[Self]) -> Self:
-        return cls(
-            ratings=add_up([shard.ratings for shard in shards]),
-            quarters=sorted_union([shard.quarters for shard in shards]),
-            first=np.fmin.reduce([shard.first for shard in shards]),
-            last=np.fmax.reduce([shard.last for shard in shards]),
-            has_hours=any(shard.has_hours for shard in shards),
+    def pooled(self, comm: Communicator) -> Self:
+        """Over all the shards, but for `quarters`."""
+        first, last, has_hours = zip(*comm.all_gather(self[2:]), strict=True)
+        return self._replace(
+            ratings=comm.all_reduce(self.ratings),
+            first=np.fmin.reduce(first),
+            last=np.fmax.reduce(last),
+            has_hours=any(has_hours),
         )
 
 
@@ -71,7 +54,7 @@ class Plan:
     size: int  # of a user's or a beer's vector
     user_terms: tuple[Term, ...]
     shared_terms: tuple[Term, ...]
-    quarters: Ints  # the pairs of beer and quarter, from whose sums the shared terms are drawn
+    quarters: Ints  # this shard's pairs of beer and quarter, whose sums the shared terms need
     stride: int  # quarters in each
     first: float
     last: float
@@ -80,6 +63,7 @@ class Plan:
 
 def make_plan(
     stats: ShardStats,
+    ranges: BeerRanges,
     cooccurrence_product: Callable[[Floats], Floats],
     traits: Traits,
     options: BayesOptions,
@@ -92,7 +76,7 @@ def make_plan(
         factors = min(options.most_sweeps // 3, most)
     choices = 0 if "choices" in options.without else min(2 * factors, _MOST_CHOICES)
     quarters, stride = stats.quarters, 1
-    while len(quarters) > MOST_CELLS and stride < 32:
+    while ranges.cell_count(quarters) > MOST_CELLS and stride < 32:
         stride *= 2
         quarters = sorted_union([coarsened(quarters, stride)])
     terms = [t for t in TERMS if t.name not in options.without and _has_columns(t, stats, traits)]
@@ -112,7 +96,7 @@ def make_plan(
         first=stats.first,
         last=stats.last,
         choice_factors=_choice_factors(
-            cooccurrence_product, count, choices, random_stream(seed, "audience")
+            cooccurrence_product, ranges.comm, count, choices, random_stream(seed, "audience")
         ),
     )
 
@@ -136,7 +120,11 @@ def _has_columns(term: Term, stats: ShardStats, traits: Traits) -> bool:
 
 
 def _choice_factors(
-    product: Callable[[Floats], Floats], count: Floats, size: int, random: Generator
+    product: Callable[[Floats], Floats],
+    comm: Communicator,
+    count: Floats,
+    size: int,
+    random: Generator,
 ) -> Floats:
     """Leading singular vectors of who rated what, with zero mean and unit spread over ratings."""
     size = min(size, int(np.count_nonzero(count)) // 4)
@@ -146,9 +134,9 @@ def _choice_factors(
     share = (count / count.sum()).astype(np.float32)
     damping = ((count + 5) ** -0.8).astype(np.float32)[:, None]
     for _ in range(_SUBSPACE_ITERATIONS):
-        basis = product(basis) * damping
+        basis = comm.all_reduce(product(basis)) * damping
         basis -= share @ basis
-        spread, axes = np.linalg.eigh((basis.T * share) @ basis)
+        spread, axes = comm.broadcast(np.linalg.eigh((basis.T * share) @ basis))
         whitening = axes / np.sqrt(np.maximum(spread, 1e-5 * spread[-1]) + 1e-6)
         basis = basis @ np.ascontiguousarray(whitening[:, ::-1])
     return basis * (count > 0)[:, None]

@@ -1,20 +1,22 @@
-"""A run of the Gibbs sampler. It holds the beer side, and reaches the users through shards."""
+"""A run of the Gibbs sampler. On a cluster, every worker runs it on a shard, in step."""
 
 from collections import defaultdict
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from nextpour.arrays import Array, Floats
 from nextpour.compute import serial_blas
 from nextpour.models.bayes.beers import Beers, SharedTimeTerms
+from nextpour.models.bayes.collectives import BeerRanges, Communicator
 from nextpour.models.bayes.features import GIVEN
-from nextpour.models.bayes.plan import ShardStats, add_up, make_plan
+from nextpour.models.bayes.plan import make_plan
 from nextpour.models.bayes.posterior import CEILING
-from nextpour.models.bayes.shard import LocalShards, Shard, ShardGroup
+from nextpour.models.bayes.shard import Shard
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.bayes.users import ERROR_EDGES, BeerDraw, Population, UserSummary
-from nextpour.models.data import Dataset, Traits
+from nextpour.models.data import Dataset
 from nextpour.progress import task
 
 _TASTE_SWEEPS = 8  # between updates of the variances of each user's tastes
@@ -28,74 +30,82 @@ _SETTLED, _LEAST_SWEEPS = 3e-4, 60
 def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
     """The fitted arrays, from a run on this machine."""
     with serial_blas, task("Training", options.most_sweeps) as advance:
-        shards = LocalShards(data)
-        sampler = Sampler(shards, data.traits, options, seed)
+        sampler = Sampler(data, options, seed, Communicator())
         while sampler.done < sampler.sweeps:
-            sampler.sweep(shards)
+            sampler.sweep()
             advance(1)
-        return sampler.finish(shards)
+        whole, parts = sampler.finish()
+        return whole | parts
+
+
+class Fitted(NamedTuple):
+    """The arrays of `Posterior`. Their names are fixed by the model file."""
+
+    whole: dict[str, Array]
+    parts: dict[str, Array]  # to be put end to end with the other shards'
 
 
 class Sampler:
-    def __init__(
-        self, shards: ShardGroup, traits: Traits, options: BayesOptions, seed: int
-    ) -> None:
+    """It draws a range of the users, whose ratings are `data`, and a range of the beers."""
+
+    def __init__(self, data: Dataset, options: BayesOptions, seed: int, comm: Communicator) -> None:
         self.sweeps, self.done = options.most_sweeps, 0
         self.least_sweeps = options.sweeps or _LEAST_SWEEPS
         self.burn_in = max(self.sweeps // 5, min(self.sweeps // 2, 5))
-        traits = traits if options.flavour else replace(traits, flavour=None)
-        stats = ShardStats.combined(shards.each(Shard.stats))
-
-        def cooccurrence_product(vectors: Floats) -> Floats:
-            return add_up(shards.each(Shard.cooccurrence_product, vectors))
-
-        self.plan = plan = make_plan(stats, cooccurrence_product, traits, options, seed)
+        traits = data.traits if options.flavour else replace(data.traits, flavour=None)
+        first_user = sum(comm.all_gather(data.user_count)[: comm.rank])
+        self.comm, self.shard = comm, Shard(data, comm.rank, first_user)
+        stats = self.shard.stats().pooled(comm)
+        ranges = BeerRanges(comm, stats.ratings[0])
+        self.route = ranges.beer_route(np.diff(self.shard.beer_start))
+        product = self.shard.cooccurrence_product
+        self.plan = plan = make_plan(stats, ranges, product, traits, options, seed)
         count, total, squares = stats.ratings
         scatter = np.maximum(squares - total**2 / np.maximum(count, 1), 0) / plan.spread**2
         self.beer_scatter = np.array([np.maximum(count - 1, 0), scatter], np.float32)
         del stats  # its quarters may be long
-        self.time_terms = SharedTimeTerms(plan, traits)
+        self.time_terms = SharedTimeTerms(plan, traits, ranges)
         quality = (total - count * plan.centre) / (count + 3) / plan.spread
-        self.beers = Beers(traits, count, quality, self.time_terms.age, plan)
-        shards.each(Shard.prepare, plan)
+        self.beers = Beers(traits, count, quality, self.time_terms.age, plan, ranges)
+        self.shard.prepare(plan)
         self.population = Population(self.plan)
         self.average = LowRankMean(
-            count, len(self.beers.prior_rows()), len(self.population.slopes), plan.size
+            count, ranges, len(self.beers.prior_rows()), len(self.population.slopes), plan.size
         )
         self.means: dict[str, Floats | float] = defaultdict(float)
 
-    def sweep(self, shards: ShardGroup) -> None:
+    def sweep(self) -> None:
+        shard, comm = self.shard, self.comm
         share = (self.done >= self.burn_in) / (self.sweeps - self.burn_in)
-        sums = add_up(shards.each(Shard.draw_users, self._beer_draw(share)))
+        sums = comm.all_reduce(shard.draw_users(self._beer_draw(share)))
         self.population.draw(sums)
         if self.time_terms.is_due(self.sweeps - self.done):
-            by_quarter = add_up(shards.each(Shard.quarter_sums, len(self.plan.quarters)))
-            change = self.time_terms.draw(by_quarter, self.beers.quality(), share)
-            shards.each(Shard.subtract_time_terms, change)
+            by_quarter = shard.quarter_sums(len(self.plan.quarters))
+            shard.subtract_time_terms(self.time_terms.draw(by_quarter, self.beers.quality(), share))
         moments = sums.moments / sums.moments[0, 0]
-        self.beers.draw(add_up(shards.each(Shard.beer_sums)), moments[1:, 1:], self.done)
+        self.beers.draw(self.route.reduce(shard.beer_sums()), moments[1:, 1:], self.done)
         self.done += 1
         if share:
             self._keep(moments, share)
         if self.average.draws == _TRUNCATION_SWEEPS or self.done == self.sweeps:
-            gram = add_up(shards.each(Shard.gram))
-            settled = self.least_sweeps <= self.done < self.sweeps and self._settled(shards, gram)
-            shards.each(Shard.truncate, self.average.truncate(gram))
+            gram = comm.all_reduce(shard.gram())
+            settled = self.least_sweeps <= self.done < self.sweeps and self._settled(gram)
+            shard.truncate(self.average.truncate(gram))
             if settled:
-                self._stop(shards)
+                self._stop()
 
-    def _settled(self, shards: ShardGroup, gram: Floats) -> bool:
+    def _settled(self, gram: Floats) -> bool:
         """The variance of the mean, as the latest batch of sweeps shows it, is small enough."""
         planned, kept = self.sweeps - self.burn_in, self.done - self.burn_in
         batch = self.average.draws
-        gram = gram / sum(shards.each(Shard.gram_weight))
+        gram = gram / self.comm.all_reduce(self.shard.gram_weight())
         gap = self.average.squared_gap(gram, planned / (kept - batch), planned / batch)
-        return gap * batch / kept < _SETTLED
+        return self.comm.broadcast(gap * batch / kept < _SETTLED)
 
-    def _stop(self, shards: ShardGroup) -> None:
+    def _stop(self) -> None:
         """End the run here. The sweeps so far take the shares of those that were to come."""
         factor = (self.sweeps - self.burn_in) / (self.done - self.burn_in)
-        shards.each(Shard.rescale, factor)
+        self.shard.rescale(factor)
         self.average.slopes *= factor
         self.average.covariances *= factor
         for name in self.means:
@@ -105,9 +115,9 @@ class Sampler:
     def _beer_draw(self, share: float) -> BeerDraw:
         slopes = self.population.slopes.astype(np.float32)
         return BeerDraw(
-            vectors=self.beers.vectors,
+            vectors=self.route.gather(self.beers.vectors),
             moments=self.beers.moments(),
-            noise_precision=self.beers.noise_precision,
+            noise_precision=self.route.gather(self.beers.noise_precision),
             time_terms=self.time_terms.total,
             slopes=slopes[:, :-1],
             precision=np.linalg.inv(self.population.covariance).astype(np.float32),
@@ -141,20 +151,21 @@ class Sampler:
         for name, values in found.items():
             self.means[name] += share * values
 
-    def finish(self, shards: ShardGroup) -> dict[str, Array]:
-        """The arrays of `Posterior`. Their names are fixed by the model file."""
+    def finish(self) -> Fitted:
         plan, beer_count = self.plan, len(self.beers.count)
         beers, priors = np.split(self.average.kept, [beer_count])
         found = {name: np.asarray(values, np.float32) for name, values in self.means.items()}
-        found |= _describe_users(add_up(shards.each(Shard.finish)))
+        found |= _describe_users(self.comm.all_reduce(self.shard.finish()))
+        whole, parts = self.time_terms.results()
+        parts |= {name: found.pop(name) for name in ("beer_noise", "beer_doubt")}
+        parts |= {"beers": beers, "priors": priors, "shares": self.beers.share}
         own = [f"{term.name}.{part}" for term in plan.user_terms for part in ("keys", "values")]
         own += [f"{term.name}.scales" for term in plan.user_terms if not term.timed]
-        return {
+        for name in "users", "user_noise", "user_doubt", *own:
+            parts[name] = self.shard.part(name)
+        whole |= {
             "scale": np.array([plan.centre, plan.spread]),
             "last": np.array([plan.last]),
-            "beers": beers,
-            "priors": priors,
-            "shares": self.beers.share,
             "audience": plan.choice_factors,
             "covariance": self.average.covariances[0],
             "user_prior.covariance": self.average.covariances[1],
@@ -162,10 +173,8 @@ class Sampler:
             "first": np.array([plan.first]),
             "beer_scatter": self.beer_scatter,
             "ceiling": np.array([CEILING]),
-            **found,
-            **self.time_terms.results(),
-            **{name: shards.join(name) for name in ("users", "user_noise", "user_doubt", *own)},
         }
+        return Fitted(whole | found, parts)
 
 
 def _describe_users(summary: UserSummary) -> dict[str, Array]:
@@ -184,11 +193,18 @@ class LowRankMean:
 
     Factors rotate from draw to draw, so they cannot be averaged over a run. They barely do in a
     few sweeps, though: each few are summed, set beside what is kept, and cut by a truncated SVD.
+    A shard has a row for each beer that it owns, and the first has the extra rows too.
     """
 
-    def __init__(self, count: Floats, extra_rows: int, features: int, size: int) -> None:
+    def __init__(
+        self, count: Floats, ranges: BeerRanges, extra_rows: int, features: int, size: int
+    ) -> None:
         weight = np.sqrt(np.append(count, np.zeros(extra_rows)) + 0.01)
-        self.weight = (weight / weight.sum()).astype(np.float32)
+        self.comm, self.extra_rows = ranges.comm, 0 if ranges.comm.rank else extra_rows
+        weight = (weight / weight.sum()).astype(np.float32)
+        self.weight = weight = np.append(
+            weight[ranges.own], weight[len(count) :][: self.extra_rows]
+        )
         self.rank = 2 * size
         self.kept = np.zeros((len(weight), 0), np.float32)
         # On the axes of `kept`: the users' prior mean, and their covariance in all and around it.
@@ -201,7 +217,7 @@ class LowRankMean:
 
     def add(self, beers: Floats, extra: Floats, slopes: Floats, covariances: Floats) -> None:
         self.recent[: len(beers)] += beers
-        self.recent[len(beers) :] += extra
+        self.recent[len(beers) :] += extra[: self.extra_rows]
         self.recent_slopes += slopes
         self.recent_covariances += covariances
         self.draws += 1
@@ -209,20 +225,24 @@ class LowRankMean:
     def squared_gap(self, user_gram: Floats, kept_scale: float, recent_scale: float) -> float:
         """Between the kept and the recent predictions, each scaled, over all users and beers."""
         both = np.hstack([self.kept * kept_scale, self.recent * (-recent_scale / self.draws)])
-        return float(np.vdot((both.T * self.weight) @ both, user_gram))
+        return float(np.vdot(self._gram(both), user_gram))
+
+    def _gram(self, rows: Floats) -> Floats:
+        products: Floats = self.comm.all_reduce((rows.T * self.weight) @ rows)
+        return products
 
     def truncate(self, user_gram: Floats) -> Floats:
         """Merge the recent draws into what is kept. Returns the users' part of the merger."""
         both = np.hstack([self.kept, self.recent / self.draws])
-        spread, axes = np.linalg.eigh(((both.T * self.weight) @ both).astype(np.float64))
+        spread, axes = np.linalg.eigh(self._gram(both).astype(np.float64))
         real = spread > 1e-6 * spread[-1]
         lengths, axes = np.sqrt(spread[real]), axes[:, real]
         root = axes * lengths
         leading = np.linalg.eigh(root.T @ user_gram @ root)[1][:, ::-1][:, : self.rank]
-        self.kept = both @ (axes / lengths @ leading).astype(np.float32)
-        transform: Floats = root @ leading
+        for_beers, transform = self.comm.broadcast([axes / lengths @ leading, root @ leading])
+        self.kept = both @ for_beers.astype(np.float32)
         old, new = np.split(transform, [self.slopes.shape[1]])
         self.slopes = self.slopes @ old + self.recent_slopes @ new
         self.covariances = old.T @ self.covariances @ old + new.T @ self.recent_covariances @ new
         self.recent[:] = self.recent_slopes[:] = self.recent_covariances[:] = self.draws = 0
-        return transform.astype(np.float32)
+        return np.asarray(transform, np.float32)

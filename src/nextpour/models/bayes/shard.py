@@ -1,41 +1,22 @@
 """A share of the users, with their ratings. One machine holds one, and uses all its cores on it."""
 
-from collections.abc import Callable
-from typing import Concatenate, ParamSpec, Protocol, TypeVar
-
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, balanced_spans, in_parallel
 from nextpour.models.bayes import kernels
+from nextpour.models.bayes.collectives import add_up, sorted_union
 from nextpour.models.bayes.features import GIVEN
-from nextpour.models.bayes.plan import Plan, ShardStats, add_up, sorted_union
+from nextpour.models.bayes.plan import Plan, ShardStats
 from nextpour.models.bayes.products import pair_count, sum_products
 from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
 from nextpour.models.bayes.users import BeerDraw, Block, UserSummary, UserSums, rows_of
 from nextpour.models.data import Dataset
 
-Given = ParamSpec("Given")
-Result = TypeVar("Result")
 _BLOCK_RATINGS = 50_000
 _LEAST_SPLIT = 10_000  # fewer ratings are not worth a second thread
 _CELL_TABLES = 4  # each is as long as Plan.quarters, so they are few
 _PRIOR_COUNT = 5.0  # ratings' worth of damping for users and beers who have few
-
-
-class ShardGroup(Protocol):
-    """The shards, wherever they are."""
-
-    def each(
-        self,
-        method: Callable[Concatenate["Shard", Given], Result],
-        *given: Given.args,
-        **named: Given.kwargs,
-    ) -> list[Result]:
-        """What `method` returns on each shard, in the users' order."""
-
-    def join(self, name: str) -> Array:
-        """The shards' parts of a fitted array, end to end."""
 
 
 class Shard:
@@ -165,24 +146,6 @@ class Shard:
 
     def _errors(self, block: Block) -> tuple[Floats, Floats]:
         return self.residual[block.rows], self.weight[block.rows]
-
-
-class LocalShards:
-    """One shard, in this process."""
-
-    def __init__(self, data: Dataset) -> None:
-        self.shard = Shard(data)
-
-    def each(
-        self,
-        method: Callable[Concatenate[Shard, Given], Result],
-        *given: Given.args,
-        **named: Given.kwargs,
-    ) -> list[Result]:
-        return [method(self.shard, *given, **named)]
-
-    def join(self, name: str) -> Array:
-        return self.shard.part(name)
 
 
 def _sum_vectors(spans: list[Span], start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
