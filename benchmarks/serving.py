@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import httpx2
+import psutil
 
 from benchmarks.harness import NEXTPOUR
 
@@ -26,12 +27,24 @@ class Server:
     def client(self) -> httpx2.Client:
         return httpx2.Client(base_url=self.url, headers=OPERATOR, timeout=120, trust_env=False)
 
+    def processes(self) -> list[psutil.Process]:
+        parent = psutil.Process(self.process.pid)
+        return [parent, *parent.children(recursive=True)]
+
+    def workers(self) -> list[psutil.Process]:
+        """The children that listen."""
+        return [one for one in self.processes()[1:] if one.net_connections("tcp")]
+
+    def megabytes(self) -> float:
+        """Of all its processes, with each page that they share counted once (PSS, on Linux)."""
+        return sum(one.memory_full_info().pss for one in self.processes()) / 1e6
+
 
 @contextmanager
 def serving(
     folder: Path, model: Path | None = None, options: Sequence[str] = ()
 ) -> Iterator[Server]:
-    """Keeps its database and its log in `folder`."""
+    """Keeps its database and its log in `folder`. It has `serve`'s own number of workers."""
     log = folder / "server.log"
     command = [*NEXTPOUR, "serve", "--port", "0", "--db", str(folder / "nextpour.db"), *options]
     command += ["--model", str(model)] if model else []

@@ -504,6 +504,7 @@ def serve(shell, tmp_path, monkeypatch):
     monkeypatch.setattr(socket, "create_server", on_loopback)
     monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
     monkeypatch.setattr("nextpour.web.server.user_data_path", lambda *_, **__: tmp_path)
+    monkeypatch.setattr("nextpour.web.server.MOST_WORKERS_UNASKED", 1)  # the app is in this process
     monkeypatch.setenv("NEXTPOUR_API_KEY", KEY)
 
     def run(line, visit):

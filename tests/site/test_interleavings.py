@@ -152,7 +152,7 @@ class Interleavings(RuleBasedStateMachine):
             return nextpour.train(*arguments, **options)
 
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("nextpour.site.site.train", train)
+            patch.setattr("nextpour.site.keeper.train", train)
             self.site.retrain()
 
     @rule(user=users, beer=beers, rating=stars)
@@ -164,7 +164,7 @@ class Interleavings(RuleBasedStateMachine):
         self.site.export(self.root / "export.parquet")
         known = pl.read_parquet(self.root / "export.parquet", columns=frame([]).columns)
         model = nextpour.train(pl.concat([known, frame([row])]), "mean", scale=5)
-        with self.site._swapping:
+        with self.site._keeper._swapping:
             model.save(self.folder / "site.model")
         self.site.reload()
         self.reference.add(*row, from_elsewhere=True)

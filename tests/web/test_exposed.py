@@ -7,11 +7,10 @@ from limits import RateLimitItemPerHour
 from starlette.testclient import TestClient
 
 from nextpour.reading.tables import Upload
-from nextpour.web import app as web_app
 from nextpour.web import rate_limits
 from nextpour.web.invitations import invitation_path
 from nextpour.web.pages import menu as menu_page
-from nextpour.web.profiles import examples
+from nextpour.web.profiles import examples, quota
 from tests.web.conftest import Browser, text_of
 
 PROXIED = {"allow_host": ["beer.example"]}
@@ -83,7 +82,7 @@ def test_one_subscribers_addresses_are_one_client():
 
 
 def test_a_profile_stops_at_its_quota_and_keeps_what_it_had(start, monkeypatch, history, menu):
-    monkeypatch.setattr(web_app, "QUOTA", 3_500)
+    monkeypatch.setattr(quota, "QUOTA", 3_500)
     phone = Browser(start(**PROXIED).app)
     phone.upload(history)
     before = phone.export()
@@ -113,7 +112,7 @@ def test_an_example_expires_unless_it_is_visited_or_added_to(start, monkeypatch,
 
 
 def test_sign_up_needs_the_current_invitation(start, history, menu):
-    first = invitation_path(start(invite=True).app.state.service)
+    first = invitation_path(start(invite=True).app.state.service.site)
     operator = start(invite=True)  # the link outlasts a restart
     guest, waiting, stranger = (Browser(operator.app) for _ in range(3))
     assert "By invitation" in text_of(stranger.get("/invite/guess"))

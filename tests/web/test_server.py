@@ -126,7 +126,7 @@ def test_an_idle_connection_outlasts_caddys_two_minutes(tmp_path, monkeypatch):
     configs = []
     monkeypatch.setattr(uvicorn.Server, "run", lambda self, _: configs.append(self.config))
     monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
-    serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[])
+    serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[], workers=1)
     assert configs[0].timeout_keep_alive > 120
 
 

@@ -27,6 +27,10 @@ def command(
         list[str] | None,
         Option(metavar="NAME", help="A domain name to answer to, as behind a proxy."),
     ] = None,
+    workers: Annotated[
+        int | None,
+        Option(min=1, max=64, metavar="N", help="Processes. Default: one for each core, up to 4."),
+    ] = None,
     invite: Annotated[
         bool, Option("--invite", help="Let only those with the printed link start a profile.")
     ] = False,
@@ -48,6 +52,7 @@ def command(
         host=host,
         port=port,
         allow_host=allow_host or [],
+        workers=workers,
         invite=invite,
         retrain_every=retrain_every,
     )

@@ -1,4 +1,4 @@
-"""One SQLite file, shared by threads. A write that has returned is on the disk."""
+"""One SQLite file, shared by threads and processes. A write that has returned is on the disk."""
 
 import hashlib
 import shutil
@@ -6,12 +6,13 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from nextpour.errors import InputError, Option, OutputError
 from nextpour.output import StrPath, check_destination, replacing
+from nextpour.site.locks import ProcessLock
 from nextpour.site.schema import APPLICATION_ID, MIGRATIONS
 
 # On macOS a sync reaches the disk itself only under fullfsync.
@@ -32,10 +33,14 @@ def digest(secret: str) -> bytes:
 class Database:
     """Readers take a connection each, and never wait for the one writer."""
 
-    def __init__(self, path: StrPath, migrations: Sequence[str] = MIGRATIONS) -> None:
-        self.path = Path(path).absolute()
+    def __init__(
+        self, path: StrPath, migrations: Sequence[str] = MIGRATIONS, lock_folder: Path | None = None
+    ) -> None:
+        """Processes that give the same `lock_folder` share their locks."""
+        self.path, self._lock_folder = Path(path).absolute(), lock_folder
         self._idle: list[sqlite3.Connection] = []
-        self._writer, self._closed = threading.Lock(), False
+        # SQLite's own lock is polled for, so a busy process could shut another out of it.
+        self._writer, self._closed = self.lock("writer"), False
         self._written_at: float | None = 0.0  # None from a failure until the next check
         try:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -53,6 +58,10 @@ class Database:
         for suffix in ("", "-wal", "-shm"):  # a copy that was put in place has the umask's mode
             with suppress(OSError):
                 Path(f"{self.path.resolve()}{suffix}").chmod(0o600)
+
+    def lock(self, name: str) -> AbstractContextManager[object]:
+        """A new lock for this process's threads, which other processes know by its name."""
+        return ProcessLock(self._lock_folder / name) if self._lock_folder else threading.Lock()
 
     def read(self, sql: str, *values: object) -> list[Any]:
         with self._connection() as connection:

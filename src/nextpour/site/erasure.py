@@ -13,6 +13,10 @@ from nextpour.site.database import Database
 _PAUSE, _PAUSE_FOR_A_READER, _LONGEST_PAUSE = 0.05, 0.5, 60.0  # seconds
 
 
+def pending_erasures(database: Database) -> int:
+    return int(database.read("SELECT erasures FROM state")[0][0])
+
+
 class Eraser:
     """The database counts the deletions still to be cleared, so a restart takes up the work.
 
@@ -31,7 +35,7 @@ class Eraser:
 
     @property
     def pending(self) -> int:
-        return int(self._database.read("SELECT erasures FROM state")[0][0])
+        return pending_erasures(self._database)
 
     def start(self) -> None:
         if not self.pending:

@@ -12,37 +12,44 @@ from nextpour.output import remove_drafts, replacing
 class ModelFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
-        self._loaded: tuple[object, Model] | None = None  # the model in use, and its signature
+        self._in_use: object = None  # the signature of the file that the model in use came from
+        self._outdated = False  # whether that model has been cleared of users since
 
     def load(self) -> Model:
-        self._loaded = self._signature(), load_model(self.path)
-        return self._loaded[1]
+        signature, model = self._signature(), load_model(self.path)
+        self._in_use, self._outdated = signature, False
+        return model
 
     def require_unchanged(self) -> None:
-        self._require(self._loaded and self._loaded[0])
+        self._require(self._in_use)
 
     def save(self, model: Model) -> None:
         """Replace the model in use, but never another that was put in its place."""
-        self._write(model, self._loaded and self._loaded[0])
+        self._write(model, self._in_use)
+        self._in_use, self._outdated = self._signature(), False
 
-    def clear(self, cleared: Callable[[Model], Model | None]) -> None:
-        """Replace whatever model is there with what `cleared` leaves of it."""
+    def outdate(self) -> None:
+        self._outdated = True
+
+    def clear(self, in_use: Model | None, cleared: Callable[[Model], Model | None]) -> None:
+        """Bring the file up to date with `in_use`, or clear any other model that it now holds."""
         remove_drafts(self.path)
         if (signature := self._signature()) is None:
             return
-        loaded = self._loaded
-        held = loaded[1] if loaded and loaded[0] == signature else load_model(self.path)
-        if (rest := cleared(held)) is None:
+        if signature != self._in_use:
+            if (rest := cleared(held := load_model(self.path))) is None:
+                self.path.resolve().unlink()
+            elif rest is not held:
+                self._write(rest, signature)
+        elif in_use is None:
             self.path.resolve().unlink()
-        elif rest is not held:
-            self._write(rest, signature)
+        elif self._outdated:
+            self.save(in_use)
 
     def _write(self, model: Model, replaced: object) -> None:
         with replacing(self.path, private=True) as draft:
             save_model(model, draft)
             self._require(replaced)
-        if self._loaded and replaced == self._loaded[0]:
-            self._loaded = self._signature(), model
 
     def _require(self, signature: object) -> None:
         if self._signature() not in (signature, None):

@@ -4,8 +4,9 @@ import os
 import pickle
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
-from threading import Lock
+from threading import Lock, Thread
 from typing import NamedTuple
 
 import numpy as np
@@ -51,8 +52,15 @@ class Trainer:
         with self._lock:
             if self._closed:
                 raise OutputError("The site is closed, so it was not retrained.")
-            self._process = process = subprocess.Popen(command, stdin=pipe, stdout=pipe)
-        answer, _ = process.communicate(job)
+            # In a session of its own, so that Ctrl-C reaches it only through `close`.
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+            self._process = process
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError), process:
+            process.stdin.write(job)
+            process.stdin.flush()
+            answer = process.stdout.read()
+            process.wait()  # before its input is closed, which would stop it
         if process.returncode:
             raise NextpourError(
                 f"Training stopped with status {process.returncode}, and the old model stays.",
@@ -103,12 +111,23 @@ def _trial(ratings: Ratings, old: Model) -> Trial | None:
     return Trial(held.height, float(before.mean() ** 0.5), float(after.mean() ** 0.5), worse)
 
 
+def _stop_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 def _main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # picks come first
     outcome: Outcome | NextpourError
     try:
-        outcome = train_unless_worse(*pickle.load(sys.stdin.buffer))
+        job = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):
+        sys.exit(1)  # the server was killed as it sent this
+    if os.name == "posix":  # on Windows, a pending read of the input can block an import
+        Thread(target=_stop_with_parent, daemon=True).start()
+    try:
+        outcome = train_unless_worse(*job)
     except NextpourError as error:
         outcome = error
     pickle.dump(outcome, sys.stdout.buffer)

@@ -41,16 +41,20 @@ class ServedModel:
         self.ratings = LiveRatings(database, model)
         self.drinkers: Cache[Drinker] = Cache(_DRINKER_BYTES, lambda drinker: drinker.nbytes)
         self._menus: Cache[Menu] = Cache(_MENU_LINES, _lines_of)
-        self._beers = BeerStore(database)
+        self.beers = BeerStore(database)
         self._catalogue: LiveCatalogue | None = None
 
     def catalogue(self, revision: int | None = None) -> LiveCatalogue:
         """As of now, or of a `revision` that was just read."""
-        revision = self._beers.revision() if revision is None else revision
+        revision = self.beers.revision() if revision is None else revision
         known = self._catalogue
         if known is None or known.revision < revision:
-            known = self._catalogue = LiveCatalogue(self.model, self._beers.all(), revision, known)
+            known = self._catalogue = LiveCatalogue(self.model, self.beers.all(), revision, known)
         return known
+
+    def mark_strays(self) -> None:
+        """Training takes every rated id for a beer, even one that the catalogue has since lost."""
+        self.beers.mark_unknown(self.catalogue().unknown(self.ratings.beers()))
 
     def drinker(
         self, history: Any, user: str | None, hints: Hints, public: bool

@@ -1,17 +1,15 @@
 """`nextpour.Site`: all that the HTTP API does, as a library."""
 
 import os
-import threading
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 from typing import IO, Any, Self
 
 import numpy as np
 import polars as pl
 
-from nextpour.api import Moment, train
-from nextpour.drinker.learning import Drinker, HistorySource, learn
+from nextpour.api import Moment
+from nextpour.drinker.learning import Drinker, HistorySource
 from nextpour.drinker.wishes import Phrases
 from nextpour.errors import InputError, Message
 from nextpour.models.data import PUBLIC_RATERS, UNKNOWN
@@ -41,9 +39,6 @@ from nextpour.reading.tables import (
     NO_HINTS,
     DateOrder,
     Hints,
-    Ratings,
-    ReadReport,
-    Scale,
     Source,
     Upload,
 )
@@ -51,11 +46,11 @@ from nextpour.reading.times import parse_moment
 from nextpour.site.catalogue import BeerStore, LiveCatalogue, listing
 from nextpour.site.changes import changes_of, import_of, notes_on
 from nextpour.site.database import Database, back_up
-from nextpour.site.erasure import Eraser
+from nextpour.site.erasure import pending_erasures
+from nextpour.site.keeper import Keeper, Keeping
 from nextpour.site.lists import lists_for
-from nextpour.site.model_file import ModelFile
 from nextpour.site.records import Beer, OneOrMany, Pair, Rating, Stored, checked, one_id
-from nextpour.site.retraining import Retrained, Trainer
+from nextpour.site.retraining import Retrained
 from nextpour.site.served import ServedModel
 from nextpour.text import counted
 
@@ -73,16 +68,7 @@ class Site:
     """
 
     def __init__(self, model: Model | StrPath | None, db: StrPath) -> None:
-        self._file = ModelFile(Path(model)) if isinstance(model, str | os.PathLike) else None
-        loaded = self._file.load() if self._file else model
-        assert not isinstance(loaded, str | os.PathLike)
-        self.database = Database(db)
-        self.eraser = Eraser(self.database, self._clear_model)
-        self._beers, self._trainer = BeerStore(self.database), Trainer()
-        self._swapping, self._keep_warm = threading.Lock(), False
-        self._served = ServedModel(self.database, loaded)
-        self._served.ratings.date_migrated()
-        self._erase_deleted()
+        self._keeper: Keeping = Keeper(model, db)
 
     def __enter__(self) -> Self:
         return self
@@ -95,9 +81,19 @@ class Site:
 
     def close(self) -> None:
         """Finish clearing any deletion from the disk, and close the database to changes."""
-        self._trainer.close()
-        self.eraser.close()
-        self.database.close()
+        self._keeper.close()
+
+    @property
+    def database(self) -> Database:
+        return self._keeper.database
+
+    @property
+    def _served(self) -> ServedModel:
+        return self._keeper.served
+
+    @property
+    def _beers(self) -> BeerStore:
+        return self._served.beers
 
     @property
     def model(self) -> Model | None:
@@ -106,7 +102,7 @@ class Site:
 
     @property
     def model_path(self) -> Path | None:
-        return self._file.path if self._file else None
+        return self._keeper.path
 
     # Answers
 
@@ -425,7 +421,7 @@ class Site:
         served = self._served
         suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else f".{format}"
         catalogue = served.catalogue()
-        self._mark_strays()
+        served.mark_strays()
         parts = map(catalogue.with_details, served.ratings.everyone(only_posted))
         carried = None
         if suffix == ".parquet" and not only_posted:
@@ -441,12 +437,16 @@ class Site:
         The database and the model's file are then cleared of them in the background: see `erasing`.
         """
         self._served.ratings.delete_user(one_id(user))
-        self.eraser.start()
+        self.erase()
+
+    def erase(self) -> None:
+        """Start to clear any deletion that is still on the disk. `delete_user` does this itself."""
+        self._keeper.erase()
 
     @property
     def erasing(self) -> bool:
         """Whether a deletion is still being cleared from the disk. `close` waits for that."""
-        return bool(self.eraser.pending)
+        return bool(pending_erasures(self.database))
 
     # Beers
 
@@ -503,33 +503,22 @@ class Site:
         The algorithm, options, scale, site, beers and flavour profiles are kept. The old model
         answers meanwhile, and a change that is made meanwhile stands.
         """
-        with self._swapping:
-            model = train(self._training_set(), algorithm, seed, previous=self.model, **options)
-            self._save_and_swap(model)
-        return self.model or model
+        return self._keeper.retrain(algorithm, seed, options)
 
     def retrain_unless_worse(self, *, force: bool = False) -> Retrained:
         """Retrain in another process, but keep the old model if it does better on recent ratings.
 
         That gives `swapped`, and the `trial` with both errors. `force` skips the trial.
         """
-        with self._swapping:
-            model, trial = self._trainer.run(self._training_set(), self.model, force)
-            if model:
-                self._save_and_swap(model)
-        return Retrained(model is not None, trial)
+        return self._keeper.retrain_unless_worse(force)
 
     def reload(self) -> None:
         """Swap in what the model's file now holds. If that is refused, the old model stays."""
-        if self._file is None:
-            raise InputError("There is no model file to reload.", "Start the site with one.")
-        with self._swapping:
-            self._swap(self._file.load())
+        self._keeper.reload()
 
     def warm_up(self) -> None:
         """Answer once in each way, now and before each swap, so that no caller waits for that."""
-        self._keep_warm = True
-        _warm_up(self._served)
+        self._keeper.warm_up()
 
     def backup(self, path: StrPath) -> None:
         """Copy the database, while it is in use, to a file that only its owner can read."""
@@ -539,51 +528,12 @@ class Site:
         """Raise an error unless the disk takes writes."""
         self.database.check_writable()
 
-    def _training_set(self) -> Ratings:
-        self.database.require_open()
-        if self._file:
-            self._file.require_unchanged()
-        self._mark_strays()
-        return _to_train(self._served)
 
-    def _save_and_swap(self, model: Model) -> None:
-        if self._file:
-            self._file.save(model)
-        self._swap(model)
+class KeptSite(Site):
+    """A Site whose keeper was made elsewhere, as for a server of several processes."""
 
-    def _mark_strays(self) -> None:
-        """Training takes every rated id for a beer, even one that the catalogue has since lost."""
-        served = self._served
-        self._beers.mark_unknown(served.catalogue().unknown(served.ratings.beers()))
-
-    def _swap(self, model: Model | None) -> None:
-        served = ServedModel(self.database, model)
-        if self._keep_warm:
-            _warm_up(served)
-        self._served = served
-        self._erase_deleted()
-
-    def _erase_deleted(self) -> None:
-        """A model may come from before a deletion, or from ratings kept elsewhere."""
-        if self._served.ratings.deleted_in_model():
-            with self.database.writing() as connection:
-                self.eraser.record(connection)
-        self.eraser.start()
-
-    def _clear_model(self) -> None:
-        @cache  # the file mostly holds the model in use
-        def cleared(model: Model) -> Model | None:
-            deleted = self._served.ratings.deleted_among(model.users)
-            if len(deleted) == len(model.users):  # a model needs a user, but its beers can stay
-                self._beers.add(model.catalogue.beers.rows(), only_new=True)
-                return None
-            return model.without_users(deleted) if deleted else model
-
-        with self._swapping:
-            if self.model and (rest := cleared(self.model)) is not self.model:
-                self._swap(rest)
-            if self._file:
-                self._file.clear(cleared)
+    def __init__(self, keeper: Keeping) -> None:
+        self._keeper = keeper
 
 
 def _optional_id(given: Id | None) -> str | None:
@@ -595,34 +545,3 @@ def _similar_users(served: ServedModel, user: str, top: int) -> pl.DataFrame:
     if served.model is None or not served.ratings.in_model(user):
         return pl.DataFrame(schema={"user": pl.String, "similarity": pl.Float64})
     return similar_users(served.model, user, top, served.ratings.deleted_in_model())
-
-
-def _to_train(served: ServedModel) -> Ratings:
-    """The ratings as they stand. Reading them as a file would guess at what is known here."""
-    rows, catalogue = pl.concat(served.ratings.everyone()), served.catalogue()
-    bare = rows.select("beer").unique().join(catalogue.beers, on="beer", how="anti")
-    beers = pl.concat([catalogue.beers, bare], how="diagonal").sort("beer")
-    users, scale = rows["user"].unique().sort(), served.ratings.scale
-    rows = rows.with_columns(
-        user=users.search_sorted(rows["user"]).cast(pl.Int32),
-        beer=beers["beer"].search_sorted(rows["beer"]).cast(pl.Int32),
-        rating=pl.col("rating").cast(pl.Float32),
-    )
-    scale = Scale(0.0, scale.high) if (rows["rating"] < scale.low).any() else scale
-    types = served.model.id_types if served.model else {}
-    return Ratings(rows, users, beers, scale, catalogue.site, ReadReport("The site"), types)
-
-
-def _warm_up(served: ServedModel) -> None:
-    catalogue, line = served.catalogue(), b"Harbour Brewing Night Shift, Stout, 6%"
-    menu = served.menu(Upload("The menu", line), None, catalogue, NO_HINTS)
-    drinkers = [served.drinker(None, None, NO_HINTS, public=True)[0]]
-    if model := catalogue.model():
-        drinkers.append(learn(model=model, user=model.users[0]))
-        served.ratings.count(model.catalogue.beers["beer"][0])
-        similar_beers(model, 0, 1)
-        similar_beers(model, 0, 1, by="together")
-        similar_users(model, model.users[0], 1)
-    for drinker in drinkers:
-        rank(drinker, menu)
-        recommend(drinker, catalogue.stock(drinker.model, None, ()))

@@ -10,12 +10,13 @@ from fastapi import FastAPI, Request, Response
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CollectorRegistry
 from starlette.formparsers import MultiPartParser
+from starlette.types import Lifespan
 
 from nextpour.site.site import Site
-from nextpour.web import api, invitations, schedule
-from nextpour.web.addresses import is_loopback
+from nextpour.web import api, invitations
 from nextpour.web.failures import handle_failures
-from nextpour.web.middleware import Guards, Metrics
+from nextpour.web.metrics import Metrics
+from nextpour.web.middleware import Guards
 from nextpour.web.pages import (
     beers,
     install,
@@ -28,11 +29,13 @@ from nextpour.web.pages import (
     table,
     uploads,
 )
-from nextpour.web.profiles.quota import QUOTA
 from nextpour.web.rate_limits import RateLimits
 from nextpour.web.rendering import page
+from nextpour.web.schedule import scheduled
 from nextpour.web.schemas import Problem
-from nextpour.web.service import KEY_VARIABLE, MAX_UPLOAD, Service
+from nextpour.web.service import MAX_UPLOAD, Service
+from nextpour.web.settings import KEY_VARIABLE, Settings
+from nextpour.web.shared import Shared
 
 # Python takes types from the Windows registry, where a script may be text/plain, which under
 # nosniff no browser runs.
@@ -54,21 +57,23 @@ def create_app(
     invite: bool = False,
     retrain_every: float | None = None,
 ) -> FastAPI:
-    site = Site(model, db)
+    """The app for a server of one process."""
+    settings, site = Settings(key, host, tuple(allow_host), invite), Site(model, db)
     site.warm_up()
-    exposed = bool(allow_host) or not is_loopback(host)
-    service = Service(site, key, host, quota=QUOTA if exposed else None, invite=invite)
-    # An export names places and friends, so it stays off the disk. It is read whole in any case.
-    MultiPartParser.spool_max_size = MAX_UPLOAD
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        tasks = schedule.start(service, exposed, retrain_every)
-        with site:
+        with site, scheduled(site, settings.exposed, retrain_every):
             yield
-            for task in tasks:
-                task.cancel()
 
+    return app_for(Service(site, Shared(), settings), settings, lifespan)
+
+
+def app_for(
+    service: Service, settings: Settings, lifespan: Lifespan[FastAPI] | None = None
+) -> FastAPI:
+    # An export names places and friends, so it stays off the disk. It is read whole in any case.
+    MultiPartParser.spool_max_size = MAX_UPLOAD
     app = FastAPI(
         title="nextpour",
         version=version("nextpour"),
@@ -92,9 +97,9 @@ def create_app(
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("nextpour.web", "static")]))
     handle_failures(app)
-    if exposed:
+    if settings.exposed:
         app.add_middleware(RateLimits)
-    app.add_middleware(Guards, hosts=[host, *allow_host])
+    app.add_middleware(Guards, hosts=[settings.host, *settings.allow_host])
     app.add_middleware(Metrics, registry=app.state.registry)
     return app
 

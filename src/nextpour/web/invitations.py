@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from nextpour.errors import InputError
 from nextpour.site.database import digest
+from nextpour.site.site import Site
 from nextpour.web.rendering import go_to
 from nextpour.web.service import OPERATOR_ONLY, Served, Service, service_of
 
@@ -19,8 +20,8 @@ class Invitation(BaseModel):
     path: str
 
 
-def invitation_path(service: Service) -> str:
-    return f"/invite/{_code(service)}"
+def invitation_path(site: Site) -> str:
+    return f"/invite/{_code(site)}"
 
 
 def is_invited(request: Request) -> bool:
@@ -51,15 +52,15 @@ def replace_invitation(service: Served) -> Invitation:
         raise InputError("Anyone may sign up.", "Start the server with --invite.")
     with service.site.database.writing() as connection:
         connection.execute("UPDATE app SET invitation = ?", (secrets.token_hex(16),))
-    return Invitation(path=invitation_path(service))
+    return Invitation(path=invitation_path(service.site))
 
 
-def _code(service: Service) -> str:
-    return str(service.site.database.read("SELECT invitation FROM app")[0][0])
+def _code(site: Site) -> str:
+    return str(site.database.read("SELECT invitation FROM app")[0][0])
 
 
 def _is_code(service: Service, given: str) -> bool:
-    return compare_digest(digest(given), digest(_code(service)))
+    return compare_digest(digest(given), digest(_code(service.site)))
 
 
 def _cookie(service: Service) -> str:

@@ -1,9 +1,7 @@
-"""What stands before every route: the checks that a request must pass, and the metrics."""
+"""What stands before every route: the checks that a request must pass."""
 
-import time
 from collections.abc import Iterable
 
-from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -26,8 +24,6 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),  # no-referrer would blank our own forms' Origin
     (b"x-content-type-options", b"nosniff"),
 ]
-
-_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
 
 
 class Guards:
@@ -89,40 +85,3 @@ def _limited(receive: Receive, limit: int) -> Receive:
 def _too_large(limit: int) -> HTTPException:
     remedy = "Zip a file, or use a smaller photo." if limit == MAX_UPLOAD else "Send it in parts."
     return HTTPException(413, f"That is over the limit of {limit // MEGABYTE} MB. {remedy}")
-
-
-class Metrics:
-    """Labels come from the routes, never from a request, so they stay few."""
-
-    def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
-        self._app = app
-        ProcessCollector(registry=registry)
-        self._seconds = Histogram(
-            "nextpour_request_seconds",
-            "Time taken to answer a request.",
-            ("route", "status"),
-            buckets=_BUCKETS,
-            registry=registry,
-        )
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await self._app(scope, receive, send)
-        started, status = time.perf_counter(), 500
-
-        async def send_noting_status(message: Message) -> None:
-            nonlocal status
-            status = message.get("status", status)
-            await send(message)
-
-        try:
-            return await self._app(scope, receive, send_noting_status)
-        finally:
-            self._seconds.labels(_route(scope), status).observe(time.perf_counter() - started)
-
-
-def _route(scope: Scope) -> str:
-    route, method = scope.get("route"), scope["method"]
-    return (
-        f"{method} {route.path}" if route and method in getattr(route, "methods", ()) else "other"
-    )

@@ -1,14 +1,11 @@
 """How much one client may ask of a server that strangers can reach."""
 
 import math
-import time
 from collections.abc import Sequence
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Literal
 
 from limits import RateLimitItemPerHour, RateLimitItemPerMinute
-from limits.storage import MemoryStorage
-from limits.strategies import FixedWindowRateLimiter
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -17,7 +14,7 @@ from nextpour.reading.files import open_file
 from nextpour.reading.tables import Upload
 from nextpour.text import counted
 from nextpour.web.failures import failure
-from nextpour.web.service import has_key
+from nextpour.web.service import has_key, service_of
 
 Counted = Literal["requests", "new profiles", "photos", "links"]
 
@@ -35,14 +32,13 @@ class RateLimits:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._limiter = FixedWindowRateLimiter(MemoryStorage())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or scope["path"].startswith("/static/"):
             return await self._app(scope, receive, send)
         if not await has_key(request := Request(scope)):
             address = request.client.host if request.client else ""
-            request.state.limited = self._limiter, client_at(address)
+            request.state.limited = client_at(address)
         try:
             charge(request, "requests")
         except HTTPException as refusal:
@@ -64,14 +60,11 @@ def client_at(address: str) -> str:
 
 def charge(request: Request, what: Counted, cost: int = 1) -> None:
     """Call this before the work. It refuses with 429 if the client has had its share."""
-    if not (cost and (limited := getattr(request.state, "limited", None))):
+    if not (cost and hasattr(request.state, "limited")):
         return
-    (limiter, client), rate = limited, RATES[what]
-    # A hit counts even when it is refused, which would use up what a smaller one could have.
-    if limiter.test(rate, what, client, cost=cost) and limiter.hit(rate, what, client, cost=cost):
+    shared, client = service_of(request).shared, request.state.limited
+    if not (seconds := shared.count(RATES[what], what, client, cost)):
         return
-    reset = limiter.get_window_stats(rate, what, client).reset_time
-    seconds = max(math.ceil(reset - time.time()), 1)
     wait = counted(math.ceil(seconds / 60), "minute")
     raise HTTPException(
         429,

@@ -1,29 +1,35 @@
 """Work that a running server repeats."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
+from threading import TIMEOUT_MAX, Event, Thread
 
 from nextpour.progress import log
 from nextpour.site.site import Site
-from nextpour.web.service import Service
+from nextpour.web.profiles.examples import Examples
 
 _HOUR = 3_600
 
 
-def start(service: Service, exposed: bool, retrain_every: float | None) -> list[asyncio.Task[None]]:
-    """The caller cancels these when the server stops. `retrain_every` is in hours."""
-    jobs, site = [], service.site
+@contextmanager
+def scheduled(site: Site, exposed: bool, retrain_every: float | None) -> Iterator[None]:
+    """Runs the jobs for as long as the block lasts. `retrain_every` is in hours."""
+    stop, jobs = Event(), []
     if exposed:
-        expire = partial(service.long_job, service.profiles.examples.expire)
-        jobs.append(_repeat("Deleting unused examples", expire, _HOUR))
+        jobs.append(("Deleting unused examples", Examples(site.database).expire, _HOUR * 1.0, 0.0))
     if retrain_every and site.model_path:
         # Counted from the file's date, or a server that restarts daily might never retrain.
-        seconds, age = retrain_every * _HOUR, max(time.time() - site.model_path.stat().st_mtime, 0)
-        retrain = partial(service.model_job, partial(_retrain, site))
-        jobs.append(_repeat("Retraining", retrain, seconds, first_in=seconds - age))
-    return list(map(asyncio.create_task, jobs))
+        seconds = min(retrain_every * _HOUR, TIMEOUT_MAX)
+        age = max(time.time() - site.model_path.stat().st_mtime, 0)
+        jobs.append(("Retraining", partial(_retrain, site), seconds, seconds - age))
+    for job in jobs:
+        Thread(target=_repeat, args=(stop, *job), name="schedule", daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
 
 
 def _retrain(site: Site) -> None:
@@ -39,14 +45,12 @@ def _retrain(site: Site) -> None:
         )
 
 
-async def _repeat(
-    name: str, job: Callable[[], Awaitable[object]], seconds: float, first_in: float = 0
-) -> None:
-    """Run `job` until cancelled, with `seconds` between runs."""
-    await asyncio.sleep(first_in)
-    while True:
+def _repeat(stop: Event, name: str, job: Callable[[], None], seconds: float, wait: float) -> None:
+    """Run `job` after `wait`, and then with `seconds` between runs."""
+    while not stop.wait(wait):
         try:
-            await job()
+            job()
         except Exception as error:  # such as a full disk, which may pass
-            log.warning("%s failed, and will be tried again: %s", name, error)
-        await asyncio.sleep(seconds)
+            if not stop.is_set():
+                log.warning("%s failed, and will be tried again: %s", name, error)
+        wait = seconds

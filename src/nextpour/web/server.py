@@ -10,17 +10,17 @@ from pathlib import Path
 import uvicorn
 from platformdirs import user_data_path
 
+from nextpour.compute import thread_count
 from nextpour.errors import InputError, Option
 from nextpour.progress import log, watching
+from nextpour.site.site import Site
 from nextpour.web.addresses import EVERY_INTERFACE, network_address, url_of
-from nextpour.web.app import create_app
 from nextpour.web.invitations import invitation_path
-from nextpour.web.service import KEY_VARIABLE
+from nextpour.web.settings import KEY_VARIABLE, UVICORN, Settings, tune_interpreter
+from nextpour.web.supervisor import supervise
 
 _SHORTEST_KEY = 16
-_SWITCH_SECONDS = 0.0005
-# Caddy reuses an idle connection for two minutes, and answers 502 if we close it just then.
-_KEEP_ALIVE_SECONDS = 130
+MOST_WORKERS_UNASKED = 4  # since each takes memory of its own
 
 
 def serve(
@@ -30,6 +30,7 @@ def serve(
     host: str,
     port: int,
     allow_host: Sequence[str],
+    workers: int | None = None,
     invite: bool = False,
     retrain_every: float | None = None,
 ) -> None:
@@ -41,38 +42,36 @@ def serve(
         raise InputError(
             "There is no model to retrain.", "Name one with {option}.", Option("model")
         )
-    with ExitStack() as stack:
+    workers = _worker_count(workers)
+    settings = Settings(key, host, tuple(allow_host), invite)
+    with ExitStack() as stack, watching(None), suppress(KeyboardInterrupt):
         listeners = listen(stack, host, port)
-        db = db or default_database()
-        app = create_app(
-            db,
-            model,
-            key=key,
-            host=host,
-            allow_host=allow_host,
-            invite=invite,
-            retrain_every=retrain_every,
-        )
-        _announce(host, port := listeners[0].getsockname()[1], db, key, allow_host)
-        if invite:
-            direct = url_of(network_address(host) or host, port)
-            root = f"https://{allow_host[0]}" if allow_host else direct
-            log.info("To invite someone, give them %s%s", root, invitation_path(app.state.service))
-        # A pick hands over the interpreter many times, and by default would wait 5 ms to get it
-        # back each time while an upload is being read.
-        sys.setswitchinterval(_SWITCH_SECONDS)
-        # There is no access log, because query strings hold users' ids.
-        config = uvicorn.Config(
-            app,
-            access_log=False,
-            log_level="warning",
-            server_header=False,
-            ws="none",
-            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-            timeout_graceful_shutdown=10,
-        )
-        with watching(None), suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run(listeners)
+        db, port = db or default_database(), listeners[0].getsockname()[1]
+
+        def announce(site: Site) -> None:
+            _announce(host, port, db, key, allow_host)
+            if invite:
+                direct = url_of(network_address(host) or host, port)
+                root = f"https://{allow_host[0]}" if allow_host else direct
+                log.info("To invite someone, give them %s%s", root, invitation_path(site))
+
+        if workers > 1:
+            supervise(workers, listeners, model, db, settings, retrain_every, announce)
+        else:
+            from nextpour.web.app import create_app
+
+            app = create_app(db, model, **settings._asdict(), retrain_every=retrain_every)
+            announce(app.state.service.site)
+            tune_interpreter()
+            uvicorn.Server(uvicorn.Config(app, **UVICORN)).run(listeners)
+
+
+def _worker_count(asked: int | None) -> int:
+    if sys.platform != "win32":
+        return asked or min(thread_count(), MOST_WORKERS_UNASKED)
+    if asked not in (None, 1):
+        raise InputError("On Windows the server has one worker.", "Leave out --workers.")
+    return 1
 
 
 def _operator_key() -> str | None:

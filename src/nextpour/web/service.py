@@ -14,9 +14,11 @@ from nextpour.site.cache import Cache
 from nextpour.site.database import digest
 from nextpour.site.site import Site
 from nextpour.web.held import Held
+from nextpour.web.profiles import quota
 from nextpour.web.profiles.profiles import Profiles
+from nextpour.web.settings import KEY_VARIABLE, Settings
+from nextpour.web.shared import Shared
 
-KEY_VARIABLE = "NEXTPOUR_API_KEY"
 MEGABYTE = 1_000_000
 MAX_BODY = 2 * MEGABYTE  # parsed on the event loop, so it is kept small
 MAX_UPLOAD = 32 * MEGABYTE
@@ -30,12 +32,11 @@ _BEARER = HTTPBearer(
 
 
 class Service:
-    def __init__(
-        self, site: Site, key: str | None, host: str, *, quota: int | None, invite: bool
-    ) -> None:
-        self.site, self.key, self.host, self.invite = site, key, host, invite
-        self.profiles = Profiles(site, quota)
-        self.held = Held(4 * MAX_UPLOAD)
+    def __init__(self, site: Site, shared: Shared, settings: Settings) -> None:
+        self.site, self.shared = site, shared
+        self.key, self.host, self.invite = settings.key, settings.host, settings.invite
+        self.profiles = Profiles(site, quota.QUOTA if settings.exposed else None)
+        self.held = Held(shared)
         self.answers: Cache[bytes] = Cache(2 * MEGABYTE, len)
         self._threads = ThreadPoolExecutor(_SHORT_JOBS)
         self._long_jobs, self._model_jobs = CapacityLimiter(_LONG_JOBS), CapacityLimiter(1)

@@ -1,7 +1,7 @@
 """Each drinker's places in the database, with the photos that are still to be checked."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import date
 from typing import Any, NamedTuple
@@ -31,8 +31,8 @@ class Listing(NamedTuple):
 
 
 class PlaceStore:
-    def __init__(self, database: Database, changes: Changes, eraser: Eraser) -> None:
-        self._database, self._changes, self._eraser = database, changes, eraser
+    def __init__(self, database: Database, changes: Changes, erase: Callable[[], None]) -> None:
+        self._database, self._changes, self._erase = database, changes, erase
 
     def listing(self, drinker: int) -> list[Listing]:
         """The one that is open comes first."""
@@ -121,8 +121,8 @@ class PlaceStore:
     def delete(self, drinker: int, number: int) -> None:
         with self._database.writing() as connection:
             connection.execute("DELETE FROM places WHERE drinker = ? AND id = ?", (drinker, number))
-            self._eraser.record(connection)
-        self._eraser.start()
+            Eraser.record(connection)
+        self._erase()
 
     def set_photos(self, place: Place, photos: Sequence[bytes], *, add: bool = False) -> None:
         """A drinker has photos of one place at most, so that they do not pile up."""

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from threading import Lock
 from typing import Any, NamedTuple
 
 from nextpour.drinker.learning import Drinker
@@ -51,11 +50,11 @@ class Import(NamedTuple):
 class Profiles:
     def __init__(self, site: Site, quota: int | None = None) -> None:
         self._site, database = site, site.database
-        self.store, self.changes = ProfileStore(database, site.eraser), Changes(database, quota)
+        self.store, self.changes = ProfileStore(database, site.erase), Changes(database, quota)
         self.ratings = RatingStore(database, self.changes)
-        self.places = PlaceStore(database, self.changes, site.eraser)
+        self.places = PlaceStore(database, self.changes, site.erase)
         self.tables, self.examples = TableStore(database), Examples(database)
-        self._importing, self._contributing = Lock(), Lock()
+        self._importing, self._contributing = map(database.lock, ("importing", "contributing"))
 
     def drinker(self, profile: Profile | None) -> Drinker:
         if profile is None:
@@ -122,6 +121,8 @@ class Profiles:
 
     def contribute(self, profile: Profile) -> None:
         """Bring the site's copy of a drinker's ratings up to date, if they chose to give one."""
+        if not ((now := self.store.get(profile.id)) and now.site_user):
+            return  # without waiting for those who do
         with self._contributing:
             now = self.store.get(profile.id)
             if not (now and (user := now.site_user) and self._site.model):

@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from nextpour.site.database import Database, digest
@@ -25,8 +25,8 @@ class Profile(NamedTuple):
 
 
 class ProfileStore:
-    def __init__(self, database: Database, eraser: Eraser) -> None:
-        self._database, self._eraser = database, eraser
+    def __init__(self, database: Database, erase: Callable[[], None]) -> None:
+        self._database, self._erase = database, erase
         self.server_id: str = database.read("SELECT id FROM app")[0][0]
 
     def create(self) -> tuple[Profile, str]:
@@ -65,8 +65,8 @@ class ProfileStore:
     def delete(self, drinker: int) -> None:
         with self._database.writing() as connection:
             connection.execute("DELETE FROM drinkers WHERE id = ?", (drinker,))
-            self._eraser.record(connection)
-        self._eraser.start()
+            Eraser.record(connection)
+        self._erase()
 
     def update(self, drinker: int, **columns: str | None) -> None:
         with self._database.writing() as connection:

@@ -1,0 +1,40 @@
+"""What each of a server's processes is told as it starts."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from nextpour.web.addresses import is_loopback
+
+KEY_VARIABLE = "NEXTPOUR_API_KEY"
+METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+
+UVICORN: dict[str, Any] = {
+    "access_log": False,  # query strings hold users' ids
+    "log_level": "warning",
+    "server_header": False,
+    "ws": "none",
+    # Caddy reuses an idle connection for two minutes, and answers 502 if we close it just then.
+    "timeout_keep_alive": 130,
+    "timeout_graceful_shutdown": 10,
+}
+
+
+class Settings(NamedTuple):
+    key: str | None
+    host: str
+    allow_host: Sequence[str]
+    invite: bool
+
+    @property
+    def exposed(self) -> bool:
+        """Whether strangers may reach the server."""
+        return bool(self.allow_host) or not is_loopback(self.host)
+
+
+def tune_interpreter() -> None:
+    """A pick hands over the interpreter many times.
+
+    By default it would wait 5 ms to get it back each time while an upload is being read.
+    """
+    sys.setswitchinterval(0.0005)
