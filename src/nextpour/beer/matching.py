@@ -86,10 +86,10 @@ class Matcher:
         self._known = known.select(COLUMNS)
         self._columns = self._known.to_dict()
         # A server keeps many histories and one catalogue, so small matchers remember less.
-        self._remembered = max(1024, min(8 * known.height, CACHED))
-        self._by_name = lru_cache(self._remembered)(self._find_by_name)
-        self._brewery_by_name = lru_cache(self._remembered)(self._find_brewery)
-        self._makers = lru_cache(self._remembered)(self._find_makers)
+        self.remembered = max(1024, min(8 * known.height, CACHED))
+        self._by_name = lru_cache(self.remembered)(self._find_by_name)
+        self._brewery_by_name = lru_cache(self.remembered)(self._find_brewery)
+        self._makers = lru_cache(self.remembered)(self._find_makers)
         self._rows: dict[int, Drink] = {}
         self._names: dict[int, Name] = {}
 
@@ -117,6 +117,17 @@ class Matcher:
         has_other_id = ids_compare and site and row != NO_MATCH and self[row].beer is not None
         return NO_MATCH if has_other_id else row
 
+    def named_within(self, words: Words, starts: Sequence[int]) -> list[Drink]:
+        """The beers whose names' letters are in `words`, of any brewery that is at one of `starts`.
+
+        The longest names come first.
+        """
+        makers = dict.fromkeys(self.breweries.leading(words[at:])[1] for at in starts)
+        said, letters = "".join(words).replace(" ", ""), self._letters
+        theirs = (row for maker in filter(None, makers) for row in self._rows_by_brewery[maker])
+        rows = [row for row in theirs if letters[row] in said]
+        return [self[row] for row in sorted(rows, key=lambda row: -len(letters[row]))]
+
     def known_brewery(self, text: str | None) -> str | None:
         """The spelling here of the brewery that `text` names."""
         return self.breweries.find(text) if text else None
@@ -141,7 +152,7 @@ class Matcher:
 
     @cached_property
     def breweries(self) -> Breweries:
-        return Breweries(self._distinct("brewery"), self._remembered)
+        return Breweries(self._distinct("brewery"), self.remembered)
 
     def _find_brewery(self, drink: Drink) -> str | None:
         if named := self.known_brewery(drink.brewery):

@@ -69,6 +69,7 @@ class File:
     unpack: Callable[[IO[bytes]], IO[bytes] | gzip.GzipFile] | None = None
     packing: str = ""  # such as "gzipped"
     encoding: str | None = None  # as the user named it
+    was_text: bool = False
     notes: list[Message] = field(default_factory=list, compare=False)  # grows as it is read
 
     @cached_property
@@ -99,7 +100,7 @@ class File:
 
     def text(self) -> str:
         """The whole content, decoded."""
-        return self.decode(self.data())
+        return self.data().decode() if self.was_text else self.decode(self.data())
 
     def decode(self, data: bytes) -> str:
         """Some of the content: UTF-8, UTF-16, or else the named encoding or Windows-1252."""
@@ -172,7 +173,7 @@ def open_file(
 ) -> File:
     """Look inside any gzip or zip. Only a `large` file on disk may pass the small files' limit."""
     if isinstance(source, Upload):
-        file = File(source.name, source.data, limits.SMALL_FILE_BYTES)
+        file = File(source.name, source.data, limits.SMALL_FILE_BYTES, was_text=source.was_text)
     else:
         file = _from_disk(os.fspath(source), large)
     if encoding:

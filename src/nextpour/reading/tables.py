@@ -18,6 +18,11 @@ class Upload:
 
     name: str
     data: bytes
+    was_text: bool = False  # so that it is known to be UTF-8
+
+    @classmethod
+    def of_text(cls, name: str, text: str) -> "Upload":
+        return cls(name, text.encode(errors="replace"), was_text=True)
 
 
 class ArrowStream(Protocol):

@@ -18,6 +18,7 @@ from nextpour.reading.menus.words import phrase
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
 _MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
 _LONGEST_PERIOD = 6  # lines
+_ROLES = tuple(Role)
 _LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
 
 
@@ -27,7 +28,7 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
         return []
     best = chances.argmax(axis=1)
     # Figures alone name nothing, though a bare number may.
-    nameless = layout.has_strength & [not segment.text for segment in layout.segments]
+    nameless = layout.has_strength & ~layout.is_worded
     names = chances[:, Role.NAME] * ~nameless
     best[nameless & (best == Role.NAME)] = Role.DETAIL
     stops = [*layout.starts[1:], len(best)]
@@ -49,9 +50,13 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
     best[notices] = Role.OTHER
     _side_prices(layout, best)
     _side_breweries(layout, best, chances)
-    roles = [Role(role) for role in best.tolist()]
-    for at, segment in enumerate(layout.segments):
-        said = segment.label or layout.lines[layout.line_of[at]].pieces[segment.piece].field
+    roles = [_ROLES[role] for role in best.tolist()]
+    for at, (segment, line) in enumerate(
+        zip(layout.segments, layout.line_of.tolist(), strict=True)
+    ):
+        said = segment.label or layout.lines[line].pieces[segment.piece].field
+        if not said:
+            continue
         if segment.label in ("description", "other") and roles[at] <= Role.STYLE:
             roles[at] = Role.DESCRIPTION if segment.label == "description" else Role.DETAIL
         elif said in _LABELLED and (said != "name" or segment.label) and roles[at] < Role.HEADING:
@@ -85,6 +90,8 @@ def _keep_sold_out_marks(layout: Layout, roles: Positions) -> None:
 
 def _follow_elements(layout: Layout, roles: Positions) -> None:
     """An element of a web page that nearly always holds just a name does so every time."""
+    if all(line.form != "html" for line in layout.lines):
+        return
     places = [(line, s.piece) for line, s in zip(layout.line_of, layout.segments, strict=True)]
     spans: dict[str, list[list[int]]] = {}
     for (line, piece), group in groupby(range(len(roles)), key=places.__getitem__):
@@ -120,11 +127,12 @@ def _part_lists(layout: Layout, roles: Positions) -> None:
 def _part_at_strengths(layout: Layout, roles: Positions, names: Matrix) -> None:
     """A drink has one strength, so between two of them on separate lines a name was missed."""
     stated = np.flatnonzero(layout.has_strength & (roles <= Role.DETAIL))
+    is_name = (roles == Role.NAME).tolist()
     for before, at in pairwise([-1, *stated.tolist()]):
         first = before + 1
-        if before >= 0 and layout.line_of[before] == layout.line_of[at]:
+        if True in is_name[first : at + 1]:
             continue
-        if first > at or (roles[first : at + 1] == Role.NAME).any():
+        if before >= 0 and layout.line_of[before] == layout.line_of[at]:
             continue
         likeliest = first + names[first : at + 1].argmax()
         opens_line = layout.line_of[likeliest] == layout.line_of[at] and layout.segments[at].text
@@ -169,6 +177,8 @@ def _follow_period(layout: Layout, roles: Positions, chances: Matrix) -> None:
 
 def _sections(roles: Positions, between: Flags) -> Iterator[tuple[Positions, Flags]]:
     """Under each heading, the names and what stands `between` them, and which are the latter."""
+    if not between.any():
+        return
     sections = np.cumsum(np.isin(roles, (Role.HEADING, Role.BREWERY_HEADING)) & ~between)
     between = between & (roles != Role.OTHER) & (roles != Role.NAME)
     marked = np.flatnonzero(between | (roles == Role.NAME)).tolist()
@@ -181,7 +191,8 @@ def _sections(roles: Positions, between: Flags) -> Iterator[tuple[Positions, Fla
 def _side_prices(layout: Layout, roles: Positions) -> None:
     """A price on its own line stands between two names. The ends of a list show whose it is."""
     alone = np.bincount(layout.line_of)[layout.line_of] == 1
-    is_price = alone & np.array(list(map(_is_only_a_price, layout.segments)))
+    is_price = alone.copy()
+    is_price[alone] = [_is_only_a_price(layout.segments[at]) for at in np.flatnonzero(alone)]
     for section, prices in _sections(roles, is_price):
         runs, names = np.sum(np.diff(1 * prices, prepend=0) == 1), np.sum(~prices)
         if prices[-1]:

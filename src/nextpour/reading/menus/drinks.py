@@ -8,7 +8,7 @@ from nextpour.beer.names import brewery_key, is_generic
 from nextpour.beer.styles import guess_style, place
 from nextpour.beer.words import CACHED, fold, word_set
 from nextpour.reading import limits
-from nextpour.reading.menus.figures import OPPOSED_MARKS, diet_marks
+from nextpour.reading.menus.figures import OPPOSED_MARKS, diet_marks, hints_at_diet
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.names import (
     EDGES,
@@ -73,7 +73,8 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
     headings = lineage(record.heading)
     _part_remark(record)
     name, brewery = _name_and_brewery(record, headings, known)
-    stated = strength(record.figures) or strength([f for h in headings[:1] for f in h.figures])
+    figures = tuple(record.figures)
+    stated = strength(figures) or strength(headings[0].figures if headings else ())
     style, abv = _tidy(record.style), stated and stated.value
     if stated and stated.text == "bare" and not abv and (not (own := place(style)) or own.abv > 3):
         abv = None  # a bare 0 is how Untappd and spreadsheets say "unknown"
@@ -87,8 +88,8 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
         next((f.value for f in record.figures if f.kind == "ibu" and f.value), None),
         next((f.value for f in record.figures if f.kind == "crowd" and f.value), None),
         tidy(record.description) if record.description else None,
-        tidy(line),
-        *usual_pour(record.figures, above),
+        _tidy_line(line),
+        *usual_pour(figures, above),
         _diet(record, headings, line),
         _tidy(headings[0].text) if headings else None,
     )
@@ -110,6 +111,9 @@ def _part_remark(record: Record) -> None:
         remark = " ".join(words).removesuffix(")" * ("(" in found[0]))
         record.name = record.name[: found.start()]
         record.description = f"{remark} {record.description}".strip()
+
+
+_tidy_line = lru_cache(CACHED)(tidy)
 
 
 @lru_cache(CACHED)
@@ -164,6 +168,8 @@ def _diet(record: Record, headings: list[Heading], line: str) -> tuple[str, ...]
         h.text for h in headings[:1] if len(diet_marks(h.text)) == 1 and len(h.text.split()) < 4
     ]
     marks = {figure.text for figure in record.figures if figure.kind == "diet"}
+    if not marks and not hints_at_diet(" ".join([*texts, line])):
+        return ()
     stated = [text for text in texts if not _ON_REQUEST.search(text)]
     marks.update(mark.figure.text for text in stated for mark in diet_marks(text))
     # Cutting the line into segments parts "Vegan: no".

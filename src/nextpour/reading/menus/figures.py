@@ -188,8 +188,13 @@ def named_pours(text: str) -> Iterator[Figure]:
             yield Figure("size", size, "named")
 
 
+@lru_cache(CACHED)
+def hints_at_diet(text: str) -> bool:
+    return bool(_DIET_HINT.search(text))
+
+
 def diet_marks(text: str) -> list[Match]:
-    if not _DIET_HINT.search(text):
+    if not hints_at_diet(text):
         return []
     marks = list(_DIETS)
     return [

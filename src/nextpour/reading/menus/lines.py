@@ -35,7 +35,9 @@ class Line(NamedTuple):
 
     @property
     def text(self) -> str:
-        return " ".join(piece.text for piece in self.pieces if piece.text)
+        if len(self.pieces) == 1:
+            return self.pieces[0].text
+        return " ".join([piece.text for piece in self.pieces if piece.text])
 
 
 def check_length(lines: int, label: str) -> None:

@@ -11,6 +11,11 @@ from nextpour.beer.drink import Drink
 from nextpour.errors import Message
 from nextpour.reading.tables import DRINK_SCHEMA, ReadReport
 
+HEADING, NO_DRINK, NOT_ON_OFFER = (
+    "a heading",
+    "not a drink",
+    "not on offer",
+)  # why a line is skipped
 MENU_SCHEMA: dict[str, Any] = DRINK_SCHEMA | {
     "description": pl.String,
     "line": pl.String,

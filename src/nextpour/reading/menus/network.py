@@ -2,13 +2,14 @@
 
 import math
 import zlib
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nextpour.arrays import Ints
 from nextpour.compute import serial_blas
 from nextpour.reading.menus.words import DATA
 
@@ -72,10 +73,10 @@ def graph_of(chain: Positions, reach: int, slots: Sequence[Positions]) -> Graph:
     return Graph(np.concatenate(members), np.concatenate(sizes), np.hstack(seen))
 
 
-def numbered(keys: Iterable[Hashable]) -> Positions:
+def numbered(keys: Ints) -> Positions:
     """Equal keys get equal numbers, from 0."""
-    numbers: dict[Hashable, int] = {}
-    return np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+    numbers: dict[int, int] = {}
+    return np.array([numbers.setdefault(key, len(numbers)) for key in keys.tolist()], np.intp)
 
 
 def scores(weights: Mapping[str, Any], network: str, rows: Any, look: Callable[[Any], Any]) -> Any:

@@ -14,11 +14,12 @@ from nextpour.reading.menus.evidence import is_known, with_evidence
 from nextpour.reading.menus.kinds import KINDS, kind_chances
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
+from nextpour.reading.menus.listings import follow_listings
 from nextpour.reading.menus.makers import settle_makers, share_makers
-from nextpour.reading.menus.menu import Skipped
+from nextpour.reading.menus.menu import HEADING, NO_DRINK, NOT_ON_OFFER, Skipped
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.notices import Notice, apply_notices, as_notice
-from nextpour.reading.menus.prices import explain_numbers, part_last_integers, usual_currency
+from nextpour.reading.menus.prices import explain_numbers, part_last_integers, with_usual_currency
 from nextpour.reading.menus.records import Record, gather, is_row
 from nextpour.reading.menus.roles import GOODS, Layout, Role
 from nextpour.reading.menus.run_on import part_styles, with_run_on_rows
@@ -26,7 +27,6 @@ from nextpour.reading.menus.words import HEADINGS, phrase
 from nextpour.reading.values import tidy
 from nextpour.text import shortened
 
-HEADING, NO_DRINK, NOT_ON_OFFER = "a heading", "not a drink", "not on offer"
 _REASONS = {
     "wine": "wine",
     "spirit": "a spirit",
@@ -48,8 +48,9 @@ class Reading:
         self.role_chances = self.layout.chances(weights)
         self.roles = best_roles(self.layout, self.role_chances)
         gathered = gather(lines, self.layout, self.roles, self.role_chances)
-        self.records, self.headings = gathered.records, gathered.headings
-        part_styles(self.records, known)
+        part_styles(gathered.records, known)
+        self.records = follow_listings(gathered.records, lines, known)
+        self.headings = gathered.headings
 
     @cached_property
     def kind_chances(self) -> Matrix:
@@ -87,9 +88,7 @@ class Reading:
             confidence = round(float(chances[at, 0]) * min(1.0, 0.5 + 0.55 * legibility), 2)
             drink = as_drink(record, self._quoted(record), self.known, site)
             found.append(drink._replace(confidence=confidence))
-        currency = usual_currency(found)
-        found = [d._replace(currency=currency) if d.price and not d.currency else d for d in found]
-        return [drink for drink in found if drink.name], self._skipped(reasons)
+        return [d for d in with_usual_currency(found) if d.name], self._skipped(reasons)
 
     def _notices(self) -> list[Notice]:
         found = (as_notice(line.text, at) for at, line in enumerate(self.lines))

@@ -3,11 +3,13 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
 from statistics import fmean, median
 from typing import NamedTuple
 
 from nextpour.beer.drink import Drink
+from nextpour.beer.words import CACHED
 from nextpour.reading.menus.figures import RARELY_BEER, STRONGEST, Figure
 from nextpour.reading.menus.records import Record
 
@@ -90,7 +92,8 @@ def _share_group_prices(drinks: Sequence[Record]) -> None:
             current = prices if is_next else current
 
 
-def strength(figures: Sequence[Figure]) -> Figure | None:
+@lru_cache(CACHED)
+def strength(figures: tuple[Figure, ...]) -> Figure | None:
     """Which of several percentages is the strength. All else equal, a name's own comes first."""
 
     def likelihood(numbered: tuple[int, Figure]) -> tuple[float, ...]:
@@ -109,7 +112,8 @@ def strength(figures: Sequence[Figure]) -> Figure | None:
     return max(stated, key=likelihood)[1] if stated else None
 
 
-def usual_pour(figures: Sequence[Figure], above: Sequence[Figure] = ()) -> Pour:
+@lru_cache(CACHED)
+def usual_pour(figures: tuple[Figure, ...], above: tuple[Figure, ...] = ()) -> Pour:
     """The pour nearest to a pint. `above` has the figures of the heading, or of its columns."""
     prices = _prices(figures) or _prices(above)
     sizes = _sizes(figures) or _column_sizes(above, max(len(prices), 1))
@@ -126,9 +130,13 @@ def usual_pour(figures: Sequence[Figure], above: Sequence[Figure] = ()) -> Pour:
     )
 
 
-def usual_currency(drinks: Sequence[Drink]) -> str | None:
+def with_usual_currency(drinks: list[Drink]) -> list[Drink]:
+    """Where a menu names one currency, its bare prices are in that."""
     stated = {drink.currency for drink in drinks if drink.currency}
-    return next(iter(stated)) if len(stated) == 1 else None
+    if len(stated) != 1:
+        return drinks
+    usual = stated.pop()
+    return [d._replace(currency=usual) if d.price and not d.currency else d for d in drinks]
 
 
 def _prices(figures: Sequence[Figure]) -> list[Figure]:

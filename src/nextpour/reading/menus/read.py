@@ -15,9 +15,10 @@ from nextpour.reading.columns import key, require_headings
 from nextpour.reading.menus.drinks import untappd_id
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, check_length
-from nextpour.reading.menus.menu import Menu, Skipped
+from nextpour.reading.menus.listings import listed_drinks
+from nextpour.reading.menus.menu import NOT_ON_OFFER, Menu, Skipped
 from nextpour.reading.menus.network import Weights, shipped_weights
-from nextpour.reading.menus.pipeline import NOT_ON_OFFER, Reading, bare_names
+from nextpour.reading.menus.pipeline import Reading, bare_names
 from nextpour.reading.menus.sources import Opened, open_menu
 from nextpour.reading.tables import NO_HINTS, Hints, ReadReport, Source, Upload
 from nextpour.text import counted, listed
@@ -56,6 +57,8 @@ def read_menu(
 def interpret(parts: Sequence[Opened], report: ReadReport, known: Known, weights: Weights) -> Menu:
     lines = [line for part in parts for line in part.lines]
     check_length(len(lines), report.label)
+    if len(parts) == 1 and (spelled_out := listed_drinks(lines, known)):
+        return Menu(*spelled_out, None, report, report.notes)
     reading = Reading(lines, known, weights)
     if spare := [line for part in parts for line in part.spare]:
         other = Reading(spare, known, weights)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from nextpour.beer.words import CACHED, fold, word_set
 from nextpour.reading.menus.figures import Figure, diet_marks, find_figures, pour_size
@@ -14,6 +15,7 @@ from nextpour.reading.menus.roles import AHEAD, Layout, Role
 from nextpour.reading.menus.segments import Segment, has_tap, plain, split_line
 from nextpour.reading.menus.words import HEADINGS, phrase
 
+_BREWERIES, _STYLES = (Role.BREWERY, Role.BREWERY_AHEAD), (Role.STYLE, Role.STYLE_AHEAD)
 _YES = word_set("y yes true 1 x ja j oui si sim ano")
 _NO = word_set("n no false 0 nein nee non nao ne")
 _CROSSES = frozenset("✗✘✕✖×❌❎🚫⛔☐🔴")
@@ -34,7 +36,7 @@ class Heading:
     above: "Heading | None" = None  # the heading before it
 
 
-@dataclass
+@dataclass(slots=True)
 class Record:
     name: str = ""
     brewery: str = ""
@@ -76,7 +78,7 @@ class Gatherer:
     def add_row(self, number: int, line: Line) -> None:
         self._open = None
         cells = [piece for piece in line.pieces if piece.text.strip()]
-        if len(cells) == 1 and _is_lone_heading(cells[0]):
+        if len(cells) == 1 and is_lone_heading(cells[0]):
             self._add_heading(Heading(cells[0].text.strip(), number, 0))
             return
         record = Record(lines=[number], in_table=True, heading=self._heading())
@@ -92,10 +94,11 @@ class Gatherer:
         self,
         number: int,
         line: Line,
-        segments: Sequence[Segment],
-        roles: Sequence[Role],
+        glued: bool,
+        roles: tuple[Role, ...],
         chances: Sequence[Sequence[float]],
     ) -> None:
+        segments = split_line(line, glued)
         if Role.NAME not in roles and roles[0] in (Role.HEADING, Role.BREWERY_HEADING):
             figures = tuple(figure for segment in segments for figure in segment.figures)
             first = segments[0]
@@ -105,25 +108,20 @@ class Gatherer:
             self._add_heading(Heading(text, number, _rank(line), figures, is_brewery))
             return
         before = len(self.records)
-        for start, stop, role in _runs(roles):
-            text = _text(line, segments[start], segments[stop - 1])
-            if role == Role.NAME:
+        for part in _parts(line, glued, roles):
+            if part.role == Role.NAME:
                 self._open, self._ahead = self._ahead, Record()
                 self._open.heading = self._heading()
                 self._open.brewery_leads = bool(self._open.brewery)
-                self._open.swap_chance = _chance(chances[start], Role.BREWERY)
+                self._open.swap_chance = _chance(chances[part.start], Role.BREWERY)
                 self.records.append(self._open)
-            record = self._open if role < Role.BREWERY_AHEAD else self._ahead
+            record = self._open if part.role < Role.BREWERY_AHEAD else self._ahead
             if record is self._open and record and self._ahead.figures:  # they were not ahead
                 record.figures += self._ahead.figures
                 self._ahead.figures = []
-            if record is None or role == Role.OTHER:
+            if record is None or part.role == Role.OTHER:
                 continue
-            _add(record, role, text, segments[start:stop], _chance(chances[start], role))
-            if role == Role.STYLE and start and roles[start - 1] <= Role.NAME_MORE:
-                name_start = max((at for at in range(start) if roles[at] == Role.NAME), default=0)
-                record.run_on = _text(line, segments[name_start], segments[stop - 1])
-            record.is_gone |= line.pieces[segments[start].piece].struck and role == Role.NAME
+            _add(record, part, chances[part.start])
             if number not in record.lines[-1:]:
                 record.lines.append(number)
         # What opens a line of several drinks, as in "Oak: Sun Dog, Low Tide", is said of them all.
@@ -153,13 +151,13 @@ def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Ma
         elif free < len(layout.lines) and line is layout.lines[free]:
             span, free = slice(edges[free], edges[free + 1]), free + 1
             segments = layout.segments[span]
-            is_title = any(below.is_header for below in lines[number + 1 : number + 2])
+            is_title = number + 1 < len(lines) and lines[number + 1].is_header
             if is_title and not any(
                 f.kind in ("abv", "price") for s in segments for f in s.figures
             ):
                 roles[span] = [max(roles[span][0], Role.HEADING)] * len(segments)
             if not line.is_header:
-                gatherer.add_line(number, line, segments, roles[span], listed[span])
+                gatherer.add_line(number, line, layout.glued, tuple(roles[span]), listed[span])
     breweries = [heading for heading in gatherer.headings if heading.is_brewery]
     if len(breweries) == 1:  # alone, it may as well be the bar's name
         breweries[0].is_brewery = is_marked_brewery(phrase(breweries[0].text))
@@ -168,8 +166,59 @@ def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Ma
 
 def _chance(chances: Sequence[float], role: Role) -> float:
     """A brewery's is that of being one on either side of its name."""
-    sides = (Role.BREWERY, Role.BREWERY_AHEAD)
-    return chances[sides[0]] + chances[sides[1]] if role in sides else chances[role]
+    return chances[_BREWERIES[0]] + chances[_BREWERIES[1]] if role in _BREWERIES else chances[role]
+
+
+class _Part(NamedTuple):
+    """What a run of segments with one role gives to its record."""
+
+    start: int
+    role: Role
+    text: str
+    has_words: bool
+    figures: list[Figure]
+    is_gone: bool
+    run_on: str
+
+
+@lru_cache(CACHED)
+def _parts(line: Line, glued: bool, roles: tuple[Role, ...]) -> list[_Part]:
+    segments, parts = split_line(line, glued), []
+    for start, stop, role in _runs(roles):
+        run, run_on = segments[start:stop], ""
+        text = _text(line, run[0], run[-1])
+        if role == Role.STYLE and start and roles[start - 1] <= Role.NAME_MORE:
+            name_start = max((at for at in range(start) if roles[at] == Role.NAME), default=0)
+            run_on = _text(line, segments[name_start], run[-1])
+        if role == Role.BREWERY and diet_marks(text) and not is_marked_brewery(phrase(text)):
+            role = Role.DETAIL  # "may contain lactose"
+        is_gone = (role == Role.NAME and line.pieces[run[0].piece].struck) or _marks_gone(run, role)
+        parts.append(
+            _Part(start, role, text, bool(run[0].text), _figures(run, role), is_gone, run_on)
+        )
+    return parts
+
+
+def _figures(run: Sequence[Segment], role: Role) -> list[Figure]:
+    figures = [figure for segment in run for figure in segment.figures]
+    if role == Role.DESCRIPTION:
+        # A sentence's numbers are no prices, and its percentages are a last resort.
+        kept = (f for f in figures if f.kind not in ("number", "size") or f in run[-1].figures)
+        return [f._replace(text="in prose") if f.kind == "abv" else f for f in kept]
+    if role == Role.NAME and not run[0].text:
+        return [figure for figure in figures if figure.kind != "number"]
+    return figures
+
+
+def _marks_gone(run: Sequence[Segment], role: Role) -> bool:
+    others = [
+        segment.text
+        for segment in run[role == Role.NAME :]
+        if segment.joint != "comma" and not has_tap(segment)  # "2. Empty" is another tap
+    ]
+    return role != Role.DESCRIPTION and any(
+        phrase(text).only("sold out") or fold(text) in _GONE for text in others
+    )
 
 
 def _runs(roles: Sequence[Role]) -> Iterator[tuple[int, int, Role]]:
@@ -205,43 +254,26 @@ def _rank(line: Line) -> float:
     return line.level or (round(4 / line.size) if line.size else 0)
 
 
-def _add(record: Record, role: Role, text: str, segments: Sequence[Segment], chance: float) -> None:
-    figures = [figure for segment in segments for figure in segment.figures]
-    if role == Role.DESCRIPTION:
-        # A sentence's numbers are no prices, and its percentages are a last resort.
-        kept = (f for f in figures if f.kind not in ("number", "size") or f in segments[-1].figures)
-        figures = [f._replace(text="in prose") if f.kind == "abv" else f for f in kept]
-    if role == Role.NAME and not segments[0].text:
-        figures = [figure for figure in figures if figure.kind != "number"]
-    record.figures += figures
-    if role == Role.BREWERY and diet_marks(text) and not is_marked_brewery(phrase(text)):
-        role = Role.DETAIL  # "may contain lactose"
+def _add(record: Record, part: _Part, chances: Sequence[float]) -> None:
+    role, text = part.role, part.text
+    record.figures += part.figures
+    record.is_gone |= part.is_gone
+    record.run_on = part.run_on or record.run_on
     if role == Role.NAME:
-        record.name, record.name_chance = text, chance
+        record.name, record.name_chance = text, _chance(chances, role)
     elif role == Role.NAME_MORE and not record.style and not record.description:
         record.name = f"{record.name} {text}"
-    elif role in (Role.BREWERY, Role.BREWERY_AHEAD) and not record.brewery and segments[0].text:
-        record.brewery, record.brewery_chance = text, chance
-    elif (
-        role in (Role.STYLE, Role.STYLE_AHEAD)
-        and segments[0].text
-        and not phrase(record.style).has_noun
-    ):
+    elif role in _BREWERIES and not record.brewery and part.has_words:
+        record.brewery, record.brewery_chance = text, _chance(chances, role)
+    elif role in _STYLES and part.has_words and not phrase(record.style).has_noun:
         record.style = text
     elif role == Role.DESCRIPTION:
         record.description = f"{record.description} {text}".strip()
-    elif segments[0].text:
+    elif part.has_words:
         record.details.append(text)
-    if role != Role.DESCRIPTION:
-        others = [
-            segment.text
-            for segment in segments[role == Role.NAME :]
-            if segment.joint != "comma" and not has_tap(segment)  # "2. Empty" is another tap
-        ]
-        record.is_gone |= any(phrase(t).only("sold out") or fold(t) in _GONE for t in others)
 
 
-def _is_lone_heading(cell: Piece) -> bool:
+def is_lone_heading(cell: Piece) -> bool:
     words = phrase(cell.text[:80])
     if cell.field not in ("name", "id") or words.only(*HEADINGS, "sold out"):
         return not cell.text.strip().isdecimal()

@@ -11,11 +11,11 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 from functools import lru_cache
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from nextpour.arrays import Ints
 from nextpour.beer.names import COMPANY_WORDS
 from nextpour.beer.words import CACHED, STYLE
 from nextpour.reading.menus.fields import exact_field
@@ -62,6 +62,7 @@ _FIGURES = ("abv", "price", "size", "ibu", "crowd", "number", "tap", "diet", "se
 _CONTACT = re.compile(r"(?i)@\w|www\.|https?:|\.(?:com|org|net|co\.uk)\b|©|\d[\d ()-]{6,}\d|\d{5}")
 _CLOCK = re.compile(r"(?i)\d ?[ap]\.?m\b|\d[:h]\d\d|\d/\d\d?/\d|\b(?:19|20)\d\d\b")
 _GLUED = re.compile(r"[^a-z]?.{0,25}[a-z]{3}[A-Z]")
+_GAP = 0.4  # of a line, that sets the next one apart
 _READ = 140  # characters of a segment
 
 IsBrewery = Callable[[str], bool]
@@ -155,14 +156,24 @@ def _one_hot(value: object, choices: Sequence[object]) -> list[bool]:
     return [value == choice for choice in choices]
 
 
+class _LineFeatures(NamedTuple):
+    segments: list[Segment]
+    rows: Matrix  # for each segment
+    keys: Ints  # for each, hashes of its place in the line, of that with its look, and of its text
+    marked: set[str]  # the breweries that its words mark
+
+
 @lru_cache(CACHED)
-def _line_features(line: Line, glued: bool) -> tuple[list[Segment], Matrix]:
-    """The line's segments, and a row of features for each."""
+def _line_features(line: Line, glued: bool) -> _LineFeatures:
     segments = split_line(line, glued)
     size = math.log(line.size) * 2 if line.size else 0.0
-    rows = []
+    worded = any(segment.text for segment in segments)
+    set_as = line.level, line.indent, line.listed, round(line.size * 4), line.gap > _GAP, worded
+    rows, keys = [], []
     for at, segment in enumerate(segments):
-        piece = line.pieces[segment.piece]
+        piece, place = line.pieces[segment.piece], (at, segment.joint)
+        look = place, set_as, piece.element, piece.bold, segment.text.isupper()
+        keys.append((hash(place), hash(look), hash(segment.text.lower())))
         words, figures = text_features(segment.text), figure_features(segment.figures)
         following = segments[at + 1].joint if at + 1 < len(segments) else "line"
         said = segment.label or piece.field
@@ -180,7 +191,8 @@ def _line_features(line: Line, glued: bool) -> tuple[list[Segment], Matrix]:
                 *(min(at, 6) / 4, min(len(segments), 8) / 4, line.text.endswith(":")),
             ]
         )
-    return segments, np.array(rows, np.float32)
+    marked = {_marked_start(segment.text) for segment in segments}
+    return _LineFeatures(segments, np.array(rows, np.float32), np.array(keys, np.int64), marked)
 
 
 _REPEATED, _KNOWN_BREWERY, _EMPTY, _LONG, _ABV, _PRICE, _NUMBER = 0, 1, 2, 4, 19, 20, 21  # columns
@@ -191,60 +203,47 @@ class Layout:
 
     def __init__(self, lines: Sequence[Line], is_brewery: IsBrewery) -> None:
         texts = [line.pieces[0].text for line in lines if line.pieces and line.form == "text"]
-        glued = 2 * sum(bool(_GLUED.match(text)) for text in texts) > len(texts) > 3
-        parts = [(line, *_line_features(line, glued)) for line in lines]
-        parts = [part for part in parts if part[1]]
-        self.lines = [line for line, _, _ in parts]
-        self.segments = [segment for _, segments, _ in parts for segment in segments]
+        self.glued = 2 * sum(bool(_GLUED.match(text)) for text in texts) > len(texts) > 3
+        found = [_line_features(line, self.glued) for line in lines]
+        self.lines = [line for line, one in zip(lines, found, strict=True) if one.segments]
+        parts = [one for one in found if one.segments]
+        self.segments = [segment for part in parts for segment in part.segments]
         if not parts:
             return
-        counts = np.array([len(segments) for _, segments, _ in parts])
-        self.line_of = np.repeat(np.arange(len(parts)), counts)
-        self.starts = np.cumsum(counts) - counts
-        own = np.concatenate([rows for _, _, rows in parts])
-        own[:, _REPEATED] = _company(
-            numbered(s.text.lower() or at for at, s in enumerate(self.segments))
-        )
-        marked = {_marked_start(s.text) for s in self.segments}
+        counts = np.array([len(part.segments) for part in parts])
+        self.line_of = np.arange(len(parts)).repeat(counts)
+        self.starts = counts.cumsum() - counts
+        own = np.concatenate([part.rows for part in parts])
+        place, look, text = np.concatenate([part.keys for part in parts]).T
+        self.is_worded = own[:, _EMPTY] == 0
+        own[:, _REPEATED] = _company(numbered(text)) * self.is_worded
+        marked = set[str]().union(*(part.marked for part in parts))
         own[:, _KNOWN_BREWERY] = [
             2 < len(s.text) < 50 and (s.text.lower() in marked or is_brewery(s.text))
             for s in self.segments
         ]
         self.has_strength, self.is_brewery = own[:, _ABV] > 0, own[:, _KNOWN_BREWERY] > 0
-        slots = self._slots(own, counts.tolist())
+        # Three notions of 'the same place': by look, by the line's shape, and by the figures.
+        by_line = (place + keys[self.line_of] for keys in self._line_keys(own, counts))
+        slots = [numbered(keys) for keys in (look, *by_line)]
         self.graph = graph_of(self.line_of, 3, slots)
         sizes = [*map(_company, slots), np.full(len(own), len(parts) / (len(parts) + 15))]
-        self.rows = np.column_stack([own, *sizes]).astype(np.float32)
+        self.rows = np.concatenate([own, np.array(sizes, np.float32).T], axis=1)
 
-    def _slots(self, own: Matrix, counts: list[int]) -> list[Positions]:
-        """Three notions of 'the same place': by look, by the line's shape, and by the figures."""
+    def _line_keys(self, own: Matrix, counts: Ints) -> tuple[Ints, Ints]:
+        """A number for each line's shape with its neighbours', and one for how far a figure is."""
         marks = np.maximum.reduceat(own[:, [_ABV, _PRICE, _NUMBER, _LONG]], self.starts) > 0
-        worded = np.minimum.reduceat(own[:, _EMPTY], self.starts) == 0
-        gaps = [line.gap > 0.4 for line in self.lines]
-        shapes = [-1, *(marks @ [2, 4, 4, 16] + 32 * worded + gaps).tolist(), -1]
+        worded = np.logical_or.reduceat(self.is_worded, self.starts)
+        gaps = [line.gap > _GAP for line in self.lines]
+        shapes = np.concatenate([[63], marks @ [2, 4, 4, 16] + 32 * worded + gaps, [63]])
+        around = (shapes[:-2] * 64 + shapes[1:-1]) * 64 + shapes[2:]
         anchored = marks[:, 0] if marks[:, 0].sum() > 1 else marks[:, 1] | marks[:, 2]
-        anchors = np.concatenate([[-9], np.flatnonzero(anchored), [len(anchored) + 9]])
+        anchors = np.concatenate([[-9], anchored.nonzero()[0], [len(anchored) + 9]])
         numbers = np.arange(len(anchored))
-        following = np.searchsorted(anchors, numbers)
-        until = np.minimum(anchors[following] - numbers, 6).tolist()
-        since = np.minimum(numbers - anchors[following - 1], 6).tolist()
-        keys, segments = [], iter(self.segments)
-        for at, line in enumerate(self.lines):
-            set_as = (
-                line.level,
-                line.indent,
-                line.listed,
-                round(line.size * 4),
-                gaps[at],
-                worded[at],
-            )
-            shape = (min(counts[at], 5), *shapes[at : at + 3])
-            distance = (until[at], since[at] if until[at] > 3 else 0)
-            for index, segment in enumerate(islice(segments, counts[at])):
-                piece, place = line.pieces[segment.piece], (index, segment.joint)
-                look = (set_as, piece.element, piece.bold, segment.text.isupper())
-                keys.append(((place, look), (place, shape), (place, distance)))
-        return [numbered(column) for column in zip(*keys, strict=True)]
+        following = anchors.searchsorted(numbers)
+        until = np.minimum(anchors[following] - numbers, 6)
+        since = np.minimum(numbers - anchors[following - 1], 6)
+        return around * 8 + np.minimum(counts, 5), until * 8 + since * (until > 3)
 
     def chances(self, weights: Weights) -> Matrix:
         """Each segment's chance of each role."""

@@ -52,7 +52,7 @@ _EDGES = " \t-–—_,;:+=<>\\"
 _NUMBER = r"\d{1,4}(?:[.,·]\d\d?)?"
 _NUMBERS = re.compile(rf"#?(?:{_NUMBER}|\d{{1,3}}[.,]\d{{3}})\.?(?: {_NUMBER})*")
 _LAST_DECIMALS = re.compile(r"(?: \d{1,3}[.,·]\d\d| (?![0-3][.,]0)\d\d?[.,]\d)+$")
-_TAP = re.compile(
+TAP = re.compile(
     r"(?i)\s*(?:(?:tap|line|hahn|kran)\ ?\#?\d{1,3}\b[.):]?|\#\d{1,3}\b[.):]? "
     r"|\d{1,3}[.)] (?=\D)|\d\d? ?x (?=[^\W\d]))"
 )
@@ -77,6 +77,7 @@ def plain(text: str) -> str:
     return text if text.isascii() else text.translate(_WIDE)
 
 
+@lru_cache(CACHED)
 def split_line(line: Line, glued: bool = False) -> list[Segment]:
     """`glued` also cuts where a paste has lost its spaces, as in 'BathamBitter'."""
     parts: list[Segment] = []
@@ -178,7 +179,7 @@ def split_piece(text: str, glued: bool = False) -> list[Segment]:
     text = plain(text)
     found: list[Segment] = []
     start, joint = 0, ""
-    if tap := _TAP.match(text):
+    if tap := TAP.match(text):
         start = tap.end()
         found.append(Segment("", "", 0, start, (Figure("tap", 0),)))
     for first, last, figure in find_figures(text):

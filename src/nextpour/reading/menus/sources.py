@@ -48,7 +48,7 @@ def open_menu(source: Source, hints: Hints, fetch: bool) -> Opened:
         source, encoding = download(source.strip())
         hints = replace(hints, encoding=hints.encoding or encoding)
     elif isinstance(source, str) and "\n" in source:
-        source = Upload("The menu", source.encode(errors="replace"))
+        source = Upload.of_text("The menu", source)
     if isinstance(source, str | os.PathLike | Upload):
         opened = _open_file(open_file(source, encoding=hints.encoding), hints)
     elif _is_json(source):

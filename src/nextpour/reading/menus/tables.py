@@ -31,7 +31,8 @@ def is_header(cells: Sequence[str], named: Mapping[str, str]) -> bool:
     if any(match.figure.kind != "size" for cell in filled for match in find_figures(cell)):
         return False
     # A row of drinks has a size and a word such as "Ale" too, but starts with no heading.
-    sizes = sum(bool(pour_size(cell)) for cell in filled) if fields[0] else 0
+    pours = [cell for cell, field in zip(filled, fields, strict=True) if field != "other"]
+    sizes = sum(bool(pour_size(cell)) for cell in pours) if fields[0] else 0
     if len(set(fields) - {""}) < 2:  # "Beer, Cider, Wine" is a title
         return len(filled) < 3 and any(key(cell) in ("name", "beername") for cell in filled)
     return 2 * sum(map(bool, fields)) >= len(filled) and len(exact - {""}) + sizes >= min(

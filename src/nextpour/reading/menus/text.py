@@ -21,6 +21,7 @@ _BULLET = re.compile(r"(?:[-*+–—>] +|[•·▪●◦‣] *)")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _STRUCK = re.compile("~~.+~~|\u0336")
 _QUOTED = re.compile('"[^"]+"')
+_COLUMN_OF_IDS = re.compile(r"(?i)\s*+beer(?:\s++\d++)++\s*+")
 _BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
 
 
@@ -37,8 +38,8 @@ def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
         "characters in a line",
         remedy,
     )
-    first, *others = text.split() or [""]
-    if first.lower() == "beer" and others and all(map(str.isdigit, others)):  # a column of ids
+    if _COLUMN_OF_IDS.fullmatch(text):
+        first, *others = text.split()
         return table_lines([first], ([cell] for cell in others))
     return list(_lines(rows, named))
 
@@ -62,7 +63,7 @@ def _lines(rows: list[str], named: Mapping[str, str]) -> Iterator[Line]:
             piece = _markdown_cell if delimiter == "|" else Piece
             yield Line(tuple(map(piece, [*cells, *[""] * width][:width])), "table")
         else:
-            yield _line(row)._replace(gap=gap)
+            yield _line(row, gap)
         gap = 0
 
 
@@ -101,7 +102,7 @@ def _header(row: str, named: Mapping[str, str]) -> tuple[str, list[str]] | None:
 
 
 @lru_cache(CACHED)
-def _line(row: str) -> Line:
+def _line(row: str, gap: int) -> Line:
     text = _LINK.sub(r"\1", row).strip()
     level = 0
     if hashes := _HASHES.match(text):
@@ -119,7 +120,7 @@ def _line(row: str) -> Line:
         cells = text.replace("\u0336", "").split("\t")
         pieces = [piece for cell in cells for piece in _emphasised(cell)]
     kept = tuple(piece._replace(struck=struck) for piece in pieces if piece.text.strip())
-    return Line(kept, level=level, indent=row[:2].isspace(), listed=bool(bullet))
+    return Line(kept, gap=gap, level=level, indent=row[:2].isspace(), listed=bool(bullet))
 
 
 def _emphasised(cell: str) -> list[Piece]:
