@@ -1,7 +1,6 @@
 """The server on loopback. The load comes from wrk, which shares the machine with the server."""
 
 import json
-import random
 import re
 import statistics
 import subprocess
@@ -11,6 +10,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, wraps
 from pathlib import Path
+from random import Random
 
 import httpx2
 import polars as pl
@@ -21,6 +21,8 @@ from benchmarks.harness import print_table, real_data
 from benchmarks.serving import KEY, Server, serving
 
 CONNECTIONS, DRINKS, SECONDS = 16, 30, 5
+_BODIES = 40_000
+_DASHED, _PRICED = "{brewery} - {name} - {style} - {abv}%", "{name} ({brewery}) {abv}% ${price}"
 _WRK_SCRIPT = """
 local requests, at = {}, 0
 function init(args)
@@ -55,11 +57,14 @@ def on_a_new_server(measure: Callable[[Server, nextpour.Model], None]) -> Callab
     return part
 
 
-def menus(model: nextpour.Model, count: int, seed: int = 0) -> list[str]:
+def menus(model: nextpour.Model, count: int, seed: int = 0, form: str = _DASHED) -> list[str]:
     """Typed tap lists, each another draw from the catalogue."""
-    line = pl.concat_str("brewery", "name", "style", pl.format("{}%", "abv"), separator=" - ")
-    lines = model.catalogue.beers.select(line).to_series().drop_nulls().to_list()
-    draw = random.Random(seed)
+    return _drawn(model.catalogue.beers, count, seed, form)
+
+
+def _drawn(beers: pl.DataFrame, count: int, seed: int, form: str) -> list[str]:
+    rows = beers.select("brewery", "name", "style", "abv").drop_nulls().to_dicts()
+    lines, draw = [form.format(**row, price=5 + len(row["name"]) % 5) for row in rows], Random(seed)
     return ["\n".join(draw.sample(lines, DRINKS)) for _ in range(count)]
 
 
@@ -67,10 +72,12 @@ class Load:
     """Picks for users and menus drawn at random. Each run goes on where the last one stopped."""
 
     def __init__(self, server: Server, users: list[str], lists: list[str]) -> None:
-        self.server, self.sent, draw = server, 0, random.Random(1)
+        self.server, self.sent, draw = server, 0, Random(1)
         self.script, self.bodies = server.log.with_name("load.lua"), server.log.with_name("bodies")
         self.script.write_text(_WRK_SCRIPT)
-        picks = ({"user": draw.choice(users), "menu": lists[n % len(lists)]} for n in range(20_000))
+        picks = (
+            {"user": draw.choice(users), "menu": lists[n % len(lists)]} for n in range(_BODIES)
+        )
         self.bodies.write_text("\n".join(map(json.dumps, picks)))
 
     def run(self, seconds: int) -> tuple[str, str, int]:
@@ -86,20 +93,31 @@ class Load:
 @on_a_new_server
 def load(server: Server, model: nextpour.Model) -> None:
     everyone, beers = model.users.to_list(), model.catalogue.beers["beer"]
-    changed = random.Random(2).sample(everyone, 300)
+    changed = Random(2).sample(everyone, 300)
+
+    others = pl.read_parquet(real_data() / "reviews/snap-no-users.parquet").unique(
+        "name", maintain_order=True
+    )
+    others = others.remove(pl.col("name").is_in(beers.implode())).sample(len(beers), seed=0)
+    usual = menus(model, 200)
+    cases = [
+        (everyone, "200", usual),
+        (everyone, "Each new, of the site's beers", menus(model, _BODIES, 1)),
+        (everyone, "The same, set out another way", menus(model, _BODIES, 2, _PRICED)),
+        (everyone, "Each new, of beers that the site lacks", _drawn(others, _BODIES, 3, _DASHED)),
+        (changed, "200", usual),
+        (changed[:1], "1", usual[:1]),
+    ]
 
     def measured() -> Iterator[tuple[object, ...]]:
-        cases = [(everyone, 200), (everyone, 20_000), (changed, 200), (changed[:1], 1)]
-        for users, lists in cases:
+        for users, kind, lists in cases:
             if users is changed:
                 ratings = [{"user": user, "beer": beers[0], "rating": 3.3} for user in users]
                 server.client().post("/api/ratings", json=ratings).raise_for_status()
-            picks = Load(server, users, menus(model, lists))
+            picks = Load(server, users, lists)
             picks.run(SECONDS)
-            who = (
-                f"{len(users):,} {'of the model' if users is everyone else 'with a posted rating'}"
-            )
-            yield who, f"{lists:,}" if lists < 1_000 else "each new", *picks.run(SECONDS)
+            who = "of the model" if users is everyone else "with a posted rating"
+            yield f"{len(users):,} {who}", kind, *picks.run(SECONDS)
 
     print_table(
         ["Users", "Menus", "Requests a second", "99 in 100 are answered within, ms", "Errors"],

@@ -117,12 +117,9 @@ class Matcher:
         has_other_id = ids_compare and site and row != NO_MATCH and self[row].beer is not None
         return NO_MATCH if has_other_id else row
 
-    def named_within(self, words: Words, starts: Sequence[int]) -> list[Drink]:
-        """The beers whose names' letters are in `words`, of any brewery that is at one of `starts`.
-
-        The longest names come first.
-        """
-        makers = dict.fromkeys(self.breweries.leading(words[at:])[1] for at in starts)
+    def named_within(self, words: Words) -> list[Drink]:
+        """The beers whose brewery is among `words`, and their name's letters too. Longest first."""
+        makers = dict.fromkeys(self.breweries.leading(words[at:])[1] for at in range(len(words)))
         said, letters = "".join(words).replace(" ", ""), self._letters
         theirs = (row for maker in filter(None, makers) for row in self._rows_by_brewery[maker])
         rows = [row for row in theirs if letters[row] in said]

@@ -211,7 +211,7 @@ class Site:
         public: bool,
     ) -> Menu:
         if public and isinstance(menu, str):
-            menu = Upload("The menu", menu.encode(errors="replace"))
+            menu = Upload.of_text("The menu", menu)
         read = self._served.menu(menu, helping, catalogue, hints)
         if hints.column:
             require_headings(

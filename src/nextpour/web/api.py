@@ -56,8 +56,8 @@ _MEDIA_TYPES = {
 
 def tap_list(content: str | bytes) -> Upload:
     """What a request holds is never taken for a path or an address."""
-    data = content.encode(errors="replace") if isinstance(content, str) else content
-    return Upload("The tap list", data)
+    label = "The tap list"
+    return Upload.of_text(label, content) if isinstance(content, str) else Upload(label, content)
 
 
 def _with_menu(asked: schemas.AtTheBar) -> dict[str, Any]:

@@ -51,10 +51,9 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
     _side_prices(layout, best)
     _side_breweries(layout, best, chances)
     roles = [_ROLES[role] for role in best.tolist()]
-    for at, (segment, line) in enumerate(
-        zip(layout.segments, layout.line_of.tolist(), strict=True)
-    ):
-        said = segment.label or layout.lines[line].pieces[segment.piece].field
+    lines = [layout.lines[line] for line in layout.line_of.tolist()]
+    for at, segment in enumerate(layout.segments):
+        said = segment.label or lines[at].pieces[segment.piece].field
         if not said:
             continue
         if segment.label in ("description", "other") and roles[at] <= Role.STYLE:

@@ -31,7 +31,7 @@ def with_evidence(
     odds, around = chances.copy(), np.pad(chances[:, _DRINK], 1)
     for at in np.flatnonzero(chances[:, _DRINK] < 0.9).tolist():
         record = records[at]
-        if is_known(record, known) or _is_a_row_of_beer(record, lines[record.lines[0]]):
+        if is_known(record, known) or is_a_row_of_beer(record, lines[record.lines[0]]):
             odds[at, _DRINK] = max(odds[at, _DRINK], 0.1) * _STRONG
         elif _is_a_clear_name(records, at, min(around[at], around[at + 2])):
             odds[at, _DRINK] *= _WEAK
@@ -50,7 +50,7 @@ def is_known(record: Record, known: Known) -> bool:
     return any(matcher.find(asked) >= 0 for matcher in known.own)
 
 
-def _is_a_row_of_beer(record: Record, line: Line) -> bool:
+def is_a_row_of_beer(record: Record, line: Line) -> bool:
     """Whether a table gives it an id or a beer's style, or is of beers and says no more of it."""
     if not record.in_table:
         return False

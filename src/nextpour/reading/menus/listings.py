@@ -10,20 +10,24 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary, proxy
 
 from nextpour.beer.drink import Drink
-from nextpour.beer.matching import Matcher
-from nextpour.beer.names import COMPANY_WORDS, Naming, Words
+from nextpour.beer.matching import NO_MATCH, Matcher
+from nextpour.beer.names import COMPANY_WORDS, Naming, Words, name_key
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
-from nextpour.reading.menus.figures import Figure, Match, find_figures
+from nextpour.reading.menus.figures import Figure, Match, diet_marks, find_figures
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.menu import HEADING, Skipped
-from nextpour.reading.menus.names import EDGES
+from nextpour.reading.menus.names import EDGES, marked_brewery
+from nextpour.reading.menus.notices import as_notice
 from nextpour.reading.menus.prices import with_usual_currency
 from nextpour.reading.menus.records import Heading, Record, is_lone_heading
 from nextpour.reading.menus.segments import TAP, plain
 from nextpour.reading.menus.words import HEADINGS, Phrase, phrase
+from nextpour.reading.values import tidy
 
 _LONGEST = 300  # characters of a line
+_LONGEST_TITLE = 6  # words
+_NOT_BEER = {*HEADINGS[1:-1], "sold out"}
 _OPENING, _CLOSING = "#'‘\"“¡¿", ".!?'’\"”°%+"
 
 
@@ -60,16 +64,17 @@ def listed_drinks(lines: Sequence[Line], known: Known) -> tuple[list[Drink], lis
     for line in lines:
         if line.form != "text" or not line.pieces or line.pieces[0].struck:
             return None
-        text = line.text
+        if len(text := line.text) > _LONGEST:
+            return None
         for reader in readers:
             if drink := reader.drink(text, heading):
                 drinks.append(drink)
                 break
         else:
-            if not _heads_beers(text):
+            if not (readers and _heads_beers(line, is_first=line is lines[0])):
                 return None
             heading = text.strip(EDGES + "=~*[]")
-            skipped.append(Skipped(text, HEADING))
+            skipped.append(Skipped(tidy(text) or "", HEADING))
     # Two lines for one beer may be its two sizes.
     if not drinks or any(one.name == other.name for one, other in pairwise(drinks)):
         return None
@@ -78,10 +83,13 @@ def listed_drinks(lines: Sequence[Line], known: Known) -> tuple[list[Drink], lis
 
 def follow_listings(records: list[Record], lines: Sequence[Line], known: Known) -> list[Record]:
     """Where the labeller has cut a listing in the wrong places, cut it in the right ones."""
-    readers, kept = _readers_of(known), list[Record]()
+    if not (readers := _readers_of(known)):
+        return records
+    kept: list[Record] = []
     for record in records:
-        texts = [] if record.in_table or len(record.lines) > 1 else [lines[record.lines[0]].text]
-        found = next(filter(None, (one.listing(text) for text in texts for one in readers)), None)
+        text, found = lines[record.lines[0]].text, None
+        if not record.in_table and len(record.lines) == 1 and len(text) <= _LONGEST:
+            found = next(filter(None, (reader.listing(text) for reader in readers)), None)
         if found and kept and kept[-1].lines == record.lines:  # it was taken for two drinks
             kept[-1].figures += record.figures
             continue
@@ -93,54 +101,65 @@ def follow_listings(records: list[Record], lines: Sequence[Line], known: Known) 
     return kept
 
 
-def _heads_beers(text: str) -> bool:
-    others = {*HEADINGS[1:], "sold out"}
-    return is_lone_heading(Piece(text, "name")) and others.isdisjoint(phrase(text[:80]).listed)
+def _heads_beers(line: Line, is_first: bool) -> bool:
+    """Whether it heads a list and says nothing of it, as 'IPAs' or a title about taps does."""
+    words = phrase(line.text)
+    if words.listed.keys() & _NOT_BEER or any(map(str.isdigit, words.text)):
+        return False
+    is_title = (
+        line.level or words.text.endswith(":") or len(words.listed.get("beer heading", ())) > 1
+    )
+    if is_first and is_title and len(words.words) <= _LONGEST_TITLE and "brand" not in words.listed:
+        return not (diet_marks(words.text) or as_notice(words.text) or marked_brewery(words.words))
+    return is_lone_heading(Piece(words.text, "name"))
 
 
 def _drink(
     known: Known, listing: Callable[[str], Listing | None], text: str, heading: str
 ) -> Drink | None:
-    if not (found := listing(text)):
+    if not (found := listing(text) or _bare_name(known, text)):
         return None
     record = Record(*found[:3], figures=list(found.figures), in_table=True)
     record.heading = Heading(heading, 0, 0) if heading else None
     return as_drink(record, text, known, None) if is_on_offer(record) else None
 
 
+def _bare_name(known: Known, text: str) -> Listing | None:
+    """A line with just the name of a known beer, and figures."""
+    text = plain(text)
+    figures = _figures(text)
+    for start, stop, _ in reversed(figures):
+        text = text[:start] + text[stop:]
+    name = text.replace("()", "").strip(EDGES)
+    if name and (row := known.own[0].find(Drink(None, name))) != NO_MATCH:
+        is_exact = name_key(known.own[0][row].name) == name_key(name)
+        return Listing(name, "", "", tuple(m.figure for m in figures)) if is_exact else None
+    return None
+
+
+def _figures(text: str) -> list[Match]:
+    tap = TAP.match(text)
+    return [*([Match(0, tap.end(), Figure("tap", 0))] if tap else ()), *find_figures(text)]
+
+
 def _listing(matcher: Matcher, text: str) -> Listing | None:
-    if len(text) > _LONGEST:
-        return None
     line = Phrase(plain(text))
-    figures = list(find_figures(line.text))
-    if tap := TAP.match(line.text):
-        figures.insert(0, Match(0, tap.end(), Figure("tap", 0)))
+    figures = _figures(line.text)
     figured = {
         at: match
         for match in figures
         for at, word in enumerate(line.found)
         if match.start <= word.start() < match.stop
     }
-    for beer in matcher.named_within(line.words, _starts(line, figured)):
+    for beer in matcher.named_within(line.words):
         for name, brewery, style in _partitions(line.words, beer, figured):
             if _is_its_maker(matcher, line.words[brewery.start : brewery.stop], beer):
                 in_name = [figured.get(at) for at in name]  # as in "Vintage 12°"
                 stated = tuple(match.figure for match in figures if match not in in_name)
                 parts = (name, beer.name), (brewery, beer.brewery), (style, beer.style)
-                return Listing(*(_written(line, *part) for part in parts), stated)
+                named, maker, kind = (_written(line, *part) for part in parts)
+                return Listing(named, maker, kind, stated)
     return None
-
-
-def _starts(line: Phrase, figured: Container[int]) -> list[int]:
-    """The words at which a brewery may start."""
-    return [
-        0,
-        *(
-            at + 1
-            for at, (one, other) in enumerate(pairwise(line.found))
-            if line.text[one.end() : other.start()] != " " or one[0] == "by" or at in figured
-        ),
-    ]
 
 
 def _partitions(

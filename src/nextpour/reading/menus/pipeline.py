@@ -10,7 +10,7 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
 from nextpour.reading.menus.decoding import best_roles, in_notices
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
-from nextpour.reading.menus.evidence import is_known, with_evidence
+from nextpour.reading.menus.evidence import is_a_row_of_beer, is_known, with_evidence
 from nextpour.reading.menus.kinds import KINDS, kind_chances
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
@@ -54,7 +54,10 @@ class Reading:
 
     @cached_property
     def kind_chances(self) -> Matrix:
-        chances = kind_chances(self.records, self.weights)
+        if all(is_a_row_of_beer(record, self.lines[record.lines[0]]) for record in self.records):
+            chances = np.eye(len(KINDS), dtype=np.float32)[[0] * len(self.records)]
+        else:
+            chances = kind_chances(self.records, self.weights)
         return with_evidence(chances, self.records, self.lines, self.known)
 
     def drink_count(self) -> int:
