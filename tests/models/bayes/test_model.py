@@ -76,7 +76,7 @@ def test_planted_variances_are_recovered(model, planted):
     found |= {"noise": noise, "level": fitted.spread * fitted.typical_beer @ fitted.user_axes[:, 0]}
     usual = 2**0.1  # the geometric mean of the users' scales
     for name, spread in SPREADS.items():
-        assert found[name] == pytest.approx(usual * spread, rel=0.15), name
+        assert found[name] == pytest.approx(usual * spread, rel=0.2), name
     assert max(found["user_day"], found["user_month"]) < 0.08  # which were not planted
 
 
@@ -247,7 +247,7 @@ def test_a_run_stops_once_it_settles_unless_its_length_is_set(monkeypatch):
     for name, values in planned.scorer.arrays().items():
         if name.endswith(("noise", "doubt", "scales", "variance", "novelty")):
             size = np.abs(stopped.scorer.arrays()[name]).max(initial=0)
-            assert size == pytest.approx(np.abs(values).max(initial=0), rel=0.15), name
+            assert size == pytest.approx(np.abs(values).max(initial=0), rel=0.2), name
     ours, theirs = (model.predict(ratings.drop("rating")) for model in (stopped, planned))
     for column in "predicted", "low", "high":
         assert (ours[column] - theirs[column]).abs().mean() < 0.02

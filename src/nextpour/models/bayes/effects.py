@@ -19,6 +19,13 @@ def random_stream(seed: int, *purpose: object) -> Generator:
     return np.random.default_rng([seed, zlib.crc32(repr(purpose).encode())])
 
 
+def normals(random: Generator, *shape: int) -> Floats:
+    """Standard normal numbers, to 4,096 quantiles. NumPy's would be a fifth of a sweep."""
+    values = np.empty(shape, np.float32)
+    kernels.fill_normal(random.bit_generator.random_raw() >> 1, values.reshape(-1))
+    return values
+
+
 class Variance:
     """A variance with a log-normal prior round `guess`."""
 
@@ -71,7 +78,7 @@ class Effects:
         self, sums: Floats, residual: Floats, variances: Floats, share: float
     ) -> ScoreAndInformation:
         """Draw anew, keep `residual` up to date, and add `share` of the posterior to `mean`."""
-        change = self.random.standard_normal(len(self.value), np.float32)
+        change = normals(self.random, len(self.value))
         given = (sums, variances, self.value, change, self.mean, float(share))
         if self.correlation is None:
             score = kernels.draw_cells(*given)

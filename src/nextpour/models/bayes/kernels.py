@@ -1,5 +1,7 @@
 """The hot loops. They are serial, and take their random numbers ready drawn."""
 
+from statistics import NormalDist
+
 import numpy as np
 
 from nextpour.arrays import Floats, Ints
@@ -7,6 +9,21 @@ from nextpour.jit import kernel
 
 _NEAR_OVERFLOW = 1e280
 _LANES = 128  # systems solved side by side, so that each step is a vector instruction
+_QUANTILE_BITS = 12
+_QUANTILES = np.vectorize(NormalDist().inv_cdf)(
+    np.arange(0.5, 2**_QUANTILE_BITS) / 2**_QUANTILE_BITS
+)
+_QUANTILES = (_QUANTILES / _QUANTILES.std()).astype(np.float32)
+
+
+@kernel
+def fill_normal(seed: int, out: Floats) -> None:
+    """Pick quantiles of the standard normal by the generator SplitMix64, which vectorises."""
+    for n in range(len(out)):
+        bits = np.uint64(seed) + np.uint64(n) * np.uint64(0x9E3779B97F4A7C15)
+        bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+        bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+        out[n] = _QUANTILES[bits >> np.uint64(64 - _QUANTILE_BITS)]
 
 
 @kernel
@@ -65,17 +82,6 @@ def _substitute_back(lower: Floats, lanes: int, values: Floats, at: np.uint64) -
         for j in range(i):
             for n in range(np.uint64(lanes)):
                 values[j, at + n] -= lower[i, j, n] * values[i, at + n]
-
-
-@kernel
-def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, out: Floats) -> None:
-    """Take from each rating the product of its owner's vector and the other side's."""
-    for owner in range(len(start) - 1):
-        for rating in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
-            source, product = other[rating], np.float32(0)
-            for i in range(own.shape[1]):
-                product += own[owner, i] * vectors[source, i]
-            out[rating] -= product
 
 
 @kernel
@@ -214,33 +220,37 @@ def draw_walks(
 ) -> tuple[float, float]:  # fmt: skip
     """As `draw_cells`, where each cell has correlation `correlation` with the one before.
 
-    It filters forward, keeping the filter's mean and variance in `sums`, and samples backward.
+    It filters forward and samples backward.
     """
-    weights = np.empty(len(value), np.float32)
-    mean = spread = 0.0
-    for cell in range(1, len(value)):
+    zero, one = np.float32(0), np.float32(1)
+    filtered, centre = np.empty(len(value), np.float32), np.empty(len(value), np.float32)
+    mean = spread = zero
+    for cell in range(np.uint64(1), np.uint64(len(value))):
         kept, weight = correlation[cell], sums[cell, 0]
-        spread = kept * kept * (spread - variance[cell]) + variance[cell]
-        spread /= 1 + spread * weight
-        mean = kept * mean + spread * (sums[cell, 1] + weight * (value[cell] - kept * mean))
-        weights[cell], sums[cell, 0], sums[cell, 1] = weight, spread, mean
-    slope = information = kept = drawn = reach = 0.0
-    noise[0] = 0
-    for cell in range(len(value) - 1, 0, -1):
-        weight, filtered, centre = weights[cell], sums[cell, 0], sums[cell, 1]
-        fresh = variance[cell] * (1 - kept * kept)
-        gain = kept * filtered / (kept * kept * filtered + fresh)
-        left = filtered * (1 - gain * kept)
-        later, mean = mean, centre + gain * (mean - kept * centre)
-        drawn = centre + gain * (drawn - kept * centre) + np.sqrt(left) * noise[cell]
+        spread = kept * kept * spread + (one - kept * kept) * variance[cell]
+        spread /= one + spread * weight
+        mean = (one - spread * weight) * kept * mean + spread * (
+            sums[cell, 1] + weight * value[cell]
+        )
+        filtered[cell], centre[cell] = spread, mean
+    slope = information = 0.0
+    kept = drawn = reach = noise[0] = zero
+    for back in range(1, len(value)):
+        cell = np.uint64(len(value) - back)
+        weight, fresh = sums[cell, 0], variance[cell] * (one - kept * kept)
+        ahead = one / (kept * kept * filtered[cell] + fresh)
+        gain, left = kept * filtered[cell] * ahead, filtered[cell] * fresh * ahead
+        surprise = mean - kept * centre[cell]
+        mean = centre[cell] + gain * surprise
+        drawn = centre[cell] + gain * (drawn - kept * centre[cell]) + np.sqrt(left) * noise[cell]
         spread = left + gain * gain * spread
-        slope += (later - kept * mean) ** 2 / fresh if kept else 0.0
+        step = (surprise * ahead) * (surprise * ahead) * fresh * np.float32(kept > 0)
         kept = correlation[cell]
-        slope += (0.0 if kept else mean * mean / variance[cell]) - weight * spread
+        slope += step + mean * mean / variance[cell] * np.float32(kept == 0) - weight * spread
         reach *= gain * gain
-        information += weight * (weight * spread * spread + 2 * reach)
+        information += weight * (weight * spread * spread + reach + reach)
         reach += weight * spread * spread
-        total[cell] += share * mean
+        total[cell] += np.float32(share) * mean
         noise[cell] = drawn - value[cell]
         value[cell] = drawn
     return slope / 2, information / 2

@@ -1,10 +1,11 @@
-"""The sums of products from which vectors are drawn, which are most of a sweep's arithmetic.
+"""The products of vectors over ratings, which are most of a sweep's arithmetic.
 
 Numba vectorises only long loops, and these are short. So they are written with LLVM's vectors,
 which it fits to any processor. Those are defined here since Numba's cache watches only this file.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,9 +17,10 @@ from numba.extending import intrinsic, models, register_model
 from nextpour.arrays import Floats, Ints
 from nextpour.jit import kernel
 
-_CHUNK = 128  # ratings gathered at once, few enough to stay in the first cache
 _WIDTH = 16  # of a vector
-_TILE = 6  # rows of vectors summed at once, few enough to stay in registers
+_TURNS = _WIDTH // 2 + 1  # rotations of a vector that bring every two entries together
+_TILE = (_TURNS + 1) * _WIDTH  # the products with each rotation, and with the target
+_AHEAD = 24  # ratings before its use that a vector is asked for
 _FLOATS, _INTS = (ir.VectorType(kind, _WIDTH) for kind in (ir.FloatType(), ir.IntType(32)))
 
 
@@ -31,7 +33,6 @@ def pair_count(size: int) -> int:
     return (size + 1) * (size + 2) // 2
 
 
-@kernel
 def sum_products(
     start: Ints, row: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
     sums: Floats, column: int,
@@ -40,65 +41,63 @@ def sum_products(
 
     The lower triangles go into `sums`, one to a column, from `column` on.
     """
-    size = vectors.shape[1] - skip
-    padded = (size + _TILE + _WIDTH) // _WIDTH * _WIDTH
-    gathered = np.zeros((_CHUNK, padded), np.float32)
-    roots, targets = np.empty(_CHUNK, np.float32), np.empty(_CHUNK, np.float32)
+    places = _places(vectors.shape[1] - skip)
+    _sum_tiles(start, row, other, vectors, skip, target, weight, places, sums, column)
+
+
+@cache
+def _places(size: int) -> Ints:
+    """Where each pair's product is among an owner's tiles. The target's square follows them."""
+    parts = -(-size // _WIDTH)
+    i, j = np.tril_indices(size)
+    i, j = np.where((j - i) % _WIDTH < _TURNS, [i, j], [j, i])
+    pairs = (i // _WIDTH * parts + j // _WIDTH) * _TILE + (j - i) % _WIDTH * _WIDTH + i % _WIDTH
+    part, lane = np.divmod(np.arange(size), _WIDTH)
+    targets = part * parts * _TILE + _TURNS * _WIDTH + lane
+    return np.concatenate([pairs, targets, [parts * parts * _TILE]]).astype(np.uint32)
+
+
+@kernel
+def _sum_tiles(
+    start: Ints, row: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
+    places: Ints, sums: Floats, column: int,
+) -> None:  # fmt: skip
+    size, last = vectors.shape[1] - skip, np.uint64(len(other) - 1)
     # Owners are written out several at a time, since each row of `sums` is far from the next.
-    totals = np.empty((_WIDTH * padded, padded), np.float32)
-    for batch in range(0, len(start) - 1, _WIDTH):
-        owners = min(_WIDTH, len(start) - 1 - batch)
-        for owner in range(owners):
-            begin, end = start[batch + owner], start[batch + owner + 1]
-            squares = np.float32(0)
-            for first in range(begin, max(end, begin + 1), _CHUNK):
-                count = min(_CHUNK, end - first)
-                for n in range(count):
-                    rating = row[np.uint64(first + n)]
-                    roots[n] = np.sqrt(weight[rating])
-                    targets[n] = roots[n] * target[rating]
-                    squares += targets[n] * targets[n]
-                for j in range(0, size, _WIDTH):
-                    for n in range(count):
-                        entries = _load(vectors, other[np.uint64(first + n)], skip + j, size - j)
-                        _store(gathered, n, j, _add_scaled(_zeros(), roots[n], entries))
-                for n in range(count):
-                    gathered[n, np.uint64(size)] = targets[n]
-                for i in range(0, size + 1, _TILE):
-                    for j in range(0, min(i + _TILE, size), _WIDTH):
-                        kept = _WIDTH * (first > begin)
-                        _add_tile(gathered, count, i, j, totals, owner * padded + i, kept)
-            totals[owner * padded + size, size] = squares
-        _write_triangles(totals, owners, size, sums, column + batch)
-
-
-@kernel
-def _write_triangles(totals: Floats, owners: int, size: int, sums: Floats, column: int) -> None:
-    """`totals` has a square for each owner, one below another."""
-    place = 0
-    for i in range(size + 1):
-        for j in range(i + 1):
+    tiles = np.empty((2 * _WIDTH, places[-1] + _WIDTH), np.float32)
+    for batch in range(0, len(start) - 1, len(tiles)):
+        owners, at = min(len(tiles), len(start) - 1 - batch), 0
+        for i in range(0, size, _WIDTH):
+            for j in range(0, size, _WIDTH):
+                for owner in range(owners):
+                    tile, squares = _empty_tile(), np.float32(0)
+                    first, end = start[batch + owner], start[batch + owner + 1]
+                    for n in range(np.uint64(first), np.uint64(end)):
+                        _prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)])
+                        left = _load(vectors, other[n], skip + i, size - i)
+                        right = _load(vectors, other[n], skip + j, size - j)
+                        mass, value = weight[row[n]], target[row[n]]
+                        tile = _add_products(tile, mass, left, right, value)
+                        squares += mass * value * value
+                    _store(tiles, owner, at, tile)
+                    tiles[owner, places[-1]] = squares
+                at += _TILE
+        for product in range(len(places)):
+            place = places[product]
             for owner in range(owners):
-                total = totals[np.uint64(owner * totals.shape[1] + i), np.uint64(j)]
-                sums[np.uint64(place), np.uint64(column + owner)] = total
-            place += 1
+                sums[product, np.uint64(column + batch + owner)] = tiles[owner, place]
 
 
 @kernel
-def _add_tile(z: Floats, count: int, i: int, j: int, out: Floats, at: int, kept: int) -> None:
-    """Sum the products of a tile of entries from `i` and a vector from `j`, onto what is `kept`."""
-    a, b, c = _load(out, at, j, kept), _load(out, at + 1, j, kept), _load(out, at + 2, j, kept)
-    d, e, f = _load(out, at + 3, j, kept), _load(out, at + 4, j, kept), _load(out, at + 5, j, kept)
-    for n in range(count):
-        entries = _load(z, n, j, _WIDTH)
-        a = _add_scaled(a, z[n, np.uint64(i)], entries)
-        b = _add_scaled(b, z[n, np.uint64(i + 1)], entries)
-        c = _add_scaled(c, z[n, np.uint64(i + 2)], entries)
-        d = _add_scaled(d, z[n, np.uint64(i + 3)], entries)
-        e = _add_scaled(e, z[n, np.uint64(i + 4)], entries)
-        f = _add_scaled(f, z[n, np.uint64(i + 5)], entries)
-    for offset, total in enumerate((a, b, c, d, e, f)):
-        _store(out, at + offset, j, total)
+def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, out: Floats) -> None:
+    """Take from each rating the product of its owner's vector and the other side's."""
+    size, last = own.shape[1], np.uint64(len(other) - 1)
+    for j in range(0, size, _WIDTH):
+        for owner in range(len(start) - 1):
+            entries = _load(own, owner, j, size - j)
+            for n in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
+                _prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)])
+                out[n] -= _dot(entries, _load(vectors, other[n], j, size - j))
 
 
 class _VectorType(types.Type):  # type: ignore[misc]
@@ -107,6 +106,7 @@ class _VectorType(types.Type):  # type: ignore[misc]
 
 _intrinsic: Callable[[Any], Any] = intrinsic
 _VECTOR, _MATRIX = _VectorType("vector"), types.float32[:, ::1]
+_VECTORS = types.UniTuple(_VECTOR, _TILE // _WIDTH)  # a tile, which stays in registers
 register_model(_VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
@@ -121,14 +121,9 @@ def _repeated(builder: Any, value: Any, kind: Any) -> Any:
     return builder.shuffle_vector(vector, vector, _INTS(None))
 
 
-def _call(builder: Any, name: str, *given: Any) -> Any:
-    kind = ir.FunctionType(_FLOATS, [value.type for value in given])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), given)
-
-
-@_intrinsic
-def _zeros(_: Any) -> Any:
-    return _VECTOR(), lambda *_: _FLOATS(None)
+def _call(builder: Any, result: Any, name: str, *given: Any, **flags: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in given])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), given, **flags)
 
 
 @_intrinsic
@@ -140,23 +135,58 @@ def _load(_: Any, matrix: Any, row: Any, column: Any, count: Any) -> Any:
         address = _address(context, builder, *given[:3])
         mask = builder.icmp_signed("<", lanes, limit)
         name = f"llvm.masked.load.v{_WIDTH}f32.p0"
-        return _call(builder, name, address, ir.IntType(32)(4), mask, _FLOATS(None))
+        return _call(builder, _FLOATS, name, address, ir.IntType(32)(4), mask, _FLOATS(None))
 
     return _VECTOR(_MATRIX, types.intp, types.intp, types.int32), emit
 
 
 @_intrinsic
-def _store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
-        builder.store(given[3], _address(context, builder, *given[:3]), align=4)
+def _prefetch(_: Any, matrix: Any, row: Any) -> Any:
+    """Start to bring a row into the cache."""
 
-    return types.void(_MATRIX, types.intp, types.intp, _VECTOR), emit
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
+        address = _address(context, builder, *given, given[1].type(0))
+        to_read_data = map(ir.IntType(32), (0, 3, 1))
+        _call(builder, ir.VoidType(), "llvm.prefetch.p0", address, *to_read_data)
+
+    return types.void(_MATRIX, types.intp), emit
 
 
 @_intrinsic
-def _add_scaled(_: Any, total: Any, scale: Any, vector: Any) -> Any:
+def _dot(_: Any, left: Any, right: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
-        scaled = builder.fmul(_repeated(builder, given[1], _FLOATS), given[2], flags=["contract"])
-        return builder.fadd(given[0], scaled, flags=["contract", "nsz"])
+        name, kind = f"llvm.vector.reduce.fadd.v{_WIDTH}f32", _FLOATS.element
+        return _call(builder, kind, name, kind(-0.0), builder.fmul(*given), fastmath=["reassoc"])
 
-    return _VECTOR(_VECTOR, types.float32, _VECTOR), emit
+    return types.float32(_VECTOR, _VECTOR), emit
+
+
+@_intrinsic
+def _empty_tile(_: Any) -> Any:
+    return _VECTORS(), lambda context, *_: context.get_constant_null(_VECTORS)
+
+
+@_intrinsic
+def _add_products(_: Any, tile: Any, weight: Any, left: Any, right: Any, target: Any) -> Any:
+    """Add `weight * left` times each rotation of `right`, and then times the target."""
+
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> Any:
+        tile, weight, left, right, target = given
+        left = builder.fmul(left, _repeated(builder, weight, _FLOATS))
+        turns = [_INTS(list(range(turn, turn + _WIDTH))) for turn in range(_TURNS)]
+        factors = [builder.shuffle_vector(right, right, turn) for turn in turns]
+        factors.append(_repeated(builder, target, _FLOATS))
+        name = f"llvm.fmuladd.v{_WIDTH}f32"
+        terms = zip(factors, cgutils.unpack_tuple(builder, tile), strict=True)
+        return cgutils.pack_array(builder, [_call(builder, _FLOATS, name, left, *t) for t in terms])
+
+    return _VECTORS(_VECTORS, types.float32, _VECTOR, _VECTOR, types.float32), emit
+
+
+@_intrinsic
+def _store(_: Any, matrix: Any, row: Any, column: Any, tile: Any) -> Any:
+    def emit(context: Any, builder: Any, _: Any, given: Any) -> None:
+        address = _address(context, builder, *given[:3])
+        builder.store(given[3], builder.bitcast(address, given[3].type.as_pointer()), align=4)
+
+    return types.void(_MATRIX, types.intp, types.intp, _VECTORS), emit

@@ -9,10 +9,10 @@ from numpy.random import Generator
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span
 from nextpour.models.bayes import kernels, priors
-from nextpour.models.bayes.effects import Effects, Variance, random_stream
+from nextpour.models.bayes.effects import Effects, Variance, normals, random_stream
 from nextpour.models.bayes.features import QUALITY
 from nextpour.models.bayes.plan import Plan
-from nextpour.models.bayes.products import pair, pair_count, sum_products
+from nextpour.models.bayes.products import pair, pair_count, subtract_products, sum_products
 from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
 
@@ -125,7 +125,7 @@ class Block:
         mean, noise, data_share = self._draw_vectors(given, prior, beer, residual, weight)
         drawn = mean + noise
         vectors[:] = drawn.T
-        kernels.subtract_products(self.start, beer, vectors, given.vectors, residual)
+        subtract_products(self.start, beer, vectors, given.vectors, residual)
         scores = self._draw_effects(given, expected, residual, weight)
         noise_score, noise_information = self._draw_noise(given, expected, beer, residual, weight)
         if given.share:
@@ -155,7 +155,7 @@ class Block:
         rows = np.arange(len(beer), dtype=np.uint32)
         sum_products(self.start, rows, beer, given.vectors, 0, target, weight, sums, 0)
         mean = given.precision @ prior * self.prior_precision
-        noise = self.random.standard_normal((size, users), np.float32)
+        noise = normals(self.random, size, users)
         kernels.draw_vectors(sums, given.precision, self.prior_precision, mean, noise)
         odds = sums[pair(np.arange(size), np.arange(size))]
         odds /= given.precision.diagonal()[:, None]
