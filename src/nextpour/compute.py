@@ -2,12 +2,13 @@
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ContextDecorator
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import pairwise
-from threading import Lock, current_thread
+from threading import Lock
 from typing import TypeVar
 
 import numpy as np
@@ -19,7 +20,6 @@ from nextpour.errors import InputError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Span = tuple[int, int]
-_THREAD_NAME = "nextpour-kernel"
 
 
 def thread_count() -> int:
@@ -35,7 +35,7 @@ def thread_count() -> int:
 
 @cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix=_THREAD_NAME)
+    return ThreadPoolExecutor(threads, thread_name_prefix="nextpour-kernel")
 
 
 if hasattr(os, "register_at_fork"):
@@ -43,12 +43,40 @@ if hasattr(os, "register_at_fork"):
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """`work(item)` for each item, on all cores, in order. Called from `work`, it is serial."""
-    jobs = list(items)
-    threads = thread_count()
-    if threads == 1 or len(jobs) < 2 or current_thread().name.startswith(_THREAD_NAME):
-        return [work(job) for job in jobs]
-    return list(_pool(threads).map(work, jobs))
+    """`work(item)` for each item, in order, on this thread and on any others that are free.
+
+    This thread takes the first item, and never waits for a busy one to come. So calls may nest.
+    """
+    waiting = deque(enumerate(partial(work, item) for item in items))
+    others = min(thread_count(), len(waiting)) - 1
+    if others < 1:
+        return [job() for _, job in waiting]
+    found: dict[int, Result] = {}
+
+    def take_turns(job: tuple[int, Callable[[], Result]] | None) -> None:
+        try:
+            while job := job or _next(waiting):
+                found[job[0]], job = job[1](), None
+        finally:
+            waiting.clear()  # after a failure, no more are begun
+
+    first, pool = waiting.popleft(), _pool(thread_count() - 1)
+    offers = [pool.submit(take_turns, None) for _ in range(others)]
+    try:
+        take_turns(first)
+    finally:
+        begun = [offer for offer in offers if not offer.cancel()]
+    for offer in begun:
+        offer.result()
+    # A cancelled offer stays in the queue of a busy pool, so leave it holding nothing large.
+    return [found.pop(number) for number in range(len(found))]
+
+
+def _next(waiting: deque[Item]) -> Item | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
 
 
 @lru_cache(1)

@@ -28,13 +28,12 @@ def random():
 def owners(random, size=SIZE):
     """Ratings of 200 owners, one with none and one with more than a chunk, and their sums."""
     start = np.cumsum([0, 0, 700, *random.integers(1, 20, 198)])
-    row = random.permutation(start[-1]).astype(np.uint32)
     other = random.integers(50, size=start[-1], dtype=np.uint32)
     vectors = random.standard_normal((50, size + 2), np.float32)
     target, weight = random.random((2, start[-1]), np.float32)
     sums = np.empty((pair_count(size), 200), np.float32)
-    sum_products(start, row, other, vectors, 2, target, weight, sums, 0)
-    z = np.column_stack([vectors[other, 2:], target[row]]) * np.sqrt(weight[row, None])
+    sum_products(start, other, vectors, 2, target, weight, sums, 0)
+    z = np.column_stack([vectors[other, 2:], target]) * np.sqrt(weight[:, None])
     return sums, np.array([part.T @ part for part in np.split(z, start[1:-1])])
 
 
@@ -53,15 +52,16 @@ def test_vectors_come_from_their_normal_posterior(random):
     posterior = products[:, :SIZE, :SIZE] + prior_precision[:, None, None] * precision
     mean = np.linalg.solve(posterior, (products[:, SIZE, :SIZE] + shift.T)[..., None])
     away = np.linalg.solve(np.linalg.cholesky(posterior).mT, noise.T[..., None])
-    kernels.draw_vectors(sums, precision, prior_precision, shift, noise)
+    kernels.draw_vectors(sums, 0, precision, prior_precision, shift, noise)
     assert pytest.approx(mean[..., 0], abs=1e-4) == shift.T
     assert pytest.approx(away[..., 0], abs=1e-4) == noise.T
 
 
 def test_ratings_are_listed_beer_by_beer(random):
     start, beer = np.array([0, 4, 5, 30]), random.integers(1, 8, size=30, dtype=np.uint32)
-    beer_start, (row, user) = np.zeros(10, np.int64), np.empty((2, 30), np.uint32)
-    kernels.sort_by_beer(start, beer, beer_start, row, user)
+    beer_start, (place, user) = np.zeros(10, np.int64), np.empty((2, 30), np.uint32)
+    kernels.sort_by_beer(start, beer, beer_start, place, user)
+    row = np.argsort(place)
     assert row.tolist() == np.argsort(beer, kind="stable").tolist()
     assert user.tolist() == np.repeat([0, 1, 2], np.diff(start))[row].tolist()
     assert np.diff(beer_start).tolist() == np.bincount(beer, minlength=9).tolist()

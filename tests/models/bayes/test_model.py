@@ -12,8 +12,7 @@ import pytest
 
 import nextpour
 from nextpour.errors import InputError, ModelFileError
-from nextpour.models.bayes import Bayes, plan
-from nextpour.models.bayes import beers as beer_side
+from nextpour.models.bayes import Bayes, plan, time_terms
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.data import UNKNOWN, Dataset, Query, Traits
 from nextpour.progress import watching
@@ -131,7 +130,7 @@ def test_bulk_scores_are_the_predictions(model, planted, day):
 def test_a_very_large_run_is_lean_and_still_follows_the_trend(planted, monkeypatch, caplog):
     monkeypatch.setattr(plan, "MANY_RATINGS", 1000)
     monkeypatch.setattr(plan, "MOST_CELLS", 3000)
-    monkeypatch.setattr(beer_side, "_MANY_CELLS", 1000)
+    monkeypatch.setattr(time_terms, "_MANY_CELLS", 1000)
     with caplog.at_level(logging.INFO, "nextpour"):
         lean = Bayes.fit(planted, BayesOptions(sweeps=15), 0)
     assert "leaves out user_day, user_month, style_season, beer_season" in caplog.text

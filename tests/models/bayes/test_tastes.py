@@ -86,14 +86,15 @@ def test_disliking_acclaimed_beers_is_not_loving_the_worst():
     by_mean = BEERS.join(RATINGS.group_by("beer").agg(mean=pl.mean("rating")), "beer").sort("mean")
     poor, acclaimed = by_mean.drop("mean").head(25), by_mean.drop("mean").tail(25)
     worst = pl.concat([poor.head(1)] * 100).with_columns(
-        raters["user"], beer=pl.lit("worst"), name=pl.lit("Chili Beer")
+        raters["user"], raters["time"], beer=pl.lit("worst"), name=pl.lit("Chili Beer")
     )
     worst = worst.with_columns(pl.Series("rating", [1, 1.5, 2, 1.5] * 25, RATINGS["rating"].dtype))
     own = pl.concat([rated(poor, "contrary", 5), rated(acclaimed, "contrary", 1)])
     model = nextpour.train(pl.concat([RATINGS, worst, own]), sweeps=30)
-    asked = {"among": ["worst"], "top": 1}
+    last = RATINGS["time"].max()  # as of today, the beer's drift would have faded a little more
+    asked = {"among": ["worst"], "top": 1, "at": last}
     ways = (
-        model.predict(pl.DataFrame({"user": ["contrary"], "beer": ["worst"]})),
+        model.predict(pl.DataFrame({"user": ["contrary"], "beer": ["worst"], "time": [last]})),
         model.recommend("contrary", **asked),
         model.recommend(everyone=True, **asked).filter(user="contrary"),
         model.recommend(history=own.drop("user"), **asked),

@@ -1,31 +1,30 @@
-"""The beers' half of a sweep: their vectors, noise and priors, and the shared time terms.
+"""The beers' half of a sweep: their vectors, noise and priors.
 
 A shard draws what belongs to the beers that it owns. Every shard draws what all beers have in
 common, from the same sums and the same random numbers, so that need not be sent.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 
-from nextpour.arrays import Array, Floats, Ints
-from nextpour.compute import Span, in_parallel, spans
+from nextpour.arrays import Floats
+from nextpour.compute import in_parallel, spans
 from nextpour.models.bayes import kernels
-from nextpour.models.bayes.collectives import BeerRanges, Communicator, sorted_union
-from nextpour.models.bayes.effects import Effects, SharedEffects, Variance, random_stream
+from nextpour.models.bayes.average import MeanVectors
+from nextpour.models.bayes.collectives import BeerRanges, add_up
+from nextpour.models.bayes.effects import SharedEffects, Variance, normals, random_stream
 from nextpour.models.bayes.features import GIVEN, QUALITY, Residualiser, flavours, plain_features
 from nextpour.models.bayes.plan import Plan
-from nextpour.models.bayes.products import pair
-from nextpour.models.bayes.terms import CONTRAST, NO_KEY, SLOT_BITS, Term, middle_of_quarter
-from nextpour.models.data import Query, Traits
+from nextpour.models.bayes.products import aligned, pair
+from nextpour.models.data import Traits
 
-_SPAN = 1600  # beers solved by one thread at a time
+_PIECE = 1600, 8000  # beers solved by one thread at a time, at least and at most
 _QUALITY_GUESS, _FACTOR_GUESS = 0.1, 0.002  # of the variance of a beer's own part
 _NOISE_SHAPE = 25.0  # of the gamma prior on a beer's factor in the precision
 _FULL_SWEEPS = 6  # before factors take turns
 _BEERS_A_GROUP, _MOST_GROUPS = 10_000, 4
-_MANY_CELLS = 200_000  # of beer and quarter
 
 
 class EntryPrior:
@@ -60,9 +59,18 @@ class EntryPrior:
         shrinkage = weight * own
         score = float(shrinkage @ (weight * residual**2 - 1)) / 2
         self.own.learn((score, float(shrinkage @ shrinkage) / 2))
-        noise = self.random.standard_normal(len(seen), np.float32)
+        noise = normals(self.random, len(seen))
         noise *= np.sqrt(np.maximum(1 - shrinkage, 0) * own)
         return self.mean + shrinkage * residual + noise
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A range of the beers that a shard owns."""
+
+    beers: slice
+    random: Generator
+    mean: MeanVectors
 
 
 class Beers:
@@ -98,11 +106,17 @@ class Beers:
                 EntryPrior(traits, features, _FACTOR_GUESS, random_stream(plan.seed, factor))
             )
         self.pieces = [
-            ((a, b), random_stream(plan.seed, "beers", (self.own.start + a, self.own.start + b)))
-            for a, b in spans(len(self.count), _SPAN)
+            Piece(
+                slice(a, b),
+                random_stream(plan.seed, "beers", self.own.start + a),
+                MeanVectors(plan.size, np.sqrt(self.count[a:b] + 0.01)),
+            )
+            for a, b in spans(len(self.count), int(np.clip(len(self.count) // 8 + 1, *_PIECE)))
         ]
-        self.vectors = self._start(quality, plan)[self.own]
-        self.expected = self.vectors.copy()  # the posterior mean round which `vectors` was drawn
+        self.vectors = aligned(self._start(quality, plan)[self.own])
+        self.columns = self.vectors.T.copy()  # the same, a column for each beer
+        self.expected_quality = self.columns[QUALITY].copy()  # round which it was drawn
+        self.own_moments = (self.columns * self.share) @ self.vectors
         self.noise_precision = np.ones(len(self.count), np.float32)
         self.noise = np.ones(len(self.count), np.float32)  # one over its posterior mean
         self.variance = np.zeros(len(self.count), np.float32)  # that its error adds to a rating's
@@ -113,24 +127,28 @@ class Beers:
         factors = 0.03 * random_stream(plan.seed, "start").standard_normal(shape)
         factors[:, : plan.choice_factors.shape[1]] += 0.04 * plan.choice_factors[:, : shape[1]]
         columns = [self.given[0][:GIVEN].T, quality, factors]
-        return np.ascontiguousarray(np.column_stack(columns), np.float32)
+        return np.column_stack(columns)
 
     def quality(self) -> Floats:
         """Each beer's, above the usual."""
-        quality = self.expected[:, QUALITY]
+        quality = self.expected_quality
         above: Floats = quality - self.comm.all_reduce(self.share @ quality)
         return above
 
     def moments(self) -> Floats:
-        products: Floats = self.comm.all_reduce((self.vectors.T * self.share) @ self.vectors)
+        products: Floats = self.comm.all_reduce(self.own_moments)
         return products
 
-    def draw(self, sums: Floats, user_moments: Floats, sweep: int) -> None:
-        """Draw everything about the beers from all the shards' `beer_sums` for them."""
+    def draw(self, sums: Floats, user_moments: Floats, sweep: int, keep: bool) -> None:
+        """Draw everything about the beers from all the shards' `beer_sums` for them.
+
+        With `keep`, their posterior means go into the mean of the run.
+        """
         self._draw_priors(sums, sweep)
         precision = np.array([1 / entry.own.value for entry in self.entries], np.float32)
-        given = sums, precision, user_moments[GIVEN:, GIVEN:]
-        in_parallel(lambda piece: self._draw_vectors(*given, *piece), self.pieces)
+        given = sums, precision, user_moments[GIVEN:, GIVEN:], keep
+        moments = in_parallel(lambda piece: self._draw_vectors(*given, piece), self.pieces)
+        self.own_moments = add_up([np.zeros_like(self.own_moments), *moments])
 
     def _draw_priors(self, sums: Floats, sweep: int) -> None:
         """One entry after another, on one core. So in a large catalogue, factors take turns."""
@@ -140,27 +158,33 @@ class Beers:
             if k and sweep >= _FULL_SWEEPS and (k + sweep) % self.groups:
                 continue
             gradient = sums[pair(size, k)] - sum(sums[pair(k, j)] * changes[j] for j in changes)
-            weight, current = sums[pair(k, k)], self.vectors[:, GIVEN + k].copy()
+            weight, current = sums[pair(k, k)], self.columns[GIVEN + k]
             seen = current + gradient / np.maximum(weight, 1e-6)
             changes[k] = entry.draw(*self.comm.joined(np.array([seen, weight])))[self.own] - current
 
     def _draw_vectors(
-        self, sums: Floats, precision: Floats, user_moments: Floats, span: Span, random: Generator
-    ) -> None:
-        beers = slice(*span)
-        sums, current = np.ascontiguousarray(sums[:, beers]), self.vectors[beers, GIVEN:]
+        self, sums: Floats, precision: Floats, user_moments: Floats, keep: bool, piece: Piece
+    ) -> Floats:
+        """Returns the piece's part of `moments`."""
+        beers, columns = piece.beers, self.columns[:, piece.beers]
         shape = _NOISE_SHAPE + self.count[beers] / 2
-        rate = _NOISE_SHAPE + sums[-1] / self.noise_precision[beers] / 2
-        self.noise_precision[beers] = random.standard_gamma(shape) / rate
+        rate = _NOISE_SHAPE + sums[-1, beers] / self.noise_precision[beers] / 2
+        self.noise_precision[beers] = piece.random.standard_gamma(shape) / rate
         self.noise[beers] = rate / shape
         step = np.array([entry.mean[self.own][beers] for entry in self.entries])
-        step -= current.T
+        step -= columns[GIVEN:]
         step *= precision[:, None]
-        noise = random.standard_normal(step.shape, np.float32)
-        kernels.draw_vectors(sums, np.diag(precision), np.ones(len(shape), np.float32), step, noise)
-        self.expected[beers, GIVEN:] = current + step.T
-        self.variance[beers] = (user_moments @ noise * noise).sum(axis=0)
-        current += (step + noise).T
+        noise, ones = normals(piece.random, *step.shape), np.ones(len(shape), np.float32)
+        kernels.draw_vectors(sums, beers.start, np.diag(precision), ones, step, noise)
+        columns[GIVEN:] += step  # to the posterior mean
+        self.expected_quality[beers] = columns[QUALITY]
+        if keep:
+            piece.mean.add(columns)
+            self.variance[beers] = np.einsum("ij,ij->j", user_moments @ noise, noise)
+        columns[GIVEN:] += noise
+        self.vectors[beers] = columns.T
+        moments: Floats = (columns * self.share[beers]) @ self.vectors[beers]
+        return moments
 
     def prior_rows(self) -> Floats:
         """What each style, brewery and feature adds to the vector of a beer with no ratings."""
@@ -172,122 +196,3 @@ class Beers:
             groups = [effects.value[1:] for effects in entry.groups]
             rows[:, column] = np.concatenate(groups + entry.slopes[: len(self.given)])
         return rows
-
-
-class TermEffects(Effects):
-    """A shared time term. A beer's effects are with its owner; any others are on every shard."""
-
-    def __init__(self, term: Term, keys: Ints, elsewhere: Ints, seed: int, comm: Communicator):
-        self.comm, self.owned = comm, term.owner == "beer"
-        random = random_stream(seed, term.name, comm.rank if self.owned else 0)
-        super().__init__(np.append(keys, elsewhere), random, term)
-        self.cell = self.cell[: len(keys)]
-        self.variance = Variance(term.guess, random_stream(seed, term.name))
-
-    def step(self, residual: Floats, weight: Floats, share: float) -> None:
-        variances = np.full(len(self.value), self.variance.value, np.float32)
-        sums = self.sums(residual, weight)
-        if self.owned:
-            score = self.draw(sums, residual, variances, share)
-            self.variance.learn(self.comm.all_reduce(np.array(score)).tolist())
-        else:
-            self.variance.learn(self.draw(self.comm.all_reduce(sums), residual, variances, share))
-
-
-class SharedTimeTerms:
-    """The time terms that all users share. They are drawn from sums by beer and quarter."""
-
-    def __init__(self, plan: Plan, traits: Traits, ranges: BeerRanges) -> None:
-        self.comm, self.own, self.traits = ranges.comm, ranges.own, replace(traits, flavour=None)
-        self.quarters, self.route = ranges.cell_route(plan.quarters)
-        self.many_cells = self.comm.all_reduce(len(self.quarters)) >= _MANY_CELLS
-        self.beer = (self.quarters >> SLOT_BITS).astype(np.int32)
-        cells = self._cells()
-        first_rated = np.full(len(traits), np.nan)
-        np.fmin.at(first_rated, cells.beer, cells.time)
-        self.first_rated = self.comm.joined(first_rated[self.own])  # when each beer was first rated
-        first = np.fmin.reduce(self.first_rated)
-        last = np.fmax.reduce(self.comm.all_gather(np.fmax.reduce(cells.time, initial=np.nan)))
-        self.age = np.nan_to_num((last - self.first_rated) / (last - first + 1))  # from 0 to 1
-        terms = plan.shared_terms
-        elsewhere = {term: self._keys_elsewhere(term, cells) for term in terms}
-
-        def effects_of(term: Term) -> TermEffects:
-            return TermEffects(term, self._keys(term, cells), elsewhere[term], plan.seed, self.comm)
-
-        self.effects = dict(zip(terms, in_parallel(effects_of, terms), strict=True))
-        self.total = np.zeros(len(plan.quarters), np.float32)  # of all the terms, in each cell used
-        self.contrast: Floats = np.zeros(len(cells), np.float32)  # of CONTRAST, in each cell owned
-        self.kept = 0.0  # the shares that the posterior means hold so far
-
-    def _cells(self) -> Query:
-        time = middle_of_quarter(self.quarters % 2**SLOT_BITS)
-        time[self.quarters == NO_KEY] = np.nan
-        return Query(self.beer, self.beer, time, self.traits.take(self.beer))
-
-    def _keys(self, term: Term, cells: Query) -> Ints:
-        if term.slot == "age":
-            return term.keys(replace(cells, time=cells.time - self.first_rated[cells.beer]))
-        return term.keys(cells)
-
-    def _keys_elsewhere(self, term: Term, cells: Query) -> Ints:
-        """The keys that a shard must hold effects for, whether or not its own cells have them."""
-        if term.owner == "beer" or self.comm.size == 1:
-            return np.array([NO_KEY])
-        return sorted_union(self.comm.all_gather(sorted_union([self._keys(term, cells)])))
-
-    def is_due(self, sweeps_left: int) -> bool:
-        """It is drawn on one core, so with many cells it skips every other sweep."""
-        return bool(self.effects) and (not self.many_cells or sweeps_left % 2 == 1)
-
-    def draw(self, sums: Floats, quality: Floats, share: float) -> Floats:
-        """Draw each term from this shard's `quarter_sums`, and return the change in `total`."""
-        weight, moment = self.route.reduce(sums.T)
-        weight = np.ascontiguousarray(weight)
-        change: Floats = moment / np.maximum(weight, 1e-6)
-        residual = change.copy()
-        for term, effects in self.effects.items():
-            if term == CONTRAST:
-                self._draw_contrast(effects, quality, residual, weight, share)
-            else:
-                effects.step(residual, weight, share)
-        self.kept += share
-        change = self.route.gather(change - residual)
-        self.total += change
-        return change
-
-    def _draw_contrast(
-        self,
-        effects: TermEffects,
-        quality: Floats,
-        residual: Floats,
-        weight: Floats,
-        share: float,
-    ) -> None:
-        """This term multiplies each beer's distance from the usual quality."""
-        quality = np.where(np.abs(quality) < 1e-3, 1e-3, quality).take(self.beer - self.own.start)
-        weight = weight * quality**2
-        residual += self.contrast
-        effects.step(residual / quality - effects.value.take(effects.cell), weight, share)
-        # Its level would trade off against the qualities themselves, so it is held at zero.
-        sums = np.array([weight @ effects.value.take(effects.cell), weight.sum()])
-        moment, mass = self.comm.all_reduce(sums)
-        level = moment / (mass + 1)
-        effects.value[1:] -= level
-        effects.mean[1:] -= share * level
-        self.contrast = quality * effects.value.take(effects.cell)
-        residual -= self.contrast
-
-    def results(self) -> tuple[dict[str, Array], dict[str, Array]]:
-        """The fitted arrays that are whole, and those of which this shard has a part."""
-        whole: dict[str, Array] = {"debut": self.first_rated}
-        parts: dict[str, Array] = {}
-        cells = self._cells()
-        for term, effects in self.effects.items():
-            keys = effects.distinct(self._keys(term, cells))
-            if not effects.owned:
-                keys = sorted_union(self.comm.all_gather(keys))
-            found = parts if effects.owned else whole
-            found[f"{term.name}.keys"] = keys[1:]
-            found[f"{term.name}.values"] = effects.mean[1:] / self.kept
-        return whole, parts

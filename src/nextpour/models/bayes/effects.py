@@ -68,22 +68,28 @@ class Effects:
         owner = np.maximum((self.distinct(keys) >> SLOT_BITS) - first, 0)
         return np.bincount(owner, minlength=count).astype(np.int32)
 
-    def sums(self, residual: Floats, weight: Floats) -> Floats:
-        """Each cell's weight and weighted residual."""
+    def sums(self, residual: Floats, weight: Floats, rows: slice = slice(None)) -> Floats:
+        """Each cell's weight and weighted residual, from those of all the rows or of these."""
         sums = np.zeros((len(self.value), 2), np.float32)
-        kernels.sum_cells(self.cell, residual, weight, sums)
+        kernels.sum_cells(self.cell[rows], residual, weight, sums)
         return sums
 
-    def draw(
-        self, sums: Floats, residual: Floats, variances: Floats, share: float
-    ) -> ScoreAndInformation:
-        """Draw anew, keep `residual` up to date, and add `share` of the posterior to `mean`."""
+    def redraw(
+        self, sums: Floats, variance: Floats | float, share: float
+    ) -> tuple[Floats, ScoreAndInformation]:
+        """Draw anew, and add `share` of the posterior to `mean`. Returns the change in `value`."""
         change = normals(self.random, len(self.value))
+        variances = np.full_like(change, variance) if isinstance(variance, float) else variance
         given = (sums, variances, self.value, change, self.mean, float(share))
         if self.correlation is None:
-            score = kernels.draw_cells(*given)
-        else:
-            score = kernels.draw_walks(*given, self.correlation)
+            return change, kernels.draw_cells(*given)
+        return change, kernels.draw_walks(*given, self.correlation)
+
+    def draw(
+        self, sums: Floats, residual: Floats, variance: Floats | float, share: float
+    ) -> ScoreAndInformation:
+        """`redraw`, and keep `residual` up to date."""
+        change, score = self.redraw(sums, variance, share)
         kernels.subtract_cells(self.cell, change, residual)
         return score
 
@@ -91,10 +97,11 @@ class Effects:
 class SharedEffects(Effects):
     """Effects that are all in one place, and so can learn their variance as they go."""
 
-    def __init__(self, keys: Ints, random: Generator, guess: float, term: Term | None = None):
-        super().__init__(keys, random, term)
+    def __init__(self, keys: Ints, random: Generator, guess: float) -> None:
+        super().__init__(keys, random)
         self.variance = Variance(guess, random)
 
-    def step(self, residual: Floats, weight: Floats, share: float = 0) -> None:
-        variances = np.full(len(self.value), self.variance.value, np.float32)
-        self.variance.learn(self.draw(self.sums(residual, weight), residual, variances, share))
+    def step(self, residual: Floats, weight: Floats) -> None:
+        self.variance.learn(
+            self.draw(self.sums(residual, weight), residual, self.variance.value, 0)
+        )

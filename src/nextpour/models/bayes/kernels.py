@@ -28,9 +28,10 @@ def fill_normal(seed: int, out: Floats) -> None:
 
 @kernel
 def draw_vectors(
-    sums: Floats, precision: Floats, prior_precision: Floats, shift: Floats, noise: Floats
-) -> None:
-    """Draw each owner's vector by a Cholesky solve. Owners run along the last axis.
+    sums: Floats, column: int, precision: Floats, prior_precision: Floats, shift: Floats,
+    noise: Floats,
+) -> None:  # fmt: skip
+    """Draw each owner's vector by a Cholesky solve. Owners are columns, in `sums` from `column`.
 
     The prior's precision is `prior_precision * precision`, and `shift` is that times its mean.
     `shift` becomes the posterior mean, and `noise` the draw's distance from it.
@@ -39,17 +40,18 @@ def draw_vectors(
     lower = np.empty((size + 1, size, _LANES), np.float32)
     for first in range(0, owners, _LANES):
         lanes, at = min(_LANES, owners - first), np.uint64(first)
+        own = np.uint64(column + first)
         for i in range(size + 1):
             for j in range(min(i + 1, size)):
                 pair = i * (i + 1) // 2 + j
                 if i < size:
                     for n in range(np.uint64(lanes)):
                         lower[i, j, n] = (
-                            sums[pair, at + n] + prior_precision[at + n] * precision[i, j]
+                            sums[pair, own + n] + prior_precision[at + n] * precision[i, j]
                         )
                 else:
                     for n in range(np.uint64(lanes)):
-                        lower[i, j, n] = sums[pair, at + n] + shift[j, at + n]
+                        lower[i, j, n] = sums[pair, own + n] + shift[j, at + n]
         _factorise(lower, lanes)
         for i in range(size):
             for n in range(np.uint64(lanes)):
@@ -112,16 +114,16 @@ def sum_vectors(start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
 
 
 @kernel
-def sort_by_beer(start: Ints, beer: Ints, beer_start: Ints, row: Ints, user: Ints) -> None:
-    """List the ratings and their users beer by beer. `beer_start` comes as zeros."""
+def sort_by_beer(start: Ints, beer: Ints, beer_start: Ints, place: Ints, user: Ints) -> None:
+    """Give each rating its `place`, beer by beer, and list their users. `beer_start` is zeros."""
     for rating in range(len(beer)):
         beer_start[beer[rating]] += 1
-    for place in range(1, len(beer_start)):
-        beer_start[place] += beer_start[place - 1]
+    for at in range(1, len(beer_start)):
+        beer_start[at] += beer_start[at - 1]
     for owner in range(len(start) - 2, -1, -1):
         for rating in range(start[owner + 1] - 1, start[owner] - 1, -1):
-            place = beer_start[beer[rating]] - 1
-            row[place], user[place], beer_start[beer[rating]] = rating, owner, place
+            at = beer_start[beer[rating]] - 1
+            place[rating], user[at], beer_start[beer[rating]] = at, owner, at
 
 
 @kernel
@@ -235,8 +237,7 @@ def draw_walks(
         filtered[cell], centre[cell] = spread, mean
     slope = information = 0.0
     kept = drawn = reach = noise[0] = zero
-    for back in range(1, len(value)):
-        cell = np.uint64(len(value) - back)
+    for cell in range(len(value) - 1, 0, -1):
         weight, fresh = sums[cell, 0], variance[cell] * (one - kept * kept)
         ahead = one / (kept * kept * filtered[cell] + fresh)
         gain, left = kept * filtered[cell] * ahead, filtered[cell] * fresh * ahead

@@ -33,8 +33,16 @@ def pair_count(size: int) -> int:
     return (size + 1) * (size + 2) // 2
 
 
+def aligned(matrix: Floats) -> Floats:
+    """A copy that starts where a cache line does, so that no row of a vector's width takes two."""
+    room = np.empty(matrix.size + _WIDTH, np.float32)
+    copy = room[-room.ctypes.data // 4 % _WIDTH :][: matrix.size].reshape(matrix.shape)
+    copy[:] = matrix
+    return copy
+
+
 def sum_products(
-    start: Ints, row: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
+    start: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
     sums: Floats, column: int,
 ) -> None:  # fmt: skip
     """For each owner, sum `weight * z z'` over its ratings: z is (vectors[other, skip:], target).
@@ -42,7 +50,7 @@ def sum_products(
     The lower triangles go into `sums`, one to a column, from `column` on.
     """
     places = _places(vectors.shape[1] - skip)
-    _sum_tiles(start, row, other, vectors, skip, target, weight, places, sums, column)
+    _sum_tiles(start, other, vectors, skip, target, weight, places, sums, column)
 
 
 @cache
@@ -59,7 +67,7 @@ def _places(size: int) -> Ints:
 
 @kernel
 def _sum_tiles(
-    start: Ints, row: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
+    start: Ints, other: Ints, vectors: Floats, skip: int, target: Floats, weight: Floats,
     places: Ints, sums: Floats, column: int,
 ) -> None:  # fmt: skip
     size, last = vectors.shape[1] - skip, np.uint64(len(other) - 1)
@@ -76,7 +84,7 @@ def _sum_tiles(
                         _prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)])
                         left = _load(vectors, other[n], skip + i, size - i)
                         right = _load(vectors, other[n], skip + j, size - j)
-                        mass, value = weight[row[n]], target[row[n]]
+                        mass, value = weight[n], target[n]
                         tile = _add_products(tile, mass, left, right, value)
                         squares += mass * value * value
                     _store(tiles, owner, at, tile)
@@ -98,6 +106,15 @@ def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, ou
             for n in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
                 _prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)])
                 out[n] -= _dot(entries, _load(vectors, other[n], j, size - j))
+
+
+@kernel
+def scatter(place: Ints, residual: Floats, weight: Floats, errors: Floats) -> None:
+    """Copy each rating's residual and weight to its row of `errors`."""
+    last = np.uint64(len(place) - 1)
+    for n in range(np.uint64(len(place))):
+        _prefetch(errors, place[min(n + np.uint64(2 * _AHEAD), last)])
+        errors[place[n], 0], errors[place[n], 1] = residual[n], weight[n]
 
 
 class _VectorType(types.Type):  # type: ignore[misc]

@@ -8,13 +8,15 @@ import numpy as np
 
 from nextpour.arrays import Array, Floats
 from nextpour.compute import serial_blas
-from nextpour.models.bayes.beers import Beers, SharedTimeTerms
+from nextpour.models.bayes.average import LowRankMean
+from nextpour.models.bayes.beers import Beers
 from nextpour.models.bayes.collectives import BeerRanges, Communicator
 from nextpour.models.bayes.features import GIVEN
 from nextpour.models.bayes.plan import make_plan
 from nextpour.models.bayes.posterior import CEILING
 from nextpour.models.bayes.shard import Shard
 from nextpour.models.bayes.terms import BayesOptions
+from nextpour.models.bayes.time_terms import SharedTimeTerms
 from nextpour.models.bayes.users import ERROR_EDGES, BeerDraw, Population, UserSummary
 from nextpour.models.data import Dataset
 from nextpour.progress import task
@@ -69,9 +71,8 @@ class Sampler:
         self.beers = Beers(traits, count, quality, self.time_terms.age, plan, ranges)
         self.shard.prepare(plan)
         self.population = Population(self.plan)
-        self.average = LowRankMean(
-            count, ranges, len(self.beers.prior_rows()), len(self.population.slopes), plan.size
-        )
+        sizes = len(self.beers.prior_rows()), len(self.population.slopes), plan.size
+        self.average = LowRankMean(comm, [piece.mean for piece in self.beers.pieces], *sizes)
         self.means: dict[str, Floats | float] = defaultdict(float)
 
     def sweep(self) -> None:
@@ -83,23 +84,24 @@ class Sampler:
             by_quarter = shard.quarter_sums(len(self.plan.quarters))
             shard.subtract_time_terms(self.time_terms.draw(by_quarter, self.beers.quality(), share))
         moments = sums.moments / sums.moments[0, 0]
-        self.beers.draw(self.route.reduce(shard.beer_sums()), moments[1:, 1:], self.done)
+        by_beer = self.route.reduce(shard.beer_sums())
+        self.beers.draw(by_beer, moments[1:, 1:], self.done, keep=share > 0)
         self.done += 1
         if share:
             self._keep(moments, share)
         if self.average.draws == _TRUNCATION_SWEEPS or self.done == self.sweeps:
-            gram = comm.all_reduce(shard.gram())
-            settled = self.least_sweeps <= self.done < self.sweeps and self._settled(gram)
-            shard.truncate(self.average.truncate(gram))
+            grams = self.average.gram(), comm.all_reduce(shard.gram())
+            settled = self.least_sweeps <= self.done < self.sweeps and self._settled(*grams)
+            shard.truncate(self.average.truncate(*grams))
             if settled:
                 self._stop()
 
-    def _settled(self, gram: Floats) -> bool:
+    def _settled(self, gram: Floats, user_gram: Floats) -> bool:
         """The variance of the mean, as the latest batch of sweeps shows it, is small enough."""
         planned, kept = self.sweeps - self.burn_in, self.done - self.burn_in
         batch = self.average.draws
-        gram = gram / self.comm.all_reduce(self.shard.gram_weight())
-        gap = self.average.squared_gap(gram, planned / (kept - batch), planned / batch)
+        user_gram = user_gram / self.comm.all_reduce(self.shard.gram_weight())
+        gap = self.average.squared_gap(gram, user_gram, planned / (kept - batch), planned / batch)
         return self.comm.broadcast(gap * batch / kept < _SETTLED)
 
     def _stop(self) -> None:
@@ -135,7 +137,7 @@ class Sampler:
         covariance = products - np.outer(mean, mean)
         covariances = share * np.array([covariance, self.population.covariance])
         slopes = share * self.population.slopes[:, :-1]
-        self.average.add(beers.expected, beers.prior_rows(), slopes, covariances)
+        self.average.add(beers.prior_rows().T, slopes, covariances)
         priors = [[e.own.value, *(g.variance.value for g in e.groups)] for e in beers.entries]
         terms = [
             *zip(self.plan.user_terms, self.population.variances, strict=True),
@@ -152,13 +154,13 @@ class Sampler:
             self.means[name] += share * values
 
     def finish(self) -> Fitted:
-        plan, beer_count = self.plan, len(self.beers.count)
-        beers, priors = np.split(self.average.kept, [beer_count])
+        plan, priors = self.plan, self.average.priors.kept
+        beers = np.hstack([priors[:, :0], *(part.kept for part in self.average.beers)])
         found = {name: np.asarray(values, np.float32) for name, values in self.means.items()}
         found |= _describe_users(self.comm.all_reduce(self.shard.finish()))
         whole, parts = self.time_terms.results()
         parts |= {name: found.pop(name) for name in ("beer_noise", "beer_doubt")}
-        parts |= {"beers": beers, "priors": priors, "shares": self.beers.share}
+        parts |= {"beers": np.ascontiguousarray(beers.T), "shares": self.beers.share}
         own = [f"{term.name}.{part}" for term in plan.user_terms for part in ("keys", "values")]
         own += [f"{term.name}.scales" for term in plan.user_terms if not term.timed]
         for name in "users", "user_noise", "user_doubt", *own:
@@ -166,6 +168,7 @@ class Sampler:
         whole |= {
             "scale": np.array([plan.centre, plan.spread]),
             "last": np.array([plan.last]),
+            "priors": np.ascontiguousarray(priors.T),
             "audience": plan.choice_factors,
             "covariance": self.average.covariances[0],
             "user_prior.covariance": self.average.covariances[1],
@@ -186,63 +189,3 @@ def _describe_users(summary: UserSummary) -> dict[str, Array]:
         "kind_noise": np.exp(kinds[:, -1]),
         "interval": np.array([min(low, -1.0), max(high, 1.0)]),
     }
-
-
-class LowRankMean:
-    """The mean of the draws' predictions, as one model. Each block of users keeps its own side.
-
-    Factors rotate from draw to draw, so they cannot be averaged over a run. They barely do in a
-    few sweeps, though: each few are summed, set beside what is kept, and cut by a truncated SVD.
-    A shard has a row for each beer that it owns, and the first has the extra rows too.
-    """
-
-    def __init__(
-        self, count: Floats, ranges: BeerRanges, extra_rows: int, features: int, size: int
-    ) -> None:
-        weight = np.sqrt(np.append(count, np.zeros(extra_rows)) + 0.01)
-        self.comm, self.extra_rows = ranges.comm, 0 if ranges.comm.rank else extra_rows
-        weight = (weight / weight.sum()).astype(np.float32)
-        self.weight = weight = np.append(
-            weight[ranges.own], weight[len(count) :][: self.extra_rows]
-        )
-        self.rank = 2 * size
-        self.kept = np.zeros((len(weight), 0), np.float32)
-        # On the axes of `kept`: the users' prior mean, and their covariance in all and around it.
-        self.slopes = np.zeros((features, 0))
-        self.covariances = np.zeros((2, 0, 0))
-        self.recent = np.zeros((len(weight), size), np.float32)
-        self.recent_slopes = np.zeros((features, size))
-        self.recent_covariances = np.zeros((2, size, size))
-        self.draws = 0
-
-    def add(self, beers: Floats, extra: Floats, slopes: Floats, covariances: Floats) -> None:
-        self.recent[: len(beers)] += beers
-        self.recent[len(beers) :] += extra[: self.extra_rows]
-        self.recent_slopes += slopes
-        self.recent_covariances += covariances
-        self.draws += 1
-
-    def squared_gap(self, user_gram: Floats, kept_scale: float, recent_scale: float) -> float:
-        """Between the kept and the recent predictions, each scaled, over all users and beers."""
-        both = np.hstack([self.kept * kept_scale, self.recent * (-recent_scale / self.draws)])
-        return float(np.vdot(self._gram(both), user_gram))
-
-    def _gram(self, rows: Floats) -> Floats:
-        products: Floats = self.comm.all_reduce((rows.T * self.weight) @ rows)
-        return products
-
-    def truncate(self, user_gram: Floats) -> Floats:
-        """Merge the recent draws into what is kept. Returns the users' part of the merger."""
-        both = np.hstack([self.kept, self.recent / self.draws])
-        spread, axes = np.linalg.eigh(self._gram(both).astype(np.float64))
-        real = spread > 1e-6 * spread[-1]
-        lengths, axes = np.sqrt(spread[real]), axes[:, real]
-        root = axes * lengths
-        leading = np.linalg.eigh(root.T @ user_gram @ root)[1][:, ::-1][:, : self.rank]
-        for_beers, transform = self.comm.broadcast([axes / lengths @ leading, root @ leading])
-        self.kept = both @ for_beers.astype(np.float32)
-        old, new = np.split(transform, [self.slopes.shape[1]])
-        self.slopes = self.slopes @ old + self.recent_slopes @ new
-        self.covariances = old.T @ self.covariances @ old + new.T @ self.recent_covariances @ new
-        self.recent[:] = self.recent_slopes[:] = self.recent_covariances[:] = self.draws = 0
-        return np.asarray(transform, np.float32)

@@ -1,21 +1,24 @@
 """A share of the users, with their ratings. One machine holds one, and uses all its cores on it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, balanced_spans, in_parallel
 from nextpour.models.bayes import kernels
+from nextpour.models.bayes.average import MeanVectors
 from nextpour.models.bayes.collectives import add_up, sorted_union
 from nextpour.models.bayes.features import GIVEN
 from nextpour.models.bayes.plan import Plan, ShardStats
-from nextpour.models.bayes.products import pair_count, sum_products
+from nextpour.models.bayes.products import aligned, pair_count, sum_products
 from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
 from nextpour.models.bayes.users import BeerDraw, Block, UserSummary, UserSums, rows_of
 from nextpour.models.data import Dataset
 
-_BLOCK_RATINGS = 50_000
+_BLOCK_RATINGS = 200_000
 _LEAST_SPLIT = 10_000  # fewer ratings are not worth a second thread
-_CELL_TABLES = 4  # each is as long as Plan.quarters, so they are few
+_BEER_COST = 16
 _PRIOR_COUNT = 5.0  # ratings' worth of damping for users and beers who have few
 
 
@@ -30,12 +33,13 @@ class Shard:
         pieces = 1 if len(data) < _LEAST_SPLIT else 2 * (len(data) // (2 * _BLOCK_RATINGS) + 1)
         self.user_spans = balanced_spans(data.start, pieces)
         self.beer = data.beer.view(np.uint32)
-        self.residual = np.zeros(len(data), np.float32)
-        self.weight = np.ones(len(data), np.float32)
+        # The ratings are also listed beer by beer, so that the beers' sums read memory in order.
         self.beer_start = np.zeros(data.beer_count + 1, np.int64)
-        self.row, self.user = np.empty((2, len(data)), np.uint32)
-        kernels.sort_by_beer(data.start, self.beer, self.beer_start, self.row, self.user)
-        self.beer_spans = balanced_spans(self.beer_start, min(pieces, 64))
+        self.place, self.user = np.empty((2, len(data)), np.uint32)
+        kernels.sort_by_beer(data.start, self.beer, self.beer_start, self.place, self.user)
+        # A beer costs about as much as its ratings and `_BEER_COST` more.
+        cost = self.beer_start + _BEER_COST * np.arange(len(self.beer_start))
+        self.beer_spans = balanced_spans(cost, min(pieces, 64))
 
     def stats(self) -> ShardStats:
         rating, time = self.data.rating, self.data.time
@@ -69,66 +73,76 @@ class Shard:
         return sums
 
     def prepare(self, plan: Plan) -> None:
-        self.vectors = np.zeros((self.data.user_count, plan.size), np.float32)
-        self.blocks = in_parallel(
-            lambda job: Block(self.data, job[1], plan, (self.number, job[0])),
-            enumerate(self.user_spans),
-        )
+        def block_of(number: int) -> Block:
+            block = Block(self.data, self.user_spans[number], plan, (self.number, number))
+            if plan.shared_terms:
+                self.quarter[self.place[block.rows]] = block.quarter
+            return block
+
+        self.vectors = aligned(np.zeros((self.data.user_count, plan.size), np.float32))
+        # Beer by beer: each rating's residual and weight, and its cell of Plan.quarters.
+        self.errors = np.zeros((len(self.data), 2), np.float32)
+        self.quarter = np.zeros(len(self.data) if plan.shared_terms else 0, np.uint32)
+        self.blocks = in_parallel(block_of, range(len(self.user_spans)))
 
     def draw_users(self, given: BeerDraw) -> UserSums:
         def draw(block: Block) -> UserSums:
-            own = self.vectors[slice(*block.span)], *self._errors(block)
-            return block.draw(given, self.data, *own)
+            own = self.beer[block.rows], self.place[block.rows], self.vectors[slice(*block.span)]
+            return block.draw(given, *own, self.errors)
 
         return add_up(in_parallel(draw, self.blocks))
 
     def quarter_sums(self, cells: int) -> Floats:
         """The weight and the weighted residual in each cell of Plan.quarters."""
-
-        def total(part: int) -> Floats:
-            sums = np.zeros((cells, 2), np.float32)
-            for block in self.blocks[part::_CELL_TABLES]:
-                kernels.sum_cells(block.quarter, *self._errors(block), sums)
-            return sums
-
-        return add_up(in_parallel(total, range(min(_CELL_TABLES, len(self.blocks)))))
+        sums, (residual, weight) = np.zeros((cells, 2), np.float32), self.errors.T
+        self._by_beer(
+            lambda at: kernels.sum_cells(self.quarter[at], residual[at], weight[at], sums)
+        )
+        sums[0] = 0  # of ratings with no time: the only cell that threads share, and unused
+        return sums
 
     def subtract_time_terms(self, change: Floats) -> None:
-        def subtract(block: Block) -> None:
-            kernels.subtract_cells(block.quarter, change, self.residual[block.rows])
+        self._by_beer(
+            lambda at: kernels.subtract_cells(self.quarter[at], change, self.errors[at, 0])
+        )
 
-        in_parallel(subtract, self.blocks)
+    def _by_beer(self, work: Callable[[slice], None]) -> None:
+        in_parallel(work, [slice(*self.beer_start[list(span)]) for span in self.beer_spans])
 
     def beer_sums(self) -> Floats:
         """`sum_products` of the users' vectors and the residuals, with a column for each beer."""
 
         def total(span: Span) -> None:
             start = self.beer_start[span[0] : span[1] + 1]
-            given = (self.row, self.user, self.vectors, GIVEN, self.residual, self.weight)
-            sum_products(start, *given, sums, span[0])
+            sum_products(start, self.user, self.vectors, GIVEN, residual, weight, sums, span[0])
 
+        residual, weight = self.errors.T
         products = pair_count(self.vectors.shape[1] - GIVEN)
         sums = np.empty((products, self.data.beer_count), np.float32)
         in_parallel(total, self.beer_spans)
         return sums
 
     def gram(self) -> Floats:
-        return add_up(in_parallel(Block.gram, self.blocks))
+        return add_up(in_parallel(MeanVectors.gram, [block.mean for block in self.blocks]))
 
     def gram_weight(self) -> float:
         """The sum of the users' weights in `gram`."""
-        return sum(float(np.sqrt(block.count).sum()) for block in self.blocks)
+        return sum(float(block.mean.weight.sum()) for block in self.blocks)
 
     def rescale(self, factor: float) -> None:
         in_parallel(lambda block: block.rescale(factor), self.blocks)
 
     def truncate(self, transform: Floats) -> None:
-        in_parallel(lambda block: block.truncate(transform), self.blocks)
+        in_parallel(lambda block: block.mean.truncate(transform), self.blocks)
 
     def finish(self) -> UserSummary:
         """Trade the sampler's state for the users' rows of the fitted arrays, block by block."""
-        summaries = in_parallel(lambda block: block.summary(*self._errors(block)), self.blocks)
-        del self.residual, self.weight, self.row, self.user, self.vectors
+
+        def summary_of(block: Block) -> UserSummary:
+            return block.summary(self.errors[self.place[block.rows], 0])
+
+        summaries = in_parallel(summary_of, self.blocks)
+        del self.errors, self.place, self.user, self.quarter, self.vectors
 
         def results_of(number: int) -> dict[str, Array]:
             return waiting.pop(number).results(self.data)
@@ -143,9 +157,6 @@ class Shard:
         if name.endswith(".keys"):
             values += self.first_user << SLOT_BITS
         return np.ascontiguousarray(values)
-
-    def _errors(self, block: Block) -> tuple[Floats, Floats]:
-        return self.residual[block.rows], self.weight[block.rows]
 
 
 def _sum_vectors(spans: list[Span], start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:

@@ -9,10 +9,17 @@ from numpy.random import Generator
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span
 from nextpour.models.bayes import kernels, priors
+from nextpour.models.bayes.average import MeanVectors
 from nextpour.models.bayes.effects import Effects, Variance, normals, random_stream
 from nextpour.models.bayes.features import QUALITY
 from nextpour.models.bayes.plan import Plan
-from nextpour.models.bayes.products import pair, pair_count, subtract_products, sum_products
+from nextpour.models.bayes.products import (
+    pair,
+    pair_count,
+    scatter,
+    subtract_products,
+    sum_products,
+)
 from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
 
@@ -95,8 +102,9 @@ class Block:
         chosen = np.zeros((users, plan.choice_factors.shape[1]), np.float32)
         kernels.sum_vectors(self.start, rows.beer.view(np.uint32), plan.choice_factors, chosen)
         self.features = priors.user_features(self.count, self.tenure, chosen)
-        self.unit = np.float32(1 / plan.spread)
-        self.offset = np.full(len(rows), plan.centre / plan.spread, np.float32)  # and the effects
+        # The ratings less these users' effects, and the precision of each.
+        self.target = ((data.rating[self.rows] - plan.centre) / plan.spread).astype(np.float32)
+        self.weight = np.ones(len(rows), np.float32)
         self.prior_precision: Floats = np.ones(users, np.float32)
         self.noise_precision: Floats = np.ones(users, np.float32)
         # For each term of taste, each user's factor on its variance.
@@ -109,16 +117,13 @@ class Block:
         self.mean_precision = np.zeros(users, np.float32)
         self.mean_taste = {term: np.zeros(users, np.float32) for term in self.taste}
         self.variance = np.zeros(users, np.float32)  # what the vector's error adds to a rating's
-        self.recent = np.zeros((plan.size, users), np.float32)
-        self.kept = np.zeros((0, users), np.float32)
+        self.mean = MeanVectors(plan.size, np.sqrt(self.count))  # busy users count for more
 
     def draw(
-        self, given: BeerDraw, data: Dataset, vectors: Floats, residual: Floats, weight: Floats
+        self, given: BeerDraw, beer: Ints, place: Ints, vectors: Floats, errors: Floats
     ) -> UserSums:
-        """Draw all that is these users' own, into their parts of the shard's three arrays."""
-        beer = data.beer[self.rows].view(np.uint32)
-        np.multiply(data.rating[self.rows], self.unit, out=residual)
-        residual -= self.offset
+        """Draw all that is these users' own, into `vectors` and their `place` in `errors`."""
+        residual, weight = self.target.copy(), self.weight
         kernels.subtract_cells(self.quarter, given.time_terms, residual)
         prior, precision = given.slopes.T @ self.features, self.prior_precision
         expected = priors.expected_precision(given.noise_slopes, self.features)
@@ -128,8 +133,9 @@ class Block:
         subtract_products(self.start, beer, vectors, given.vectors, residual)
         scores = self._draw_effects(given, expected, residual, weight)
         noise_score, noise_information = self._draw_noise(given, expected, beer, residual, weight)
+        scatter(place, residual, weight, errors)
         if given.share:
-            self.recent += given.share * mean
+            self.mean.add(given.share * mean)
             self.variance += given.share * (given.moments @ noise * noise).sum(axis=0)
         away = drawn - prior
         padded = np.vstack([np.ones_like(self.count), drawn])
@@ -152,11 +158,10 @@ class Block:
         """
         size, users = prior.shape
         sums = np.empty((pair_count(size), users), np.float32)
-        rows = np.arange(len(beer), dtype=np.uint32)
-        sum_products(self.start, rows, beer, given.vectors, 0, target, weight, sums, 0)
+        sum_products(self.start, beer, given.vectors, 0, target, weight, sums, 0)
         mean = given.precision @ prior * self.prior_precision
         noise = normals(self.random, size, users)
-        kernels.draw_vectors(sums, given.precision, self.prior_precision, mean, noise)
+        kernels.draw_vectors(sums, 0, given.precision, self.prior_precision, mean, noise)
         odds = sums[pair(np.arange(size), np.arange(size))]
         odds /= given.precision.diagonal()[:, None]
         odds = np.array([odds[0], odds[1:].max(axis=0)])
@@ -165,7 +170,7 @@ class Block:
     def _draw_effects(
         self, given: BeerDraw, expected: Floats, residual: Floats, weight: Floats
     ) -> Floats:
-        self.offset += residual
+        self.target -= residual
         scores = []
         for number, (term, effects) in enumerate(self.effects.items()):
             sums = effects.sums(residual, weight)
@@ -178,7 +183,7 @@ class Block:
                 self.mean_taste[term] += given.share * self.taste[term]
             variances = np.repeat(variance, self.cells_per_user[term])
             scores.append(effects.draw(sums, residual, variances, given.share))
-        self.offset -= residual
+        self.target += residual
         return np.reshape(scores, (-1, 2))
 
     def _learn_taste(
@@ -213,29 +218,19 @@ class Block:
         information = priors.NOISE_SHAPE * self.count / (2 * shape + 2)
         return priors.NOISE_SHAPE * (mean / expected - 1), information
 
-    def gram(self) -> Floats:
-        """Products of the kept and the recent vectors, in which busy users count for more."""
-        both = np.vstack([self.kept, self.recent])
-        products: Floats = (both * np.sqrt(self.count)) @ both.T
-        return products
-
-    def truncate(self, transform: Floats) -> None:
-        self.kept = transform.T @ np.vstack([self.kept, self.recent])
-        self.recent[:] = 0
-
     def rescale(self, factor: float) -> None:
         """Multiply the posterior means, after a truncation."""
         effects = (effects.mean for effects in self.effects.values())
-        own = self.kept, self.variance, self.mean_precision
+        own = self.mean.kept, self.variance, self.mean_precision
         for mean in (*own, *self.mean_taste.values(), *effects):
             mean *= factor
 
-    def summary(self, residual: Floats, weight: Floats) -> UserSummary:
+    def summary(self, residual: Floats) -> UserSummary:
         # Users whom the model has not met are like those it met once; later on, like newcomers.
         one_time = self.count**-3
         newcomers = self.count * np.exp(-np.nan_to_num(self.tenure, nan=1) / _NEWCOMER_TENURE)
-        own = np.vstack([self.kept, -np.log(self.mean_precision), np.ones(len(self.count))])
-        errors = np.clip(residual * np.sqrt(weight), ERROR_EDGES[0], ERROR_EDGES[-1])
+        own = np.vstack([self.mean.kept, -np.log(self.mean_precision), np.ones(len(self.count))])
+        errors = np.clip(residual * np.sqrt(self.weight), ERROR_EDGES[0], ERROR_EDGES[-1])
         return UserSummary(
             np.array([self.count, one_time, newcomers]) @ own.T,
             np.histogram(errors, len(ERROR_EDGES) - 1, tuple(ERROR_EDGES[[0, -1]]))[0],
@@ -244,7 +239,7 @@ class Block:
     def results(self, data: Dataset) -> dict[str, Array]:
         """These users' rows of the fitted model's arrays."""
         found: dict[str, Array] = {
-            "users": self.kept.T,
+            "users": self.mean.kept.T,
             "user_noise": 1 / self.mean_precision,
             "user_doubt": self.variance,
             **{f"{term.name}.scales": mean for term, mean in self.mean_taste.items()},
