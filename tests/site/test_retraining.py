@@ -1,9 +1,11 @@
 """Retraining, reloading, and a deleted user's traces."""
 
+import gc
 import sqlite3
 import subprocess
 import sys
 import time
+import weakref
 from contextlib import closing
 
 import polars as pl
@@ -183,3 +185,26 @@ def test_a_reader_only_delays_the_erasure(open_site, restarted):
         site = open_site() if restarted else site
         erased(site)
         assert GONE.encode() not in on_disk(site)
+
+
+def test_deletions_wait_together_after_a_slow_rewrite_but_not_past_closing(open_site, monkeypatch):
+    site, rewrites = open_site(), []
+    monkeypatch.setattr(site.database, "rewrite", lambda: rewrites.append(1) or 10.0)
+    site.add_ratings([{"user": user, "beer": 1, "rating": 4} for user in "abc"])
+    site.delete_user("a")
+    erased(site)
+    for user in "bc":
+        site.delete_user(user)
+        time.sleep(0.1)
+    assert (site.erasing, len(rewrites)) == (True, 1)
+    site.close()
+    assert len(rewrites) == 2
+
+
+def test_a_deleted_user_who_was_never_trained_on_leaves_the_caches(site):
+    site.add_ratings({"user": GONE, "beer": 1, "rating": 4})
+    learned = weakref.ref(site.learn(user=GONE))
+    site.delete_user(GONE)
+    erased(site)
+    gc.collect()
+    assert learned() is None

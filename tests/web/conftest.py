@@ -130,6 +130,7 @@ def start(tmp_path):
     yield started
     for app in apps:
         app.state.service.site.close()
+        app.state.service.shared.close()
 
 
 @pytest.fixture

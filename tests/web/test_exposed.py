@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from limits import RateLimitItemPerHour
+from limits import RateLimitItemPerDay, RateLimitItemPerHour
 from starlette.testclient import TestClient
 
 from nextpour.reading.tables import Upload
@@ -130,3 +130,27 @@ def test_sign_up_needs_the_current_invitation(start, history, menu):
     assert stranger.has_profile()
     waiting.get(second)
     assert waiting.post("/styles", data=STOUT).status_code == 200
+
+
+def test_one_client_stores_only_so_much_in_all_its_profiles(start, monkeypatch, history):
+    monkeypatch.setitem(rate_limits.RATES, "data", RateLimitItemPerDay(150_000))
+    large = b"beer,rating\n" + b"".join(b"Invented Ale %d,4\n" % n for n in range(1_000))
+    first = Browser(start(**PROXIED).app)
+    assert first.upload(large).status_code == 200
+    (second := first.another()).post("/styles", data=STOUT)
+    refused = second.upload(large)
+    assert (refused.status_code, second.ratings()) == (429, [])
+    assert "Too much data has come from your network. Try again in 24 hours" in text_of(refused)
+    assert second.upload(history).status_code == 200
+    assert "is deleted" in first.post("/profile/delete", data={"sure": True}).text
+    neighbour = TestClient(first.app, "http://localhost", client=("192.0.2.9", 1))
+    assert neighbour.post("/history", files={"file": ("a.csv", large)}).status_code == 200
+
+
+def test_deletions_are_limited_and_a_place_costs_no_rewrite(start, allow_two, menu, tmp_path):
+    allow_two("deletions")
+    phone = Browser(start(**PROXIED).app)
+    phone.paste(menu, name="The Secret Cellar")
+    assert statuses(lambda: phone.post("/places/delete", data={"place": 1})) == [200, 200, 429]
+    assert not phone.app.state.service.site.erasing
+    assert not any(b"Secret Cellar" in file.read_bytes() for file in tmp_path.glob("*.db*"))

@@ -315,3 +315,40 @@ def test_undoing_an_upload_takes_only_its_own_rows(phone):
     phone.press(page, "Undo")
     assert phone.ratings() == [("Orval", 4)]
     assert other.ratings() == [("Duvel", 4), ("Kwak", 3)]
+
+
+def undo_upload(phone, file):
+    form = rf'from {re.escape(file)}\.[^<]*</span><button[^>]*value="(\d+)"'
+    phone.post("/undo", data={"change": re.search(form, phone.get("/profile").text)[1]})
+
+
+def test_undoing_an_old_upload_keeps_what_a_later_one_held_too(phone, history):
+    phone.upload(history.head(15), "old.csv")
+    phone.upload(history[10:20], "later.csv")
+    phone.upload(history[12:], "last.csv")
+    names = history["beer_name"].to_list()
+    for file, left in (("old.csv", names[10:]), ("later.csv", names[12:]), ("last.csv", [])):
+        undo_upload(phone, file)
+        assert [name for name, _ in phone.ratings()] == left
+
+
+def test_undoing_an_old_restore_keeps_the_places_and_styles_of_a_later_one(drinker):
+    drinker.post("/styles", data={"Stout": "love"})
+    (phone := drinker.another()).upload(drinker.get("/profile/export.json").content, "old.json")
+    drinker.rate("Night Shift", 4)
+    phone.upload(drinker.get("/profile/export.json").content, "later.json")
+    before = phone.export()
+    undo_upload(phone, "old.json")
+    assert phone.export() == before
+    undo_upload(phone, "later.json")
+    assert [phone.export()[part] for part in ("checkins", "places", "likes")] == [[], [], ""]
+
+
+def test_a_typed_beer_is_found_in_a_long_history_without_learning_it(phone, monkeypatch):
+    rows = [f"Invented Ale {n},Oak Brewing,Bitter,4" for n in range(1_000)]
+    rows.insert(500, "Bière Noire,Harbour Brewing,Stout,5")
+    phone.upload("\n".join(["beer,brewery,style,rating", *rows]).encode())
+    monkeypatch.setattr("nextpour.web.profiles.profiles.history_of", None)
+    typed = {"name": "harbour biere noire", "rating": 3}
+    assert phone.post("/rate", data=typed, follow_redirects=False).status_code == 303
+    assert phone.export()["checkins"][-1]["style"] == "Stout"

@@ -5,8 +5,9 @@ import shutil
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,9 @@ PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON
 _LEAST_ROOM = 1_000_000  # bytes
 _PROOF_SECONDS = 1.0  # for how long one write shows that the disk takes writes
 _READER_SECONDS = 0.05  # how long writers are held up for a reader that pins the log
+
+on_growth: ContextVar[Callable[[int], None] | None] = ContextVar("on_growth", default=None)
+"""Told the bytes that each transaction adds, before it is kept. It may raise to refuse them."""
 
 
 def digest(secret: str) -> bytes:
@@ -72,7 +76,10 @@ class Database:
         """A transaction: all of the block's changes are kept, or none."""
         with self._as_writer() as connection, connection:
             connection.execute("BEGIN IMMEDIATE")
+            before = _bytes_used(connection) if (told := on_growth.get()) else 0
             yield connection
+            if told and connection.in_transaction:
+                told(max(_bytes_used(connection) - before, 0))
 
     def check_writable(self) -> None:
         """Raise OutputError unless the disk takes a write: after a failure, a large one."""
@@ -85,10 +92,15 @@ class Database:
                 connection.execute("UPDATE state SET probe = NULL")
             self._written_at = time.monotonic()
 
-    def rewrite(self) -> None:
-        """Write every page anew: a row that moved before it was deleted leaves a copy behind."""
+    def rewrite(self) -> float:
+        """Write every page anew: a row that moved before it was deleted leaves a copy behind.
+
+        Returns the seconds for which that held up other writers.
+        """
         with self._as_writer() as connection:
+            started = time.monotonic()
             connection.execute("VACUUM")
+            return time.monotonic() - started
 
     def empty_log(self) -> bool:
         """Empty the write-ahead log, which still holds deleted rows. False if it is in use."""
@@ -155,6 +167,14 @@ class Database:
                     f"BEGIN IMMEDIATE; {step}; PRAGMA application_id = {APPLICATION_ID}; "
                     f"PRAGMA user_version = {number}"
                 )
+
+
+def _bytes_used(connection: sqlite3.Connection) -> int:
+    pages, free, size = (
+        connection.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("page_count", "freelist_count", "page_size")
+    )
+    return int((pages - free) * size)
 
 
 def back_up(database: Path, copy: StrPath) -> None:

@@ -3,6 +3,7 @@
 import atexit
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from nextpour.progress import log
 from nextpour.site.database import Database
 
 _PAUSE, _PAUSE_FOR_A_READER, _LONGEST_PAUSE = 0.05, 0.5, 60.0  # seconds
+_REST = 20  # times as long as the database took to write anew, for which it is then left alone
 
 
 def pending_erasures(database: Database) -> int:
@@ -20,13 +22,15 @@ def pending_erasures(database: Database) -> int:
 class Eraser:
     """The database counts the deletions still to be cleared, so a restart takes up the work.
 
-    Deletions that come while it is busy are cleared together in its next round.
+    Deletions that come while it is busy or resting are cleared together in its next round, so
+    however many there are, writers wait for it a twentieth of the time at most.
     """
 
     def __init__(self, database: Database, clear_model: Callable[[], None]) -> None:
         self._database, self._clear_model = database, clear_model
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
+        self._rested_at = 0.0
 
     @staticmethod
     def record(connection: sqlite3.Connection) -> None:
@@ -61,7 +65,7 @@ class Eraser:
                 if last or not self.pending:
                     self._thread = None
                     return atexit.unregister(self.close)
-            last = self._closing.wait(pause)
+            last = self._closing.wait(max(pause, self._rested_at - time.monotonic()))
             try:
                 self._clear(self.pending)
                 pause = _PAUSE
@@ -74,7 +78,8 @@ class Eraser:
         try:
             self._clear_model()
         finally:  # a model that cannot be written must not keep the database from its turn
-            self._database.rewrite()
+            seconds = self._database.rewrite()
+            self._rested_at = time.monotonic() + _REST * seconds
             emptied = self._database.empty_log()
         while not emptied:
             if self._closing.wait(_PAUSE_FOR_A_READER) or self.pending > count:

@@ -52,8 +52,8 @@ class Trainer:
         with self._lock:
             if self._closed:
                 raise OutputError("The site is closed, so it was not retrained.")
-            # In a session of its own, so that Ctrl-C reaches it only through `close`.
-            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+            # In a group of its own, so that Ctrl-C reaches it only through `close`.
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, process_group=0)
             self._process = process
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError), process:

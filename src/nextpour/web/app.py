@@ -2,7 +2,7 @@
 
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from pathlib import Path
 
@@ -60,13 +60,14 @@ def create_app(
     """The app for a server of one process."""
     settings, site = Settings(key, host, tuple(allow_host), invite), Site(model, db)
     site.warm_up()
+    shared = Shared()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with site, scheduled(site, settings.exposed, retrain_every):
+        with site, closing(shared), scheduled(site, settings.exposed, retrain_every):
             yield
 
-    return app_for(Service(site, Shared(), settings), settings, lifespan)
+    return app_for(Service(site, shared, settings), settings, lifespan)
 
 
 def app_for(

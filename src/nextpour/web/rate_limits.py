@@ -2,21 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from ipaddress import IPv6Address, ip_address, ip_network
 from typing import Literal
 
-from limits import RateLimitItemPerHour, RateLimitItemPerMinute
+from limits import RateLimitItemPerDay, RateLimitItemPerHour, RateLimitItemPerMinute
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from nextpour.reading.files import open_file
+from nextpour.reading.menus.sources import SCANS
 from nextpour.reading.tables import Upload
+from nextpour.site.database import on_growth
 from nextpour.text import counted
 from nextpour.web.failures import failure
 from nextpour.web.service import has_key, service_of
 
-Counted = Literal["requests", "new profiles", "photos", "links"]
+Counted = Literal["requests", "new profiles", "photos", "links", "deletions", "data"]
 
 # A whole bar's guests may share one address.
 RATES = {
@@ -24,6 +27,8 @@ RATES = {
     "new profiles": RateLimitItemPerHour(120),
     "photos": RateLimitItemPerMinute(60, 10),
     "links": RateLimitItemPerMinute(60, 10),
+    "deletions": RateLimitItemPerHour(120),
+    "data": RateLimitItemPerDay(100_000_000),  # bytes by which the database grows
 }
 
 
@@ -37,14 +42,18 @@ class RateLimits:
         if scope["type"] != "http" or scope["path"].startswith("/static/"):
             return await self._app(scope, receive, send)
         if not await has_key(request := Request(scope)):
-            address = request.client.host if request.client else ""
-            request.state.limited = client_at(address)
+            request.state.limited = client_of(request)
+            on_growth.set(partial(charge, request, "data"))  # for this request's task alone
         try:
             charge(request, "requests")
         except HTTPException as refusal:
             response = failure(request, refusal.status_code, refusal.detail, refusal.headers)
             return await response(scope, receive, send)
         return await self._app(scope, receive, send)
+
+
+def client_of(request: Request) -> str:
+    return client_at(request.client.host if request.client else "")
 
 
 def client_at(address: str) -> str:
@@ -65,15 +74,19 @@ def charge(request: Request, what: Counted, cost: int = 1) -> None:
     shared, client = service_of(request).shared, request.state.limited
     if not (seconds := shared.count(RATES[what], what, client, cost)):
         return
-    wait = counted(math.ceil(seconds / 60), "minute")
+    unit, length = ("hour", 3_600) if seconds > 3_600 else ("minute", 60)
+    wait = counted(math.ceil(seconds / length), unit)
+    cause = "Too much data has" if what == "data" else f"Too many {what} have"
     raise HTTPException(
-        429,
-        f"Too many {what} have come from your network. Try again in {wait}.",
-        {"Retry-After": str(seconds)},
+        429, f"{cause} come from your network. Try again in {wait}.", {"Retry-After": str(seconds)}
     )
 
 
 def charge_for_photos(request: Request, uploads: Sequence[Upload]) -> None:
     """A PDF counts as one, since it may be a scan."""
     if hasattr(request.state, "limited"):
-        charge(request, "photos", sum(open_file(one).kind in ("image", "pdf") for one in uploads))
+        charge(request, "photos", sum(map(is_scan, uploads)))
+
+
+def is_scan(upload: Upload) -> bool:
+    return open_file(upload).kind in SCANS

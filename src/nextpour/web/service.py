@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from hmac import compare_digest
 from typing import Annotated, TypeVar
+from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, Lock, to_thread
 from fastapi import Depends, HTTPException, Request, Security
@@ -16,6 +17,7 @@ from nextpour.site.site import Site
 from nextpour.web.held import Held
 from nextpour.web.profiles import quota
 from nextpour.web.profiles.profiles import Profiles
+from nextpour.web.scanner import Scan
 from nextpour.web.settings import KEY_VARIABLE, Settings
 from nextpour.web.shared import Shared
 
@@ -24,7 +26,7 @@ MAX_BODY = 2 * MEGABYTE  # parsed on the event loop, so it is kept small
 MAX_UPLOAD = 32 * MEGABYTE
 
 Result = TypeVar("Result")
-_SHORT_JOBS, _LONG_JOBS = 16, 2
+_SHORT_JOBS, _LONG_JOBS, _WAITING_JOBS = 16, 2, 16
 _TURN_SECONDS = 0.01
 _BEARER = HTTPBearer(
     auto_error=False, scheme_name="key", description=f"The server's {KEY_VARIABLE}."
@@ -38,6 +40,9 @@ class Service:
         self.profiles = Profiles(site, quota.QUOTA if settings.exposed else None)
         self.held = Held(shared)
         self.answers: Cache[bytes] = Cache(2 * MEGABYTE, len)
+        self.scans: Cache[Scan] = Cache(4 * MEGABYTE, _size_of)
+        self._waiting_jobs = CapacityLimiter(_WAITING_JOBS)
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._threads = ThreadPoolExecutor(_SHORT_JOBS)
         self._long_jobs, self._model_jobs = CapacityLimiter(_LONG_JOBS), CapacityLimiter(1)
         self._turn = Lock(fast_acquire=True)
@@ -56,9 +61,18 @@ class Service:
         """Uploads and exports queue for threads of their own, and leave the rest to picks."""
         return await to_thread.run_sync(work, limiter=self._long_jobs)
 
+    async def waiting_job(self, client: str, work: Callable[[], Result]) -> Result:
+        """For a link or the scanner, each client may keep one thread waiting."""
+        async with self._turns.setdefault(client, asyncio.Lock()):
+            return await to_thread.run_sync(work, limiter=self._waiting_jobs)
+
     async def model_job(self, work: Callable[[], Result]) -> Result:
         """Reloads and retraining queue apart, so that they hold up no upload."""
         return await to_thread.run_sync(work, limiter=self._model_jobs)
+
+
+def _size_of(scan: Scan) -> int:
+    return 1_000 * (1 + len(scan.opened.lines)) + len(scan.preview or b"")
 
 
 def service_of(request: Request) -> Service:

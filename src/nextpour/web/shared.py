@@ -9,6 +9,9 @@ from limits import RateLimitItem
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 
+from nextpour.reading.tables import Upload
+from nextpour.web.scanner import Scan, Scanner
+
 _HELD_BYTES, _LEAST_BYTES, _HELD_SECONDS = 128_000_000, 10_000, 30 * 60
 
 
@@ -18,6 +21,13 @@ class Shared:
             _HELD_BYTES, _HELD_SECONDS, getsizeof=lambda item: _LEAST_BYTES + len(item)
         )
         self._limiter, self._lock = FixedWindowRateLimiter(MemoryStorage()), Lock()
+        self._scanner = Scanner()
+
+    def close(self) -> None:
+        self._scanner.close()
+
+    def scan(self, client: str, upload: Upload) -> Scan:
+        return self._scanner.scan(client, upload)
 
     def hold(self, key: str, item: bytes) -> None:
         with self._lock:

@@ -6,7 +6,7 @@ That is the model's keeper, the schedule and `Shared`. Uvicorn starts and replac
 import os
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import count
 from multiprocessing.connection import Listener
@@ -68,7 +68,7 @@ def supervise(
             **UVICORN,
         )
         tune_interpreter()
-        with scheduled(site, settings.exposed, retrain_every):
+        with closing(shared), scheduled(site, settings.exposed, retrain_every):
             (supervisor := Multiprocess(config, listeners)).run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise NextpourError("A worker could not start, so the server has stopped.")

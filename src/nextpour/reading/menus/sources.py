@@ -21,6 +21,7 @@ from nextpour.reading.menus.text import text_lines
 from nextpour.reading.tables import Hints, Source, Upload
 from nextpour.reading.values import as_strings
 
+SCANS = ("image", "pdf")  # kinds of file
 _ADDRESS = re.compile(r"(?i)https?://\S+")
 _HTML = re.compile(r"(?i)<!doctype html|<(?:html|body)\b|</(?:div|p|li|td|h\d|span|ul|a)>")
 _COPY_IT = "Open it in a browser, select all, and paste the text; or take a screenshot."
@@ -39,7 +40,7 @@ class Opened:
     is_partial: bool = False  # whether it is known to show more than it holds
 
 
-def open_menu(source: Source, hints: Hints, fetch: bool) -> Opened:
+def open_menu(source: Source | Opened, hints: Hints, fetch: bool) -> Opened:
     if isinstance(source, str) and _ADDRESS.fullmatch(source.strip()):
         if not fetch:
             raise InputError("A menu's address cannot be opened here.", _COPY_IT)
@@ -51,6 +52,8 @@ def open_menu(source: Source, hints: Hints, fetch: bool) -> Opened:
         source = Upload.of_text("The menu", source)
     if isinstance(source, str | os.PathLike | Upload):
         opened = _open_file(open_file(source, encoding=hints.encoding), hints)
+    elif isinstance(source, Opened):
+        opened = source
     elif _is_json(source):
         opened = Opened("The menu", "list of rows", feed_lines(source, "The menu", _named(hints)))
     else:
@@ -78,17 +81,22 @@ def _named(hints: Hints) -> Mapping[str, str]:
     return {key(theirs): fields.get(ours, ours) for ours, theirs in given.items()}
 
 
-def _open_file(file: File, hints: Hints) -> Opened:
-    label = file.label
+def open_scan(file: File) -> Opened:
+    """A photo or a PDF, which is slow enough that a server opens it apart from the rest."""
     if file.kind == "image":
         with needs_extra("photo"):
             from nextpour.reading.menus.photo import photo_lines
 
-        return Opened(label, "photo", photo_lines(file.data(), label))
-    if file.kind == "pdf":
-        from nextpour.reading.menus.pdf import pdf_lines
+        return Opened(file.label, "photo", photo_lines(file.data(), file.label))
+    from nextpour.reading.menus.pdf import pdf_lines
 
-        return Opened(label, "PDF", pdf_lines(file.data(), label))
+    return Opened(file.label, "PDF", pdf_lines(file.data(), file.label))
+
+
+def _open_file(file: File, hints: Hints) -> Opened:
+    label = file.label
+    if file.kind in SCANS:
+        return open_scan(file)
     if file.kind == "json":
         return Opened(label, "JSON", feed_lines(load_json(file), label, _named(hints)), file.notes)
     if file.kind != "text":

@@ -25,7 +25,7 @@ from nextpour.web.pages.uploads import Answers, asked_in, headings_of, received
 from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
 from nextpour.web.profiles.places import Place
 from nextpour.web.profiles.store import Profile
-from nextpour.web.rate_limits import charge, charge_for_photos
+from nextpour.web.rate_limits import charge, client_of
 from nextpour.web.rendering import RowId, go_back, go_to, page
 from nextpour.web.service import Served, service_of
 
@@ -72,7 +72,7 @@ async def give_menu(
 ) -> Response:
     uploads = await _uploads(file)
     where = Where(name=name.strip(), place=place, more=more)
-    return await service_of(request).long_job(lambda: _take(request, profile, uploads, text, where))
+    return await _take(request, profile, uploads, text, where)
 
 
 @router.post("/shared")
@@ -97,14 +97,14 @@ def offer_shared(request: Request, service: Served, _: MaybeVisitor, key: str) -
 async def take_shared(request: Request, service: Served, who: MaybeVisitor, key: str) -> Response:
     uploads, _, text = service.held.files(key)
     uploads, text = ([], text) if isinstance(text, str) else (uploads, "")
-    return await service.long_job(lambda: _take(request, who, uploads, text, Where()))
+    return await _take(request, who, uploads, text, Where())
 
 
 async def _uploads(files: Sequence[UploadFile | str]) -> list[Upload]:
     return [await received(one) for one in files if not isinstance(one, str) and one.filename]
 
 
-def _take(
+async def _take(
     request: Request, profile: Profile | None, uploads: Sequence[Upload], text: str, where: Where
 ) -> Response:
     if profile is None:  # before anything is fetched or read for them
@@ -114,18 +114,20 @@ def _take(
             if link.startswith(str(request.base_url)):  # such as a friend's table
                 return go_to(link, urlsplit(link).fragment)
             charge(request, "links")
-            body, encoding = download(link, fetching.PublicOnly())
+            body, encoding = await service_of(request).waiting_job(
+                client_of(request), lambda: download(link, fetching.PublicOnly())
+            )
             where = where.model_copy(update={"address": link})
-            return _read(request, profile, [body], where, Answers(encoding=encoding or ""))
+            return await _read(request, profile, [body], where, Answers(encoding=encoding or ""))
         if not uploads and not text.strip():
             raise InputError("There is no list yet.", "Photograph it, or paste its text or link.")
-        return _read(request, profile, uploads or [tap_list(text)], where, Answers())
+        return await _read(request, profile, uploads or [tap_list(text)], where, Answers())
     except NextpourError as error:
         typed = {"text": text, "name": where.name}
         return refusal(request, status_of(error), error.message, typed, "/menu")
 
 
-def _read(
+async def _read(
     request: Request,
     profile: Profile | None,
     uploads: Sequence[Upload],
@@ -133,22 +135,24 @@ def _read(
     said: Answers,
 ) -> Response:
     service, hints = service_of(request), said.hints()
-    charge_for_photos(request, uploads)
-    try:
-        menu = service.site.read_menu(
-            uploads, service.profiles.drinker(profile), column=hints.column, encoding=hints.encoding
-        )
-    except InputError as error:
-        if not (option := error.message.option) or not (
-            option.name == "history" or asked_in([error.message])
-        ):
-            raise
-        return go_to(f"/menu/question/{service.held.put(Files(uploads, error.message, where))}")
-    pictures = (
-        list(filter(None, map(photos.preview, uploads))) if "photo" in menu.report.form else []
-    )
-    profile = ensure_profile(request, profile)
-    return remember(request, _keep(request, profile, menu, where, pictures))
+    parts, pictures = await photos.scanned(request, uploads)
+
+    def read() -> Response:
+        drinker = service.profiles.drinker(profile)
+        try:
+            menu = service.site.read_menu(
+                parts, drinker, column=hints.column, encoding=hints.encoding
+            )
+        except InputError as error:
+            if not (option := error.message.option) or not (
+                option.name == "history" or asked_in([error.message])
+            ):
+                raise
+            return go_to(f"/menu/question/{service.held.put(Files(uploads, error.message, where))}")
+        own = ensure_profile(request, profile)
+        return remember(request, _keep(request, own, menu, where, pictures))
+
+    return await service.long_job(read)
 
 
 def _keep(
@@ -220,7 +224,7 @@ async def answer(
 ) -> Response:
     files = service.held.files(key)
     where = files.form if isinstance(files.form, Where) else Where()
-    return await service.long_job(lambda: _read(request, who, files.uploads, where, said))
+    return await _read(request, who, files.uploads, where, said)
 
 
 Chosen = Annotated[RowId, Form()]
@@ -245,6 +249,7 @@ def rename_place(
 
 
 @router.post("/places/delete")
-def delete_place(service: Served, profile: Visitor, place: Chosen) -> Response:
+def delete_place(request: Request, service: Served, profile: Visitor, place: Chosen) -> Response:
+    charge(request, "deletions")
     service.profiles.places.delete(profile.id, place)
     return go_to("/menu", said="forgotten")

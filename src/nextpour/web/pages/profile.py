@@ -11,6 +11,7 @@ from nextpour.reports.pages import stylesheet
 from nextpour.web.failures import refusal
 from nextpour.web.pages.visitor import MaybeVisitor, Visitor, forget, remember
 from nextpour.web.profiles import file
+from nextpour.web.rate_limits import charge
 from nextpour.web.rendering import go_to, link_for_phones, page
 from nextpour.web.service import Served
 
@@ -55,10 +56,13 @@ def replace_link(
 
 
 @router.post("/profile/contribute")
-def contribute(service: Served, profile: Visitor, willing: Ticked = False) -> Response:
+def contribute(
+    request: Request, service: Served, profile: Visitor, willing: Ticked = False
+) -> Response:
     if willing:
         service.profiles.start_contributing(profile)
     else:
+        charge(request, "deletions", bool(profile.site_user))
         service.profiles.stop_contributing(profile)
     return go_to("/profile", "contribute", said="saved")
 
@@ -108,5 +112,6 @@ def delete_profile(
 ) -> Response:
     if not sure:
         raise InputError("Nothing was deleted.", "Tick the box to confirm.")
+    charge(request, "deletions")
     service.profiles.delete(profile)
     return forget(request, go_to("/start", said="deleted"))

@@ -17,7 +17,6 @@ from nextpour.site.records import TopOfScale, Words
 from nextpour.web.pages.lines import Typed
 from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
 from nextpour.web.profiles.checkins import Checkin, details_of
-from nextpour.web.profiles.places import looked_up
 from nextpour.web.profiles.store import Profile
 from nextpour.web.rendering import BLANK_IS_NONE, PageNumber, RowId, go_back, page
 from nextpour.web.service import Served, Service
@@ -81,7 +80,7 @@ def _rated(
         return *place.identified(line.drink), {"line": line.id, "example": place.example}
     if tap.beer:
         return *site_beer(service, tap.beer), {}
-    return looked_up(tap.drink(), service.profiles.drinker(profile)), None, {}
+    return service.profiles.looked_up(profile, tap.drink()), None, {}
 
 
 def site_beer(service: Service, beer: str) -> tuple[Drink, str | None]:

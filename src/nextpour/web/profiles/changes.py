@@ -11,6 +11,7 @@ from nextpour.site.database import Database
 from nextpour.web.profiles.quota import within_quota
 
 Row = dict[str, Any]
+Step = tuple[str, str, int, Row]  # the arguments for `_write`, or else a claim
 Kind = Literal["upload", "checkin", "line"]
 _KEPT: dict[Kind, int] = {"upload": 5, "checkin": 100, "line": 30}  # for each profile
 
@@ -28,7 +29,7 @@ class Journal:
         self.connection = connection
         self.said, self.id = "", 0  # the id is set once the change is saved
         self.place: int | None = None  # with which the change is to be deleted
-        self.undo: list[tuple[str, str, int, Row]] = []  # arguments for `_write`
+        self.undo: list[Step] = []
 
     def insert(self, table: str, **values: Any) -> int:
         number = _write(self.connection, "insert", table, 0, values)
@@ -46,6 +47,11 @@ class Journal:
         if changed := {name: value for name, value in values.items() if old[name] != value}:
             _write(self.connection, "update", table, number, changed)
             self.undo.append(("update", table, number, {name: old[name] for name in changed}))
+
+    def claim(self, table: str, numbers: Sequence[int]) -> None:
+        """These rows were there already, but this change would otherwise have added them."""
+        if numbers:
+            self.undo.append(("claim", table, 0, {"ids": list(numbers)}))
 
     def delete(self, table: str, number: int) -> None:
         self.undo.append(("insert", table, number, self._row(table, number)))
@@ -93,16 +99,40 @@ class Changes:
     def undo(self, drinker: int, number: int) -> None:
         with self._database.writing() as connection:
             revise(connection, drinker)
-            sql = "SELECT ifnull(undo, '[]') FROM changes WHERE drinker = ? AND id = ?"
+            sql = "SELECT ifnull(undo, '[]'), kind FROM changes WHERE drinker = ? AND id = ?"
             if (found := connection.execute(sql, (drinker, number)).fetchone()) is None:
                 raise InputError("That change is too old to undo.")
-            for step in json.loads(found[0]):
+            steps = [step for step in json.loads(found[0]) if step[0] != "claim"]
+            for step in _handed_on(connection, drinker, number, found[1], steps):
                 _write(connection, *step)
             connection.execute("UPDATE changes SET undo = NULL WHERE id = ?", (number,))
 
     def _select(self, clause: str, *values: object) -> list[Change]:
         sql = f"SELECT id, said, undo IS NULL FROM changes WHERE drinker = ? AND {clause}"
         return list(map(Change._make, self._database.read(sql, *values)))
+
+
+def _handed_on(
+    connection: sqlite3.Connection, drinker: int, number: int, kind: Kind, steps: list[Step]
+) -> list[Step]:
+    """The steps to take now. One on a row that a later change rests on waits for that one's undo.
+
+    So undoing an upload keeps what a later upload held too, or what has been rated again since.
+    """
+    later = connection.execute(
+        "SELECT id, undo FROM changes WHERE drinker = ? AND id > ? AND undo NOT NULL"
+        " AND 'upload' IN (kind, ?) ORDER BY id",
+        (drinker, number, kind),
+    )
+    for change, saved in later.fetchall():
+        own, rows = json.loads(saved), set[tuple[str, int]]()
+        for verb, table, row, values in own:
+            rows.update((table, one) for one in (values["ids"] if verb == "claim" else [row]))
+        if kept := [step for step in steps if (step[1], step[2]) in rows]:
+            steps = [step for step in steps if (step[1], step[2]) not in rows]
+            sql = "UPDATE changes SET undo = ? WHERE id = ?"
+            connection.execute(sql, (json.dumps(own + kept), change))
+    return steps
 
 
 def revise(connection: sqlite3.Connection, drinker: int) -> None:

@@ -31,6 +31,7 @@ class Merge(NamedTuple):
     rerated: list[tuple[Checkin, Checkin]]  # those whose rating changes, before and after
     known: int
     removed: int  # that the drinker took out, and that stay out
+    twins: list[int]  # the ids of the stored check-ins that the file holds too
 
 
 def merge(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> Merge:
@@ -44,7 +45,7 @@ def merge(stored: Mapping[int, Checkin], incoming: Sequence[Checkin]) -> Merge:
     rerated = [(stored[n], one) for n, one in revised.items() if _stars(one) != _stars(stored[n])]
     removed = sum(stored[n].removed and not incoming[at].removed for at, n in twins.items())
     known = sum(not stored[number].removed for number in twins.values())
-    return Merge(new, revised, rerated, known, removed)
+    return Merge(new, revised, rerated, known, removed, list(twins.values()))
 
 
 def nearest(checkin: Checkin, others: Mapping[int, Checkin], within: timedelta) -> int | None:

@@ -1,18 +1,18 @@
 """Each drinker's places in the database, with the photos that are still to be checked."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import date
 from typing import Any, NamedTuple
 
 from nextpour.beer.drink import Drink
-from nextpour.errors import NotFoundError
+from nextpour.errors import NotFoundError, OutputError
 from nextpour.reading import limits
 from nextpour.reading.menus.menu import Skipped
 from nextpour.reading.menus.read import MOST_PARTS
 from nextpour.site.database import Database
-from nextpour.site.erasure import Eraser
 from nextpour.web.profiles.changes import Changes, Journal
 from nextpour.web.profiles.checkins import details_of
 from nextpour.web.profiles.places import Line, Place
@@ -31,8 +31,8 @@ class Listing(NamedTuple):
 
 
 class PlaceStore:
-    def __init__(self, database: Database, changes: Changes, erase: Callable[[], None]) -> None:
-        self._database, self._changes, self._erase = database, changes, erase
+    def __init__(self, database: Database, changes: Changes) -> None:
+        self._database, self._changes = database, changes
 
     def listing(self, drinker: int) -> list[Listing]:
         """The one that is open comes first."""
@@ -119,10 +119,11 @@ class PlaceStore:
         return journal.id
 
     def delete(self, drinker: int, number: int) -> None:
+        """Its rows are overwritten, but a list is not worth writing the whole database anew."""
         with self._database.writing() as connection:
             connection.execute("DELETE FROM places WHERE drinker = ? AND id = ?", (drinker, number))
-            Eraser.record(connection)
-        self._erase()
+        with suppress(OutputError):
+            self._database.empty_log()
 
     def set_photos(self, place: Place, photos: Sequence[bytes], *, add: bool = False) -> None:
         """A drinker has photos of one place at most, so that they do not pile up."""

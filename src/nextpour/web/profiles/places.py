@@ -9,6 +9,7 @@ from datetime import date
 from rapidfuzz.fuzz import partial_ratio
 
 from nextpour.beer.drink import Drink
+from nextpour.beer.matching import Matcher
 from nextpour.beer.names import is_generic
 from nextpour.beer.words import fold
 from nextpour.drinker.learning import Drinker
@@ -136,13 +137,13 @@ def correct(drink: Drink, typed: Drink, drinker: Drinker) -> Drink:
     text = fold(" ".join(filter(None, (drink.brewery, drink.name, drink.line))))
     if partial_ratio(fold(typed.name or ""), text) < _ALIKE:  # these were another beer's
         drink = drink._replace(beer=None, ibu=None, crowd_rating=None, description=None, diet=())
-    typed = looked_up(typed, drinker)
+    typed = looked_up(typed, drinker.matchers)
     return drink._replace(**{name: getattr(typed, name) for name in _CORRECTABLE}, confidence=1.0)
 
 
-def looked_up(drink: Drink, drinker: Drinker) -> Drink:
+def looked_up(drink: Drink, matchers: Sequence[Matcher]) -> Drink:
     """Filled in from the drinker's own beers, the model's and the well-known ones."""
-    known = Known(drinker.matchers).beer(drink._replace(beer=None)) or drink
+    known = Known(matchers).beer(drink._replace(beer=None)) or drink
     return drink._replace(
         brewery=drink.brewery or known.brewery,
         style=drink.style or known.style,

@@ -6,10 +6,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import polars as pl
+
+from nextpour.beer.drink import Drink
+from nextpour.beer.matching import Matcher
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.stars import from_stars
 from nextpour.errors import NotFoundError
 from nextpour.reading import limits
+from nextpour.reading.tables import BEER_SCHEMA
 from nextpour.site.ratings import DeletedUserError
 from nextpour.site.site import Site
 from nextpour.text import counted, listed
@@ -19,7 +24,7 @@ from nextpour.web.profiles.examples import Examples
 from nextpour.web.profiles.file import Contents
 from nextpour.web.profiles.merging import Merge, merge
 from nextpour.web.profiles.place_store import PlaceStore
-from nextpour.web.profiles.places import Place
+from nextpour.web.profiles.places import Place, looked_up
 from nextpour.web.profiles.ratings import RatingStore
 from nextpour.web.profiles.store import Profile, ProfileStore
 from nextpour.web.profiles.tables import TableStore
@@ -31,6 +36,7 @@ class Import(NamedTuple):
     checkins: Merge
     tastes: dict[str, str]  # those that differ
     places: list[Place]  # those that are new
+    known_places: list[Place]  # as they are stored
 
     def said(self, file: str) -> str:
         added = [counted(sum(not one.removed for one in self.checkins.new), "check-in")]
@@ -52,7 +58,7 @@ class Profiles:
         self._site, database = site, site.database
         self.store, self.changes = ProfileStore(database, site.erase), Changes(database, quota)
         self.ratings = RatingStore(database, self.changes)
-        self.places = PlaceStore(database, self.changes, site.erase)
+        self.places = PlaceStore(database, self.changes)
         self.tables, self.examples = TableStore(database), Examples(database)
         self._importing, self._contributing = map(database.lock, ("importing", "contributing"))
 
@@ -67,6 +73,12 @@ class Profiles:
 
         return self._site.cached_drinker(profile.id, profile.revision, learned)
 
+    def looked_up(self, profile: Profile | None, drink: Drink) -> Drink:
+        """A typed beer, filled in. A long history takes a second to learn, so that is not done."""
+        near = self.ratings.named_like(profile.id, drink.name or "") if profile else []
+        own = pl.DataFrame([one[: len(BEER_SCHEMA)] for one in near], BEER_SCHEMA, orient="row")
+        return looked_up(drink, [Matcher(own), *self.drinker(None).matchers])
+
     def mark(self, profile: Profile | None) -> str:
         """No secret: it keeps a rating that waited on a phone from going to another profile."""
         return f"{self.store.server_id}-{profile.id}" if profile else ""
@@ -80,15 +92,10 @@ class Profiles:
         total = len(stored) + len(merged.new)
         limits.check(total, limits.HISTORY_ROWS, "That", "check-ins", "Is it the right file?")
         held = self.all_places(profile) if profile and contents.places else []
-        places = [
-            place
-            for place in contents.places
-            if not any(
-                one.key == place.key or one.menu().records == place.menu().records for one in held
-            )
-        ]
+        twins = [(place, _twin(place, held)) for place in contents.places]
+        places = [place for place, twin in twins if twin is None]
         tastes = {k: v for k, v in contents.tastes.items() if getattr(profile, k, "") != v}
-        return Import(merged, tastes, places)
+        return Import(merged, tastes, places, [twin for _, twin in twins if twin])
 
     def add_file(self, profile: Profile, contents: Contents, name: str) -> int:
         """Returns the change. The merge is outside the transaction, so no rating waits for it."""
@@ -99,6 +106,10 @@ class Profiles:
                 journal.update("drinkers", profile.id, **found.tastes)
                 for place in found.places:
                     self.places.write(journal, profile.id, replace(place, id=0))
+                journal.claim("drinkers", [profile.id] if contents.tastes else [])
+                for place in found.known_places:
+                    journal.claim("places", [place.id])
+                    journal.claim("lines", [line.id for line in place.lines])
                 journal.said = found.said(name)
         return journal.id
 
@@ -142,6 +153,11 @@ class Profiles:
                     self._site.add_ratings(changed)
                 if gone:
                     self._site.delete_ratings(gone)
+
+
+def _twin(place: Place, held: list[Place]) -> Place | None:
+    drinks = place.menu().records
+    return next((one for one in held if one.key == place.key or one.menu().records == drinks), None)
 
 
 def _catalogue_ratings(drinker: Drinker) -> Iterator[tuple[str, float]]:

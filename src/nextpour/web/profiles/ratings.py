@@ -1,8 +1,12 @@
 """Each drinker's check-ins: given here, uploaded, searched and removed."""
 
+import json
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from typing import Any
+
+from rapidfuzz.fuzz import ratio, token_set_ratio
+from rapidfuzz.process import extract
 
 from nextpour.beer.words import fold, fold_each
 from nextpour.drinker.stars import FIVE_STARS
@@ -12,6 +16,7 @@ from nextpour.web.profiles.checkins import Checkin
 from nextpour.web.profiles.merging import ANY_ZONE, Merge, nearest
 
 SAME_GLASS = timedelta(hours=1)  # for how long a second tap corrects the first
+_NEAREST = 200
 _SELECT = f"SELECT id, {', '.join(Checkin._fields)} FROM checkins WHERE drinker = ?"
 
 
@@ -54,6 +59,19 @@ class RatingStore:
         clause = "AND beer = ? AND site IS ? AND NOT removed ORDER BY time DESC LIMIT 1"
         return next(iter(self._select(clause, drinker, beer, site).values()), None)
 
+    def named_like(self, drinker: int, name: str) -> list[Checkin]:
+        """The check-ins with the nearest names, among which a typed beer can be sought."""
+        sql = "SELECT name, max(id) FROM checkins WHERE drinker = ? AND name NOT NULL"
+        rows = self._database.read(f"{sql} AND NOT removed GROUP BY name, brewery", drinker)
+        names = fold_each([row[0] for row in rows])
+        near = {
+            rows[at][1]
+            for scorer in (ratio, token_set_ratio)  # the second allows for a brewery or a style
+            for *_, at in extract(fold(name), names, scorer=scorer, limit=_NEAREST)
+        }
+        clause = "AND id IN (SELECT value FROM json_each(?)) ORDER BY id"
+        return list(self._select(clause, drinker, json.dumps(list(near))).values())
+
     def of_lines(self, drinker: int) -> dict[int, Checkin]:
         """The latest check-in that was made from each line of a tap list."""
         rows = self._database.read(
@@ -94,6 +112,7 @@ class RatingStore:
     def apply(journal: Journal, drinker: int, merged: Merge) -> None:
         rows = [(drinker, *checkin) for checkin in merged.new]
         journal.insert_all("checkins", ("drinker", *Checkin._fields), rows)
+        journal.claim("checkins", merged.twins)
         for number, checkin in merged.revised.items():
             journal.update("checkins", number, **checkin._asdict())
 
