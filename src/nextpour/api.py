@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -126,9 +127,10 @@ def pick(
         new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
     )
     hints = Hints(column, scale, dates, encoding)
-    drinker, read = drinker_and_menu(menu, history, model, user, likes, dislikes, hints)
-    picks = ranking.rank(drinker, read, at=parse_moment(at, dates), top=top, filters=filters)
-    return _logged(picks, drinker)
+    with for_one_menu(model) as trained:
+        drinker, read = drinker_and_menu(menu, history, trained, user, likes, dislikes, hints)
+        picks = ranking.rank(drinker, read, at=parse_moment(at, dates), top=top, filters=filters)
+        return _logged(picks, drinker)
 
 
 def share(
@@ -167,12 +169,13 @@ def share(
         new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
     )
     hints = Hints(column, scale, dates, encoding)
-    party, read = party_and_menu(menu, histories, model, user, people, hints)
-    moment = parse_moment(at, dates)
-    shared = sharing.share(
-        party, read, at=moment, top=top, filters=filters, likes=likes, dislikes=dislikes
-    )
-    return _logged(shared, next(iter(party.values())))
+    with for_one_menu(model) as trained:
+        party, read = party_and_menu(menu, histories, trained, user, people, hints)
+        moment = parse_moment(at, dates)
+        shared = sharing.share(
+            party, read, at=moment, top=top, filters=filters, likes=likes, dislikes=dislikes
+        )
+        return _logged(shared, next(iter(party.values())))
 
 
 def plan(
@@ -215,9 +218,10 @@ def plan(
         new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
     )
     hints = Hints(column, scale, dates, encoding)
-    drinker, read = drinker_and_menu(menu, history, model, user, likes, dislikes, hints)
-    planned = planning.plan(drinker, read, limits, at=parse_moment(at, dates), filters=filters)
-    return _logged(planned, drinker)
+    with for_one_menu(model) as trained:
+        drinker, read = drinker_and_menu(menu, history, trained, user, likes, dislikes, hints)
+        planned = planning.plan(drinker, read, limits, at=parse_moment(at, dates), filters=filters)
+        return _logged(planned, drinker)
 
 
 def _logged(picks: Picks, drinker: Drinker) -> pl.DataFrame:
@@ -225,6 +229,15 @@ def _logged(picks: Picks, drinker: Drinker) -> pl.DataFrame:
     if picks.skipped:
         log_notes([skipped_note(picks.skipped, Option("read_menu(menu).skipped"))])
     return drinker.model.typed(picks.frame()) if drinker.model else picks.frame()
+
+
+def for_one_menu(model: "Model | StrPath | None") -> AbstractContextManager["Model | None"]:
+    """The model itself, or as little of its file as one menu needs."""
+    if not isinstance(model, str | os.PathLike):
+        return nullcontext(model)
+    from nextpour.models.file import opened_model
+
+    return opened_model(model)
 
 
 def drinker_and_menu(
@@ -249,17 +262,16 @@ def drinker_and_menu(
 def party_and_menu(
     menu: MenuSource,
     histories: sharing.Histories,
-    model: "Model | StrPath | None",
+    model: "Model | None",
     users: sharing.Users,
     people: Mapping[str, Phrases] | None,
     hints: Hints,
 ) -> tuple[dict[str, Drinker], Menu]:
     """What `share` reads."""
-    trained = load(model) if isinstance(model, str | os.PathLike) else model
     hints = replace(hints, shared=True)
 
     def learned(history: HistorySource | None, user: str | None) -> Drinker:
-        return load_drinker(history, trained, user, None, None, hints)
+        return load_drinker(history, model, user, None, None, hints)
 
     party = sharing.gather(histories, users, people, learned)
     return party, _menu_for(list(party.values()), menu, hints)

@@ -1,6 +1,5 @@
 import json
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,7 +10,8 @@ from safetensors.numpy import save_file
 
 import nextpour
 from nextpour.errors import ModelFileError, OutputError
-from nextpour.models import file as model_file
+from nextpour.models import array_file
+from nextpour.models.file import model_parts
 
 RATINGS = nextpour.synthesize(300, text=True)
 
@@ -97,8 +97,9 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     ],
 )
 def test_arrays_that_would_mislead_a_kernel_are_refused(model, part, spoil, tmp_path):
-    data = replace(model.data, **{part: spoil(getattr(model.data, part))})
-    replace(model, data=data).save(tmp_path / "m")
+    header, arrays = model_parts(model)
+    arrays[f"ratings.{part}"] = np.ascontiguousarray(spoil(arrays[f"ratings.{part}"]))
+    array_file.write_arrays(header, arrays, tmp_path / "m")
     with pytest.raises(ModelFileError, match=f"ratings.{part}"):
         nextpour.load(tmp_path / "m")
 
@@ -112,7 +113,7 @@ def test_a_failed_save_leaves_the_old_file_alone(model, failure, raised, tmp_pat
         path.write_bytes(b"half")
         raise failure
 
-    monkeypatch.setattr(model_file, "save_file", write_half)
+    monkeypatch.setattr(array_file, "save_file", write_half)
     (tmp_path / "m").write_bytes(b"old")
     with pytest.raises(raised):
         model.save(tmp_path / "m")

@@ -36,9 +36,12 @@ def test_a_file_from_before_the_model_of_choice_recommends_and_can_be_saved(algo
     )
 
 
-def test_a_file_of_version_2_gives_the_lists_that_it_did(algorithm):
-    model = nextpour.load(RELEASED / "v2" / f"{algorithm}.model")
-    expected = pl.read_parquet(RELEASED / "v2" / "lists.parquet").filter(algorithm=algorithm)
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_a_released_file_gives_the_lists_that_it_did(algorithm, version):
+    model = nextpour.load(RELEASED / f"v{version}" / f"{algorithm}.model")
+    expected = pl.read_parquet(RELEASED / f"v{version}" / "lists.parquet").filter(
+        algorithm=algorithm
+    )
     found = model.recommend(everyone=True, at="2020-01-01", top=3, repeats=True)
     assert_frame_equal(found["user", "position", "beer"], expected.drop("algorithm"))
     assert model.summary()["unrated"] > 0

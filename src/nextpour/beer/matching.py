@@ -7,7 +7,7 @@ for each of these readings, and `comparison.penalty` scores them.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from itertools import chain, takewhile
 from math import inf
@@ -17,7 +17,7 @@ import numpy as np
 import polars as pl
 from rapidfuzz.fuzz import partial_ratio
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Array, Floats, Ints
 from nextpour.beer import datafile
 from nextpour.beer.comparison import (
     MARKS,
@@ -30,6 +30,7 @@ from nextpour.beer.comparison import (
     penalty,
 )
 from nextpour.beer.drink import Drink
+from nextpour.beer.lookup import ByText, EachRow, Texts, index, pack_indexes
 from nextpour.beer.names import (
     BREWERY_WORDS,
     COMPANY_WORDS,
@@ -44,6 +45,7 @@ from nextpour.beer.names import (
 )
 from nextpour.beer.search import Search
 from nextpour.beer.words import CACHED, fold, fold_each, lexicon, word_set
+from nextpour.storage import Stored, prefixed
 
 NO_MATCH = -1
 COLUMNS = Drink._fields[:5]
@@ -79,10 +81,20 @@ def drinks_of(frame: pl.DataFrame) -> list[Drink]:
 
 
 class Matcher:
-    """Known beers, a row each. Every index is built when it is first needed."""
+    """Known beers, a row each. Every index is built when it is first needed, unless `stored`.
 
-    def __init__(self, known: pl.DataFrame, site: str | None = None) -> None:
-        self.site = site
+    `row_of_id` spares it an index of the ids.
+    """
+
+    def __init__(
+        self,
+        known: pl.DataFrame,
+        site: str | None = None,
+        stored: Stored | None = None,
+        row_of_id: Callable[[str], int] | None = None,
+    ) -> None:
+        self.site, self.stored, self.row_count = site, stored, known.height
+        self._row_of_id = row_of_id or (lambda beer: self._by_id.get(beer, NO_MATCH))
         self._known = known.select(COLUMNS)
         self._columns = self._known.to_dict()
         # A server keeps many histories and one catalogue, so small matchers remember less.
@@ -101,6 +113,10 @@ class Matcher:
             self._rows[row] = Drink(*(column.item(row) for column in self._columns.values()))
         return self._rows[row]
 
+    def index_arrays(self) -> dict[str, Array]:
+        """What a matcher of the same beers can take as `stored`."""
+        return pack_indexes(self) | prefixed("breweries", pack_indexes(self.breweries))
+
     def match(self, drinks: pl.DataFrame | Sequence[Drink], site: str | None = None) -> Ints:
         """`find` for each drink."""
         records = drinks_of(drinks) if isinstance(drinks, pl.DataFrame) else drinks
@@ -110,8 +126,8 @@ class Matcher:
         """The row of this very beer, or NO_MATCH. `site` says whose id `drink.beer` is."""
         ids_compare = drink.beer is not None and site == self.site
         if ids_compare:
-            row = self._by_id.get(drink.beer)
-            if row is not None and (site or _could_be(drink, self[row])):
+            row = self._row_of_id(drink.beer or "")
+            if row != NO_MATCH and (site or _could_be(drink, self[row])):
                 return row
         row = self._named(drink)
         has_other_id = ids_compare and site and row != NO_MATCH and self[row].beer is not None
@@ -149,7 +165,8 @@ class Matcher:
 
     @cached_property
     def breweries(self) -> Breweries:
-        return Breweries(self._distinct("brewery"), self.remembered)
+        stored = self.stored and self.stored.section("breweries")
+        return Breweries(lambda: self._distinct("brewery"), self.remembered, stored)
 
     def _find_brewery(self, drink: Drink) -> str | None:
         if named := self.known_brewery(drink.brewery):
@@ -364,7 +381,8 @@ class Matcher:
         first, last = (
             bisect_left(order, end, key=letters) for end in (start, start + _LAST_LETTER)
         )
-        return [row for row in order[first:last] if self._folded[row].split()[0] == brand[0]]
+        rows = order[first:last].tolist()
+        return [row for row in rows if self._folded[row].split()[:1] == [brand[0]]]
 
     def _name(self, row: int) -> Name:
         if row not in self._names:
@@ -374,9 +392,7 @@ class Matcher:
         return self._names[row]
 
     def _rows_with(self, word: str) -> list[int]:
-        numbers, starts, rows = self._word_index
-        at = numbers.get(word)
-        return [] if at is None else rows[starts[at] : starts[at + 1]].tolist()
+        return self._rows_by_word.get(word, [])
 
     def _texts(self, name: str) -> list[str]:
         return self._columns[name].cast(pl.String).fill_null("").to_list()
@@ -384,33 +400,32 @@ class Matcher:
     def _distinct(self, name: str) -> list[str]:
         return list(filter(None, self._columns[name].unique(maintain_order=True).to_list()))
 
-    @cached_property
-    def _folded(self) -> list[str]:
+    @index(Texts)
+    def _folded(self) -> Sequence[str]:
         return fold_each(self._texts("name"))
 
-    @cached_property
-    def _letters(self) -> list[str]:
+    @index(Texts)
+    def _letters(self) -> Sequence[str]:
         return [name.replace(" ", "") for name in self._folded]
 
-    @cached_property
-    def _word_index(self) -> tuple[dict[str, int], list[int], Ints]:
-        """A number for each word of the names, where its rows start, and those rows."""
-        words = pl.Series("word", self._folded, pl.String).str.split(" ").to_frame()
-        index = words.with_row_index("rows").explode("word").group_by("word").all()
-        numbers = dict(zip(index["word"].to_list(), range(index.height), strict=True))
-        starts = [0, *index["rows"].list.len().cum_sum().to_list()]
-        return numbers, starts, index["rows"].explode().to_numpy()
+    @index(ByText(int, list))
+    def _rows_by_word(self) -> Mapping[str, list[int]]:
+        found = defaultdict(list)
+        for row, name in enumerate(self._folded):
+            for word in name.split():
+                found[word].append(row)
+        return dict(found)
 
-    @cached_property
-    def _rows_by_brewery(self) -> dict[str, list[int]]:
+    @index(ByText(int, list))
+    def _rows_by_brewery(self) -> Mapping[str, list[int]]:
         found, spelling = defaultdict(list), self.breweries.spelling
         for row, name in enumerate(self._texts("brewery")):
             found[spelling.get(name, "")].append(row)
         return dict(found)
 
-    @cached_property
-    def _alphabetical(self) -> list[int]:
-        return pl.Series(self._letters, dtype=pl.String).arg_sort().to_list()
+    @index(EachRow)
+    def _alphabetical(self) -> Ints:
+        return pl.Series(self._letters, dtype=pl.String).arg_sort().to_numpy()
 
     @cached_property
     def _makerless_words(self) -> set[str]:

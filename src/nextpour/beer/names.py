@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import combinations
 
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
+from nextpour.beer.lookup import ByText, index
 from nextpour.beer.words import CACHED, TYPOS_IN_NAMES, fold, fold_each, lexicon, terms, word_set
+from nextpour.storage import Stored
 
 Words = tuple[str, ...]
 
@@ -40,6 +42,7 @@ _TITLES = word_set(
 )
 _ENDS_A_NAME = BREWERY_WORDS | {"co", "company", "inc", "ltd"}
 _PARTS = re.compile(r"[/()|]| - ")
+_NO_DIGIT = re.compile(r"\D+")
 LONGEST_BREWERY = 8  # words
 _SHORTEST_GUESS = 6  # letters, for a typo or a short form
 _TELLING_PART = 8  # letters, for a short form that is hardly an everyday word
@@ -106,30 +109,48 @@ class Naming(IntEnum):
 class Breweries:
     """Breweries by name. Spellings with one `brewery_key` are one brewery, known by its first."""
 
-    def __init__(self, names: Sequence[str], remembered: int) -> None:
-        self.words = dict(zip(names, map(telling_words, fold_each(names)), strict=True))
-        self._by_key: dict[str, str] = {}
-        self.spelling = {
-            name: self._by_key.setdefault("".join(words) or name, name)
-            for name, words in self.words.items()
-        }
+    row_count = 0  # its indexes hold only texts
+
+    def __init__(
+        self, names: Callable[[], list[str]], remembered: int, stored: Stored | None = None
+    ) -> None:
+        self._names, self.stored = names, stored
         self.named_by = lru_cache(remembered)(self._named_by)
         self.find = lru_cache(remembered)(self._find)
+
+    @index(ByText(str, list))
+    def words(self) -> Mapping[str, list[str]]:
+        """The telling words of each name."""
+        names = self._names()
+        return dict(zip(names, map(telling_words, fold_each(names)), strict=True))
+
+    @index(ByText(str))
+    def spelling(self) -> Mapping[str, str]:
+        """For each name, that by which its brewery is known."""
+        first: dict[str, str] = {}
+        return {name: first.setdefault("".join(w) or name, name) for name, w in self.words.items()}
+
+    @index(ByText(str))
+    def _by_key(self) -> Mapping[str, str]:
+        words, spelling = self.words, self.spelling
+        found = {"".join(own) or name: spelling[name] for name, own in words.items()}
         # "Boston Beer Company (Samuel Adams)" goes by either part.
-        parts = [(p, name) for name in filter(_PARTS.search, names) for p in _PARTS.split(name)]
+        parts = [(p, name) for name in filter(_PARTS.search, words) for p in _PARTS.split(name)]
         folded = map(telling_words, fold_each([part for part, _ in parts]))
         aliases = list(zip(folded, (name for _, name in parts), strict=True))
-        aliases += [(w, name) for name, w in self.words.items() if not _TITLES.isdisjoint(w)]
-        for words, name in aliases:
-            for key in ("".join(words), _untitled(words)):
+        aliases += [(own, name) for name, own in words.items() if not _TITLES.isdisjoint(own)]
+        for own, name in aliases:
+            for key in ("".join(own), _untitled(own)):
                 if len(key) > 3 and key not in lexicon().meanings:
-                    self._by_key.setdefault(key, self.spelling[name])
+                    found.setdefault(key, spelling[name])
+        return found
 
     def _find(self, text: str) -> str | None:
         """The known brewery that `text` names, despite a typo or a dropped last word."""
         words = tuple(fold(text).split())
         for name, naming in self.named_by(words).items():
-            is_start = naming > Naming.KIN and stem(self.words[name][0]) == stem(words[0])
+            first = "".join(self.words[name][:1])
+            is_start = naming > Naming.KIN and stem(first) == stem(words[0])
             if naming is Naming.WHOLE or (is_start and len("".join(words)) >= _SHORTEST_GUESS):
                 return name
         return self._by_key.get(text)
@@ -174,22 +195,21 @@ class Breweries:
     def _misspelled(self, key: str) -> str | None:
         if len(key) < _SHORTEST_GUESS:
             return self._by_key.get(key + "s") or self._by_key.get(stem(key))
-        alike = (*self._by_ends.get(key[:3], ()), *self._by_ends.get(f"{key[0]} {key[-2:]}", ()))
+        alike = [other for end in _ends(key) for other in self._by_ends.get(end, ())]
         near = extract(key, alike, scorer=OSA.distance, score_cutoff=1, limit=None) if alike else ()
-        names = {self._by_key[other] for other, *_ in near if _digits(other) == _digits(key)}
+        names = {self._by_key[other] for other, *_ in near}
         return names.pop() if len(names) == 1 else None
 
-    @cached_property
-    def _by_ends(self) -> dict[str, list[str]]:
-        """Keys by their start, and by their initial and end: one slip cannot change both."""
+    @index(ByText(str, list))
+    def _by_ends(self) -> Mapping[str, list[str]]:
         found = defaultdict(list)
         for key in self._by_key:
-            found[key[:3]].append(key)
-            found[f"{key[0]} {key[-2:]}"].append(key)
+            for end in _ends(key):
+                found[end].append(key)
         return found
 
-    @cached_property
-    def _by_word(self) -> dict[str, set[str]]:
+    @index(ByText(str, set))
+    def _by_word(self) -> Mapping[str, set[str]]:
         found = defaultdict(set)
         for name, words in self.words.items():
             for word in words:
@@ -201,8 +221,10 @@ def _untitled(words: Sequence[str]) -> str:
     return "".join(word for word in words if word not in _TITLES)
 
 
-def _digits(text: str) -> list[str]:
-    return re.findall(r"\d", text)
+def _ends(key: str) -> tuple[str, str]:
+    """Its start, and its initial and end: one slip cannot change both. A digit is never a slip."""
+    digits = _NO_DIGIT.sub("", key)
+    return f"{key[:3]}/{digits}", f"{key[0]} {key[-2:]}/{digits}"
 
 
 def company_words(following: Sequence[str], name: str) -> int:

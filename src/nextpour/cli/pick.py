@@ -31,7 +31,7 @@ def pick(
     as_json: options.Json = False,
 ) -> None:
     """Pick the best drinks on a menu, and say why."""
-    from nextpour.api import Filters, drinker_and_menu
+    from nextpour.api import Filters, drinker_and_menu, for_one_menu
     from nextpour.picks.ranking import rank
     from nextpour.reading.tables import Hints
     from nextpour.reading.times import parse_moment
@@ -41,8 +41,9 @@ def pick(
     filters = Filters(
         new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
     )
-    drinker, menu = drinker_and_menu(
-        options.sources(menus), history, model, user, likes, dislikes, hints
-    )
-    picks = rank(drinker, menu, at=moment, top=None if everything else top, filters=filters)
+    with for_one_menu(model) as trained:
+        drinker, menu = drinker_and_menu(
+            options.sources(menus), history, trained, user, likes, dislikes, hints
+        )
+        picks = rank(drinker, menu, at=moment, top=None if everything else top, filters=filters)
     show(picks, as_json, cards=CARDS if everything else top)

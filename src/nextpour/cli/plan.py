@@ -62,7 +62,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Plan several drinks within a budget of money and of alcohol, from light to heavy."""
-    from nextpour.api import Filters, drinker_and_menu
+    from nextpour.api import Filters, drinker_and_menu, for_one_menu
     from nextpour.picks.plan import Limits, plan
     from nextpour.reading.tables import Hints
     from nextpour.reading.times import parse_moment
@@ -73,10 +73,11 @@ def command(
         new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
     )
     limits = Limits(drinks, budget, max_units, unit.value, pour)
-    drinker, menu = drinker_and_menu(
-        options.sources(menus), history, model, user, likes, dislikes, hints
-    )
-    planned = plan(drinker, menu, limits, at=moment, filters=filters)
+    with for_one_menu(model) as trained:
+        drinker, menu = drinker_and_menu(
+            options.sources(menus), history, trained, user, likes, dislikes, hints
+        )
+        planned = plan(drinker, menu, limits, at=moment, filters=filters)
     title = f"{drinks} of {counted(planned.offered, 'drink')}, in the order to drink them"
     divided = len({drink.section for drink in menu.records}) > 1
     show(planned, as_json, drinks, title, partial(_stop, planned, divided))

@@ -53,7 +53,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Pick one drink for two to eight people to share."""
-    from nextpour.api import Filters, party_and_menu
+    from nextpour.api import Filters, for_one_menu, party_and_menu
     from nextpour.picks.share import share
     from nextpour.reading.tables import Hints
     from nextpour.reading.times import parse_moment
@@ -63,13 +63,14 @@ def command(
     filters = Filters(
         new_only, style, max_abv, beer_only, varied, diet, avoid, max_price, want, mood
     )
-    party, menu = party_and_menu(
-        options.sources(menus), history, model, user, _people(person), hints
-    )
-    most = None if everything else top
-    shared = share(
-        party, menu, at=moment, top=most, filters=filters, likes=likes, dislikes=dislikes
-    )
+    with for_one_menu(model) as trained:
+        party, menu = party_and_menu(
+            options.sources(menus), history, trained, user, _people(person), hints
+        )
+        most = None if everything else top
+        shared = share(
+            party, menu, at=moment, top=most, filters=filters, likes=likes, dislikes=dislikes
+        )
     title = f"{best_of(shared)}, for {len(party)}"
     show(
         shared,

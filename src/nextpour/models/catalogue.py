@@ -1,21 +1,38 @@
 """The beers that a model knows, and how beers from elsewhere relate to them."""
 
+import unicodedata
+import zlib
 from bisect import bisect_left
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
 import polars as pl
 
-from nextpour.arrays import Ints
+from nextpour.arrays import Array, Ints
+from nextpour.beer import datafile
+from nextpour.beer.lookup import ByText, index, pack_indexes
 from nextpour.beer.matching import Matcher
 from nextpour.beer.names import brewery_key
 from nextpour.beer.styles import place
 from nextpour.beer.words import fold
 from nextpour.models.data import UNKNOWN, Traits
 from nextpour.reading.beers import qualified
+from nextpour.storage import Stored, prefixed
+
+_NAME_MODULES = "datafile", "lookup", "matching", "names", "words"
+
+
+@cache
+def name_rules() -> str:
+    """Changes with any code or word list that an index of names rests on."""
+    code = [datafile.DATA.parent / f"{name}.py" for name in _NAME_MODULES]
+    files = [*code, datafile.DATA / "words.txt", Path(__file__)]
+    digest = zlib.crc32("".join(file.read_text("utf-8") for file in files).encode())
+    return f"{digest:08x} Unicode {unicodedata.unidata_version}"
 
 
 def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
@@ -25,10 +42,18 @@ def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
     return found.cast(pl.Int32).to_numpy(writable=True)
 
 
-def position_in(sorted_ids: list[str], one: str) -> int:
-    """`positions_in` for one id, without the cost of hashing them all."""
-    at = bisect_left(sorted_ids, one)
-    return at if sorted_ids[at : at + 1] == [one] else UNKNOWN
+class SortedIds:
+    """`positions_in` for one id at a time, without the cost of hashing or copying them all."""
+
+    def __init__(self, ids: pl.Series) -> None:
+        self._ids, self._id_at = ids, cache(ids.item)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SortedIds, (self._ids,)
+
+    def position(self, one: str) -> int:
+        at = bisect_left(range(len(self._ids) - 1), one, key=self._id_at)
+        return at if len(self._ids) and self._id_at(at) == one else UNKNOWN
 
 
 def _codes(labels: pl.Series) -> Ints:
@@ -37,8 +62,9 @@ def _codes(labels: pl.Series) -> Ints:
 
 
 def _labels(column: pl.Series, codes: Ints) -> list[str]:
-    values, first = np.unique(codes, return_index=True)
-    return column.gather(first[values != UNKNOWN]).to_list()
+    first = np.full(codes.max(initial=UNKNOWN) + 2, len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return column.gather(first[:-1]).to_list()
 
 
 @dataclass(frozen=True)
@@ -47,6 +73,7 @@ class Catalogue:
     site: str | None
     traits: Traits
     uncorrected: pl.DataFrame | None = None  # what `traits` came from, if `beers` has changed
+    stored: Stored | None = None  # the `index_arrays` of a file, if its `name_rules` still hold
 
     @classmethod
     def of(cls, beers: pl.DataFrame, site: str | None) -> Self:
@@ -66,6 +93,17 @@ class Catalogue:
     def __len__(self) -> int:
         return self.beers.height
 
+    @property
+    def row_count(self) -> int:
+        return len(self)
+
+    def index_arrays(self) -> dict[str, Array]:
+        """The indexes of the names as trained, for a model file."""
+        if self.stored is not None:
+            return self.stored.contents()
+        matcher = self.matcher if self.uncorrected is None else Matcher(self.uncorrected)
+        return pack_indexes(self) | prefixed("matcher", matcher.index_arrays())
+
     @cached_property
     def styles(self) -> list[str]:
         """The site's own style names, in the order of `traits.style`."""
@@ -83,7 +121,9 @@ class Catalogue:
 
     @cached_property
     def matcher(self) -> Matcher:
-        return Matcher(self.beers, self.site)
+        stored = self.stored and self.stored.section("matcher")
+        as_stored = self.uncorrected is None
+        return Matcher(self.beers, self.site, stored if as_stored else None, self._ids.position)
 
     def positions(self, ids: pl.Series) -> Ints:
         return positions_in(self.beers["beer"], ids)
@@ -99,7 +139,7 @@ class Catalogue:
         return np.where(own == UNKNOWN, found, own)
 
     def position(self, beer: str) -> int:
-        return position_in(self._ids, beer)
+        return self._ids.position(beer)
 
     def known_positions(self, ids: Collection[str]) -> Ints:
         """The positions of those `ids` that are here."""
@@ -122,8 +162,8 @@ class Catalogue:
         return self._brewery_by_key.get(brewery_key(brewery), UNKNOWN) if exact is None else exact
 
     @cached_property
-    def _ids(self) -> list[str]:
-        return self.beers["beer"].to_list()
+    def _ids(self) -> SortedIds:
+        return SortedIds(self.beers["beer"])
 
     @cached_property
     def _style_by_name(self) -> dict[str, int]:
@@ -142,15 +182,15 @@ class Catalogue:
                     beneath.setdefault(ancestor.key, position)
         return beneath | itself
 
-    @cached_property
-    def _brewery_by_name(self) -> dict[str, int]:
+    @index(ByText(int))
+    def _brewery_by_name(self) -> Mapping[str, int]:
         return {name.lower(): position for position, name in enumerate(self.breweries)}
 
-    @cached_property
-    def _brewery_by_key(self) -> dict[str, int]:
+    @index(ByText(int))
+    def _brewery_by_key(self) -> Mapping[str, int]:
         """A key that two breweries share finds neither."""
         found: dict[str, int] = {}
         for position, name in enumerate(self.breweries):
             if key := brewery_key(name):
                 found[key] = UNKNOWN if key in found else position
-        return found
+        return {key: position for key, position in found.items() if position != UNKNOWN}

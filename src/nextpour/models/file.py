@@ -1,19 +1,18 @@
 """The model file: safetensors arrays under one JSON header. See docs/sites.md for its layout."""
 
-import json
-import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from nextpour.arrays import Array
 from nextpour.errors import ModelFileError
-from nextpour.models.catalogue import Catalogue
+from nextpour.models.array_file import ArrayFile, damaged, write_arrays
+from nextpour.models.array_file import is_model_file as is_model_file
+from nextpour.models.catalogue import Catalogue, name_rules
 from nextpour.models.choice import Choice
 from nextpour.models.data import UNKNOWN, Dataset, Interactions, Traits
 from nextpour.models.model import LazyChoice, Model
@@ -23,19 +22,11 @@ from nextpour.output import StrPath, replacing
 from nextpour.reading.tables import BEER_SCHEMA, Scale
 from nextpour.storage import Stored, pack_table, prefixed
 
-FORMAT_VERSION = 2  # which added `had` and `choice`; a file without them is read as it stands
-_HEADER_KEY = "nextpour"
-_OPENING = b'{"__metadata__":{"nextpour"'  # follows the header's 8-byte length
-
-
-def is_model_file(path: StrPath) -> bool:
-    """Whether the file starts as a model file does, whole or not."""
-    with Path(path).open("rb") as file:
-        return file.read(8 + len(_OPENING))[8:] == _OPENING
+FORMAT_VERSION = 3  # what an older file lacks is worked out when it is first needed
 
 
 def model_size(model: Model) -> int:
-    """The bytes that the model's arrays take, in memory and in its file."""
+    """The bytes that the model's arrays take, without the index of names."""
     return sum(values.nbytes for values in _arrays(model).values())
 
 
@@ -48,22 +39,32 @@ def model_parts(model: Model) -> tuple[dict[str, Any], dict[str, Array]]:
         "site": model.catalogue.site,
         "id_types": dict(model.id_types),
         "recalls_ratings": model.recalls_ratings,
+        "name_rules": name_rules(),
     }
-    return header, {name: np.ascontiguousarray(values) for name, values in _arrays(model).items()}
+    arrays = _arrays(model) | prefixed("names", model.catalogue.index_arrays())
+    return header, {name: np.ascontiguousarray(values) for name, values in arrays.items()}
 
 
 def save_model(model: Model, path: StrPath) -> None:
     header, arrays = model_parts(model)
-    text = json.dumps(header | {"checksum": _checksum(header, arrays)})
     with replacing(path, private=True) as draft:
-        try:
-            save_file(arrays, draft, {_HEADER_KEY: text})
-        except SafetensorError as error:  # how it reports a full disk
-            raise OSError(str(error).rpartition("error: ")[2]) from error
+        write_arrays(header, arrays, draft)
 
 
 def load_model(path: StrPath) -> Model:
-    return assemble_model(*_open(Path(path)), path)
+    with _open(path) as file:
+        return assemble_model(file.header, file.whole(), path)
+
+
+@contextmanager
+def opened_model(path: StrPath) -> Iterator[Model]:
+    """A model to rank a menu with, which reads from its file only what is asked of it.
+
+    If the file is overwritten meanwhile, a later read raises ModelFileError.
+    """
+    with _open(path) as file:
+        arrays = {name: v for name, v in file.paged().items() if not name.startswith("choice.")}
+        yield assemble_model(file.header, arrays, path)
 
 
 def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path: StrPath) -> Model:
@@ -73,7 +74,7 @@ def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path:
         options = make_options(algorithm, settings=header["options"])
         id_types = dict(header.get("id_types", {}))
     except (KeyError, TypeError, AttributeError, ValueError) as error:
-        raise _damaged(path) from error
+        raise damaged(path) from error
     users = stored.table("users", {"user": pl.String})["user"]
     beers = stored.table("beers.table", BEER_SCHEMA)
     for ids in (users, beers["beer"]):
@@ -95,7 +96,9 @@ def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path:
     choice = None
     if stored.section("choice").contents():
         choice = Choice.restore(stored.section("choice"), beers.height)
-    catalogue, recalls = Catalogue(beers, site, traits), bool(header.get("recalls_ratings"))
+    names = stored.section("names") if header.get("name_rules") == name_rules() else None
+    catalogue = Catalogue(beers, site, traits, stored=names)
+    recalls = bool(header.get("recalls_ratings"))
     return Model(
         algorithm, options, scorer, data, users, catalogue, flavours, id_types, recalls,
         interactions=_interactions(stored.section("had"), data), learned=LazyChoice(choice),
@@ -105,6 +108,7 @@ def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path:
 def _arrays(model: Model) -> dict[str, Array]:
     data, traits = model.data, model.catalogue.traits
     ratings = {"start": data.start, "beer": data.beer, "rating": data.rating}
+    ratings["per_beer"] = data.ratings_per_beer.astype(np.int32)
     ratings["scale"] = np.array([data.scale.low, data.scale.high], dtype=np.float64)
     if data.time is not None:
         ratings["time"] = data.time
@@ -125,45 +129,27 @@ def _arrays(model: Model) -> dict[str, Array]:
     }
 
 
-def _checksum(header: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
-    total = zlib.crc32(json.dumps(header).encode())
-    for name, values in sorted(arrays.items()):
-        total = zlib.crc32(f"{name}{values.dtype.name}{values.shape}".encode(), total)
-        total = zlib.crc32(values.reshape(-1).view(np.uint8).data, total)
-    return total
-
-
-def _damaged(path: StrPath) -> ModelFileError:
-    return ModelFileError(f"{path} is damaged or cut short. Copy it again, or train it anew.")
-
-
-def _open(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
+@contextmanager
+def _open(path: StrPath) -> Iterator[ArrayFile]:
     try:
         if not is_model_file(path):
             raise ModelFileError(f"{path} is not a nextpour model. Make one with `nextpour train`.")
+        handle = Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
         raise ModelFileError(f"Cannot read the model {path}: {error.strerror}.") from error
-    try:
-        # Not mapped into memory, where a file that is overwritten meanwhile kills the process.
-        with safe_open(path, framework="numpy", backend="pread") as file:
-            header = json.loads(file.metadata()[_HEADER_KEY])
-            if header["version"] > FORMAT_VERSION:
-                raise ModelFileError(
-                    f"{path} is in format {header['version']}, from a newer nextpour than this "
-                    f"one, which reads up to format {FORMAT_VERSION}. Upgrade nextpour."
-                )
-            arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
-        whole = header.pop("checksum") == _checksum(header, arrays)
-    except (SafetensorError, OSError, json.JSONDecodeError, KeyError, TypeError) as error:
-        raise _damaged(path) from error
-    if not whole:
-        raise _damaged(path)
-    return header, arrays
+    with handle:
+        file = ArrayFile(handle, path)
+        if (version := file.header["version"]) > FORMAT_VERSION:
+            raise ModelFileError(
+                f"{path} is in format {version}, from a newer nextpour than this one, which reads "
+                f"up to format {FORMAT_VERSION}. Upgrade nextpour."
+            )
+        yield file
 
 
 def _codes(stored: Stored, column: str, beers: pl.DataFrame) -> Array:
     name = f"beers.{column}"
-    codes = stored.indices(name, beers.height, below=beers.height, least=UNKNOWN)
+    codes = np.asarray(stored.indices(name, beers.height, below=beers.height, least=UNKNOWN))
     stored.require(np.array_equal(codes == UNKNOWN, beers[column].is_null().to_numpy()), name)
     stored.require(np.bincount(codes[codes != UNKNOWN]).all(), name)
     return codes
@@ -172,7 +158,7 @@ def _codes(stored: Stored, column: str, beers: pl.DataFrame) -> Array:
 def _dataset(stored: Stored, user_count: int, traits: Traits) -> Dataset:
     beer = stored.indices("beer", None, below=len(traits))
     low, high = stored.floats("scale", 2).tolist()
-    return Dataset(
+    data = Dataset(
         start=stored.starts("start", user_count, len(beer)),
         beer=beer,
         rating=stored.floats("rating", len(beer)),
@@ -182,6 +168,10 @@ def _dataset(stored: Stored, user_count: int, traits: Traits) -> Dataset:
         brewery_count=int(traits.brewery.max()) + 1,
         scale=Scale(low, high),
     )
+    if "per_beer" in stored:
+        counts = stored.indices("per_beer", len(traits), below=user_count + 1)
+        vars(data)["ratings_per_beer"] = counts.astype(np.int64)
+    return data
 
 
 def _interactions(stored: Stored, data: Dataset) -> Interactions | None:

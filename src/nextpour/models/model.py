@@ -14,7 +14,7 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
 from nextpour.compute import in_parallel, spans
 from nextpour.errors import InputError, NotFoundError
-from nextpour.models.catalogue import Catalogue, position_in, positions_in
+from nextpour.models.catalogue import Catalogue, SortedIds, positions_in
 from nextpour.models.data import (
     PUBLIC_RATERS,
     UNKNOWN,
@@ -136,7 +136,8 @@ class Model:
     @cached_property
     def has_ratings(self) -> bool:
         """Whether it has ratings that differ, and so can predict any."""
-        return bool(len(self.data) and np.ptp(self.data.rating))
+        ratings = self.data.rating  # of which the first few nearly always tell
+        return bool(len(ratings) and (np.ptp(ratings[:1000]) or np.ptp(ratings)))
 
     @cached_property
     def had(self) -> Interactions:
@@ -435,11 +436,11 @@ class Model:
 
     def user_position(self, user: str | int) -> int:
         """The position of a user's id, or UNKNOWN."""
-        return position_in(self._user_ids, as_id(str(user)) or "")
+        return self._user_ids.position(as_id(str(user)) or "")
 
     @cached_property
-    def _user_ids(self) -> list[str]:
-        return self.users.to_list()
+    def _user_ids(self) -> SortedIds:
+        return SortedIds(self.users)
 
     def known_user(self, user: str | int) -> int:
         position = self.user_position(user)

@@ -71,7 +71,7 @@ class Bayes(Scorer):
             table.values[own] = found[f"{name}.values"][places]
 
     def arrays(self) -> dict[str, Array]:
-        return dict(self.values)
+        return {**self.values, **self.posterior.summaries}
 
     @classmethod
     def restore(cls, stored: Stored, data: Dataset, options: BayesOptions) -> Self:

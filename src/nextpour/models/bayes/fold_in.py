@@ -103,7 +103,7 @@ class _Problem:
         growth = 1 + np.outer(ratios, cells.weight)
         gain, sums = ratios[:, None] / growth, np.bincount(cells.cell, cells.row_weight * target)
         # The Schur complement leaves a system in the dense columns alone, for each ratio.
-        system = self.dense_precision - (cells.dense.T * gain[:, None]) @ cells.dense
+        system = self.dense_precision - [(cells.dense.T * own) @ cells.dense for own in gain]
         moments = (self.weight * target) @ self.dense - (gain * sums) @ cells.dense
         coefficients = np.linalg.solve(system, moments[..., None])[..., 0]
         effects = gain * (sums - coefficients @ cells.dense.T)

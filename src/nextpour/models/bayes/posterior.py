@@ -1,8 +1,9 @@
 """The fitted model's arrays, checked, and the vectors of users and beers known or not."""
 
+from collections.abc import Callable
 from copy import copy
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -89,19 +90,34 @@ class Posterior:
         covariance = stored.floats("covariance", rank, rank)
         self.typical_user, self._one_time_user, self._newcomer = stored.floats("kinds", 3, rank)
         self.typical_noise, *self._stranger_noise = _positive(stored, "kind_noise", 3).tolist()
-        self.typical_beer: Floats = self.shares @ self.beers
+        self.summaries: dict[str, Floats] = {}
+        summary = partial(self._summary, stored)
+        self.typical_beer = summary("typical_beer", (rank,), lambda: self.shares @ self.beers)
         self.user_axes = _user_axes(covariance, self.typical_beer)
         self.user_prior = self._user_prior(stored, covariance)
         self._read_users(stored, data.start, self.last)
+        self._means = summary("beer_means", (beers,), lambda: self.beers @ self.typical_user)
+        self._deviations = summary("beer_deviations", (beers,), lambda: self._scatter(stored))
+        axis = summary("strength_axis", (1 + rank,), self._strength_axis)
+        # The usual strength, and how beers' vectors change with it.
+        self.strength_axis = float(axis[0]), axis[1:]
+
+    def _summary(
+        self, stored: Stored, name: str, shape: tuple[int], work_out: Callable[[], Floats]
+    ) -> Floats:
+        """What rests on every beer is stored too, so that one pick need not read them all."""
+        self.summaries[name] = stored.floats(name, *shape) if name in stored else work_out()
+        return self.summaries[name]
+
+    def _scatter(self, stored: Stored) -> Floats:
+        """The standard deviation of each beer's ratings."""
         variances = self._rating_variance(
             BeerRows(self.beers, self._beer_variance, self._beer_noise)
         )
         if "beer_scatter" in stored:  # each beer's degrees of freedom, and its sum of squares
-            count, squares = stored.floats("beer_scatter", 2, beers)
-            stored.require(min(count.min(), squares.min()) >= 0, "beer_scatter")
+            count, squares = stored.floats("beer_scatter", 2, len(self.beers), least=0)
             variances = (squares + _PRIOR_RATINGS * variances) / (count + _PRIOR_RATINGS)
-        self._means: Floats = self.beers @ self.typical_user
-        self._deviations = np.sqrt(variances)
+        return np.sqrt(variances)
 
     def _user_prior(self, stored: Stored, covariance: Floats) -> UserPrior:
         features, rank = PLAIN_USER_FEATURES + self.choice_factors.shape[1], len(covariance)
@@ -170,13 +186,12 @@ class Posterior:
         untried = untried[np.argsort(keys[untried])]
         return replace(table, keys=keys[untried], values=effect[source[untried]].astype(np.float32))
 
-    @cached_property
-    def strength_axis(self) -> tuple[float, Floats]:
-        """The usual strength, and how beers' vectors change with it."""
+    def _strength_axis(self) -> Floats:
         strong = strength(self.traits.abv)
         usual = float(self.shares @ strong)
         weighted = self.shares * (strong - usual)
-        return usual, weighted @ self.beers / (weighted @ strong + 1e-3)
+        axis = weighted @ self.beers / (weighted @ strong + 1e-3)
+        return np.append(np.float32(usual), axis)
 
     def beer_rows(self, query: Query) -> BeerRows:
         beer = query.beer
@@ -311,9 +326,7 @@ def _cosines(vectors: Floats, row: int) -> Floats:
 
 
 def _positive(stored: Stored, name: str, length: int) -> Floats:
-    values = stored.floats(name, length)
-    stored.require(values.min() >= 0, name)
-    return values
+    return stored.floats(name, length, least=0)
 
 
 def _tables(stored: Stored, terms: tuple[Term, ...]) -> dict[str, EffectTable]:
