@@ -14,7 +14,6 @@ from random import Random
 
 import httpx2
 import polars as pl
-import psutil
 
 import nextpour
 from benchmarks.harness import print_table, real_data
@@ -131,16 +130,15 @@ def memory(server: Server, model: nextpour.Model) -> None:
     usual = menus(model, 4, seed=1)
     lists = [menu for new in menus(model, 4_000) for menu in (new, *usual)]
     picks = Load(server, model.users.to_list(), lists)
-    process = psutil.Process(server.process.pid)
 
     def measured() -> Iterator[tuple[object, ...]]:
         for _ in range(40):
             errors = picks.run(10)[2]
-            yield f"{picks.sent:,}", f"{process.memory_info().rss / 1e6:.0f}", errors
+            yield f"{picks.sent:,}", f"{server.megabytes():.0f}", errors
             if picks.sent >= 100_000:
                 return
 
-    print_table(["Requests", "Memory, MB", "Errors"], measured())
+    print_table(["Requests", "Memory of all processes, MB", "Errors"], measured())
 
 
 def milliseconds(request: Callable[[], httpx2.Response]) -> float:
@@ -266,8 +264,7 @@ def time_routes(server: Server, model: nextpour.Model) -> dict[str, str]:
         "POST /api/model/reload": lambda: client.post("/api/model/reload"),
     }
     times |= {name: median(request, 1) for name, request in once.items()}
-    resident = psutil.Process(server.process.pid).memory_info().rss
-    return times | {"Memory at the end, MB": f"{resident / 1e6:.0f}"}
+    return times | {"Memory of all processes at the end, MB": f"{server.megabytes():.0f}"}
 
 
 def routes(_: float) -> None:

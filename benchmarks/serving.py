@@ -5,7 +5,7 @@ import re
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from benchmarks.harness import NEXTPOUR
 
 KEY = "a-key-for-this-run-only"
 OPERATOR = {"Authorization": f"Bearer {KEY}"}
+EXPOSED = ["--allow-host", "beer.example"]  # which turns the limits on
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,11 @@ class Server:
     def client(self) -> httpx2.Client:
         return httpx2.Client(base_url=self.url, headers=OPERATOR, timeout=120, trust_env=False)
 
+    def stranger(self, address: str) -> httpx2.Client:
+        """With no key, as if through a proxy on this machine."""
+        headers = {"X-Forwarded-For": address}
+        return httpx2.Client(base_url=self.url, headers=headers, timeout=120, trust_env=False)
+
     def processes(self) -> list[psutil.Process]:
         parent = psutil.Process(self.process.pid)
         return [parent, *parent.children(recursive=True)]
@@ -37,7 +43,11 @@ class Server:
 
     def megabytes(self) -> float:
         """Of all its processes, with each page that they share counted once (PSS, on Linux)."""
-        return sum(one.memory_full_info().pss for one in self.processes()) / 1e6
+        total = 0
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 1e6
 
 
 @contextmanager

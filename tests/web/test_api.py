@@ -6,6 +6,7 @@ import socket
 import sys
 import tempfile
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import polars as pl
 import pytest
@@ -415,6 +416,7 @@ def test_health_and_metrics_whose_labels_never_come_from_a_request(api):
 
 def test_a_photo_is_an_unsupported_type_where_there_is_no_ocr(api, monkeypatch):
     monkeypatch.setitem(sys.modules, "nextpour.reading.menus.photo", None)
+    monkeypatch.setattr("nextpour.web.scanner._new_pool", ThreadPoolExecutor)
     answer = api.post("/api/pick/file", content=b"\x89PNG\r\n\x1a\n")
     assert answer.status_code == 415
     assert ".[photo]" in answer.json()["detail"]

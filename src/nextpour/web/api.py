@@ -23,6 +23,7 @@ from nextpour.site.records import Beer, Id, Pair, Rating, Stored, Words
 from nextpour.site.site import Site
 from nextpour.web import schemas
 from nextpour.web.failures import as_field
+from nextpour.web.photos import scanned
 from nextpour.web.rate_limits import charge_for_photos
 from nextpour.web.schemas import OneOrMany, Top
 from nextpour.web.service import (
@@ -89,7 +90,8 @@ async def pick_from_file(
 ) -> Response:
     """The same, where the body is the tap list's file: text, a table, HTML, PDF or a photo."""
     answer = await _admitted(request, service.site.pick, asked.keywords())
-    return _json(await service.long_job(partial(answer, tap_list(await request.body()))))
+    [menu], _ = await scanned(request, [tap_list(await request.body())])
+    return _json(await service.long_job(partial(answer, menu)))
 
 
 @picks.post("/api/share", response_model=schemas.Shared, openapi_extra=_KEY_OPTIONAL)
