@@ -27,7 +27,7 @@ MAX_UPLOAD = 32 * MEGABYTE
 
 Result = TypeVar("Result")
 _SHORT_JOBS, _LONG_JOBS, _WAITING_JOBS = 16, 2, 16
-_TURN_SECONDS = 0.01
+_TURN_SECONDS = 0.05  # longer than a menu of new lines takes, or those would pile up
 _BEARER = HTTPBearer(
     auto_error=False, scheme_name="key", description=f"The server's {KEY_VARIABLE}."
 )
