@@ -1,7 +1,7 @@
 """Headers, wherever they stand: each gives its fields to the rows below it."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 
 from nextpour.errors import InputError, Option
@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"\s*\d+(?:[.,]\d+)?(?:[eE][-+]?\d\d?)?\s*")
 _CHECK_INS = {"checkinid", "checkinurl", "firstcheckin", "firsthad"}
 
 
-def is_header(cells: Sequence[str], named: Mapping[str, str]) -> bool:
+def is_header(cells: Sequence[str], named: Collection[str]) -> bool:
     if named and any(key(cell) in named for cell in cells):
         return True
     filled = [cell for cell in cells if cell.strip()]

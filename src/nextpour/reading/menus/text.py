@@ -41,10 +41,10 @@ def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
     if _COLUMN_OF_IDS.fullmatch(text):
         first, *others = text.split()
         return table_lines([first], ([cell] for cell in others))
-    return list(_lines(rows, named))
+    return list(_lines(rows, frozenset(named)))
 
 
-def _lines(rows: list[str], named: Mapping[str, str]) -> Iterator[Line]:
+def _lines(rows: list[str], named: frozenset[str]) -> Iterator[Line]:
     delimiter, width, gap, at = "", 0, 0, 0
     while at < len(rows):
         row, at = rows[at], at + 1
@@ -93,7 +93,8 @@ def _markdown_cell(cell: str) -> Piece:
     return Piece(text.replace("~~", ""), struck=bool(_STRUCK.search(cell)))
 
 
-def _header(row: str, named: Mapping[str, str]) -> tuple[str, list[str]] | None:
+@lru_cache(CACHED)
+def _header(row: str, named: frozenset[str]) -> tuple[str, list[str]] | None:
     for delimiter in filter(row.__contains__, _DELIMITERS):
         cells = [cell.strip(" *_") for cell in _cells(row, delimiter)]
         if is_header(cells, named):
