@@ -1,25 +1,35 @@
-"""Training on several Ray nodes of this machine: accuracy, memory, and the cost of a sweep."""
+"""Training on several Ray nodes of this machine: accuracy, memory, and the cost of a sweep.
 
-import pickle
+Traffic is what Linux counts on each node's TCP sockets, read with `ss` from iproute2.
+"""
+
+import re
+import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import psutil
 
 import nextpour
 from benchmarks.bayes import scores
 from benchmarks.harness import print_table
 from benchmarks.peers.handoff import real_split
-from nextpour.cluster.connection import PRIVATE_NODE, connected, private
-from nextpour.cluster.training import Run
-from nextpour.cluster.workers import Workers, cut_shares
-from nextpour.models.bayes.sampler import Sampler
+from nextpour.cluster.connection import PRIVATE_NODE, connected, private, ray
+from nextpour.cluster.training import CHECKPOINT_SWEEPS, Run
+from nextpour.cluster.workers import cut_shares
 from nextpour.models.bayes.terms import BayesOptions
 from nextpour.output import write_table
+from nextpour.progress import watching
 from nextpour.reading.tables import NO_HINTS
 from nextpour.synthetic import synthesize_parts
+
+WORKERS = 1, 2, 4, 8
+_NODE = PRIVATE_NODE | {"object_store_memory": 2**30, "no_monitor": True}
+_SWEEPS = 8  # that are measured: two whole cycles of the steps that take turns
 
 
 @contextmanager
@@ -27,105 +37,123 @@ def loopback_cluster(nodes):
     """A head with no cores, and `nodes` with one each: on loopback, with a token, and silent."""
     from ray.cluster_utils import Cluster
 
-    settings = PRIVATE_NODE | {"object_store_memory": 2**30, "no_monitor": True}
     with private():
         cluster = Cluster(enable_token_auth=True)
         try:
-            cluster.add_node(num_cpus=0, **settings)
-            for _ in range(nodes):
-                cluster.add_node(num_cpus=1, **settings)
+            cluster.add_node(num_cpus=0, **_NODE)
+            _grow(cluster, nodes)
             yield cluster
         finally:
             cluster.shutdown()
 
 
-@contextmanager
-def _two_nodes():
-    """The cluster's address, and a folder for its input."""
-    with loopback_cluster(2) as nodes, tempfile.TemporaryDirectory() as folder:
-        yield nodes.address, Path(folder)
+def _grow(cluster, nodes):
+    while len(cluster.worker_nodes) < nodes:
+        cluster.add_node(num_cpus=1, **_NODE)
 
 
 def accuracy(share):
-    def row(name):
+    def result(name, address):
         train, test = real_split(name)
         train = train if share == 1 else train.sample(fraction=share, seed=0)
-        train.write_parquet(path := folder / f"{name}.parquet")
-        figures = []
-        for cluster in None, address:
-            started = time.perf_counter()
-            model = nextpour.train(path, cluster=cluster)
-            figures += [f"{time.perf_counter() - started:.1f}", f"{scores(model, test)[0]:.4f}"]
-        return f"`{name}`", *figures
+        train.write_parquet(path := Path(folder, f"{name}.parquet"))
+        started = time.perf_counter()
+        model = nextpour.train(path, cluster=address)
+        seconds = time.perf_counter() - started
+        return f"{scores(model, test)[0]:.4f} in {seconds:.1f} s"
 
-    header = [
-        "Ratings",
-        "One machine, seconds",
-        "One machine, RMSE",
-        "Two nodes, seconds",
-        "Two nodes, RMSE",
-    ]
-    with _two_nodes() as (address, folder):
-        print_table(header, map(row, ["snap-1m", "ratebeer-timed"]))
+    names = "snap-1m", "ratebeer-timed"
+    with tempfile.TemporaryDirectory() as folder:
+        columns = [[f"`{name}`" for name in names], [result(name, None) for name in names]]
+        with loopback_cluster(0) as cluster:
+            for nodes in 2, 4:
+                _grow(cluster, nodes)
+                columns.append([result(name, cluster.address) for name in names])
+    header = ["RMSE, split at random", "Without a cluster", "Two nodes", "Four nodes"]
+    print_table(header, zip(*columns, strict=True))
 
 
-class _Metered:
-    """Workers that count the bytes that go to and from their first shard."""
+class _Reading(NamedTuple):
+    """The arrays have an entry for each node. The first is the head, with the driver."""
 
-    def __init__(self, workers):
-        self.workers, self.bytes = workers, 0
-
-    def each(self, method, *given):
-        results = self.workers.each(method, *given)
-        self.bytes += len(pickle.dumps((given, results[0])))
-        return results
+    clock: float
+    traffic: np.ndarray  # megabytes sent and received so far
+    busy: np.ndarray  # seconds of a core so far
+    memory: np.ndarray  # megabytes of its largest process
 
 
-def _sweep_cost(workers, traits):
-    """Seconds, the driver's share of them, and megabytes a worker, for each of four sweeps."""
-    sampler = Sampler(workers, traits, BayesOptions(), 0)
-    sampler.done = sampler.burn_in
-    started, busy = time.perf_counter(), time.thread_time()
-    for _ in range(4):
-        sampler.sweep(workers)
-    seconds, busy = time.perf_counter() - started, time.thread_time() - busy
-    metered = _Metered(workers)
-    for _ in range(2):
-        sampler.sweep(metered)
-    return f"{seconds / 4:.2f}", f"{busy / 4:.2f}", f"{metered.bytes / 2e6:.0f}"
+def _processes(cluster):
+    def of(node):
+        started = [
+            psutil.Process(one.process.pid) for kind in node.all_processes.values() for one in kind
+        ]
+        return [*started, *(child for one in started for child in one.children(recursive=True))]
+
+    return [[psutil.Process(), *of(cluster.head_node)], *map(of, cluster.worker_nodes)]
 
 
-def _memory(shard):
-    return len(pickle.dumps(shard)), psutil.Process().memory_full_info().uss
+def _read(nodes):
+    clock = time.perf_counter()
+    sockets = subprocess.check_output(["ss", "-tinpHO"], text=True).splitlines()
+
+    def figures(process):
+        own = "".join(line for line in sockets if f"pid={process.pid}," in line)
+        traffic = sum(map(int, re.findall(r"bytes_(?:acked|received):(\d+)", own)))
+        memory = process.memory_info()
+        return traffic / 1e6, sum(process.cpu_times()[:2]), (memory.rss - memory.shared) / 1e6
+
+    found = [np.array([figures(process) for process in node]) for node in nodes]
+    traffic, busy, _ = np.transpose([node.sum(axis=0) for node in found])
+    return _Reading(clock, traffic, busy, np.array([node[:, 2].max() for node in found]))
+
+
+class _MeasuredError(Exception):
+    """Ends a run once it has been measured."""
+
+
+def _measure(cluster, path, count):
+    """Readings before the first checkpoint, two sweeps later, and before the second."""
+    readings, done = [], 0
+
+    def advance(_):
+        nonlocal done
+        done += 1
+        if done in (CHECKPOINT_SWEEPS, 2 * CHECKPOINT_SWEEPS - _SWEEPS, 2 * CHECKPOINT_SWEEPS):
+            readings.append(_read(_processes(cluster)))
+        if len(readings) == 3:
+            raise _MeasuredError
+
+    _grow(cluster, count)
+    with connected(cluster.address):
+        assert ray.get_runtime_context().get_node_id() == cluster.head_node.node_id
+        # So few sweeps that those measured are past the burn-in, and enough for every factor.
+        run = Run(cut_shares(path, count, NO_HINTS, None, None), BayesOptions(sweeps=40), 0)
+        with watching(lambda *_: nullcontext(advance)), suppress(_MeasuredError):
+            run.complete()
+        saved = ray.experimental.get_local_object_locations(run.saved.shards).values()
+        return readings, max(shard["object_size"] for shard in saved) / 1e6
 
 
 def shards(share):
     ratings = round(4_000_000 * share)
-
-    def row(count):
-        run, workers = (
-            Run(cut_shares(path, count, NO_HINTS, None, None), BayesOptions(), 0),
-            Workers(count),
-        )
-        run.read(workers)
-        cost = _sweep_cost(workers, run.catalogue.traits)
-        memory = zip(*workers.each(_memory), strict=True)
-        workers.stop()
-        return count, *(f"{max(sizes) / 1e6:.0f}" for sizes in memory), *cost
-
-    print(f"\n{ratings:,} synthetic ratings of {ratings // 200:,} beers, with times:")
-    header = [
-        "Workers",
-        "Shard size, MB",
-        "Process memory, MB",
-        "Seconds for a sweep",
-        "Of those, seconds of the driver's work",
-        "Sent and received in a sweep, MB",
-    ]
-    with _two_nodes() as (address, folder), connected(address):
-        path = folder / "synthetic.parquet"
-        write_table(synthesize_parts(ratings, beers=ratings // 200), path)
-        print_table(header, map(row, (1, 2, 4)))
+    beers = ratings // 200
+    traffic, costs = [], []
+    with tempfile.TemporaryDirectory() as folder, loopback_cluster(0) as cluster:
+        write_table(synthesize_parts(ratings, beers=beers), path := Path(folder, "rows.parquet"))
+        for count in WORKERS:
+            (unsaved, first, last), size = _measure(cluster, path, count)
+            sweep, busy = (last.traffic - first.traffic) / _SWEEPS, last.busy - first.busy
+            saving = first.traffic - unsaved.traffic - (CHECKPOINT_SWEEPS - _SWEEPS) * sweep
+            each = ", ".join(f"{megabytes:.1f}" for megabytes in sorted(sweep[1:]))
+            traffic.append([count, f"{sweep[0]:.2f}", each, f"{max(*saving[1:], 0):.0f}"])
+            seconds = np.array([last.clock - first.clock, busy[1:].sum(), busy[0]]) / _SWEEPS
+            megabytes = size, last.memory[1:].max()
+            costs.append([count, *(f"{m:.0f}" for m in megabytes), *(f"{s:.2f}" for s in seconds)])
+    print(f"\n{ratings:,} synthetic ratings of {beers:,} beers, with times:")
+    header = ["The driver's node, a sweep", "Each worker's, a sweep", "A worker's, a checkpoint"]
+    print_table(["Workers", *(f"{name}, MB" for name in header)], traffic)
+    header = ["Shard size, MB", "A worker's memory, MB", "Seconds for a sweep"]
+    print_table(["Workers", *header, "Core seconds, all workers", "Core seconds, driver"], costs)
 
 
 PARTS = accuracy, shards

@@ -175,11 +175,12 @@ class TestOnTwoNodes:
             assert there[name].mean() == pytest.approx(here[name].mean(), rel=0.05)
 
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
+        def die_in_mid_sweep(worker):
+            """The other worker is then waiting for its message."""
+            worker.sampler.beers.draw = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+
         def kill(workers):
-            os.kill(
-                ray.get(workers.actors[1].__ray_call__.remote(lambda _: os.getpid())),
-                signal.SIGKILL,
-            )
+            ray.get(workers.actors[1].__ray_call__.remote(die_in_mid_sweep))
 
         with once_at_sweep(13, kill), caplog.at_level(logging.WARNING):
             again = nextpour.train(folder, cluster=cluster.address, sweeps=SWEEPS)

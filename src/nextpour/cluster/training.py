@@ -11,6 +11,7 @@ import polars as pl
 
 from nextpour.arrays import Array
 from nextpour.cluster.connection import connected, ray
+from nextpour.cluster.mailbox import LOSSES, LostMessageError
 from nextpour.cluster.workers import (
     Share,
     Worker,
@@ -83,11 +84,9 @@ class Run:
             workers = Workers(len(self.saved.shards if self.saved else self.shares))
             try:
                 return self._attempt(workers)
-            except (ray.exceptions.RayActorError, ray.exceptions.ObjectLostError) as error:
+            except (*LOSSES, LostMessageError):
                 if self.tries == _TRIES:
                     raise
-                if isinstance(error, ray.exceptions.ObjectLostError):
-                    self.saved = None
                 log.warning("A worker was lost. Going on from sweep %d.", self.sweeps_saved)
             finally:
                 workers.stop()
@@ -95,7 +94,11 @@ class Run:
     def _attempt(self, workers: Workers) -> Model:
         if self.saved:
             workers.introduce()
-            workers.call_all(Worker.restore, self.saved.shards)
+            try:
+                workers.call_all(Worker.restore, self.saved.shards)
+            except ray.exceptions.ObjectLostError:
+                self.saved = None
+                raise
         else:
             with task("Reading"):
                 self.read(workers)

@@ -8,7 +8,6 @@ from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import compress, cycle, islice, repeat
 from pathlib import Path
-from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from threadpoolctl import threadpool_limits
 
 from nextpour.arrays import Array
 from nextpour.cluster.connection import ray
+from nextpour.cluster.mailbox import THREAD, Mailbox
 from nextpour.compute import balanced_spans
 from nextpour.errors import InputError, OutputError
 from nextpour.models.bayes.collectives import Communicator
@@ -34,7 +34,6 @@ from nextpour.reading.tables import Hints, Omissions, Ratings, Scale, Source
 
 Result = TypeVar("Result")
 _NEEDED = ("user", "beer")
-_POST = "post"  # the thread on which a worker receives, while its main one waits
 
 
 @dataclass(frozen=True)
@@ -92,13 +91,13 @@ def cut_shares(
     ]
 
 
-class Worker:
+class Worker(Mailbox):
     """What Ray hands over is read-only, and Numba would compile anew for that: hence the copies."""
 
-    def __init__(self, threads: int, count: int) -> None:
+    def __init__(self, threads: int) -> None:
+        super().__init__()
         os.environ["NEXTPOUR_THREADS"] = str(threads)
         threadpool_limits(1, "blas")
-        self.inboxes: list[SimpleQueue[Any]] = [SimpleQueue() for _ in range(count)]
 
     def read(self, share: Share) -> Ratings:
         """Read and keep a share. Returns it with only its least and greatest rating for rows."""
@@ -129,30 +128,10 @@ class Worker:
             return np.full(len(source), missing, np.float64 if column == "time" else np.float32)
         return np.diff(values) if column == "start" else np.asarray(values)
 
-    def meet(self, rank: int, actors: list[Any]) -> None:
-        self.rank, self.actors = rank, actors
-
-    def receive(self, sender: int, item: Any) -> None:
-        self.inboxes[sender].put(item)
-
-    def _all_to_all(self, items: list[Any]) -> list[Any]:
-        """Straight to the other workers. If one is lost, this waits for the driver to end it."""
-        others = [*range(self.rank + 1, len(items)), *range(self.rank)]  # so that none is rushed
-        for rank in others:
-            self.actors[rank].receive.options(concurrency_group=_POST).remote(
-                self.rank, items[rank]
-            )
-        return [
-            item if rank == self.rank else deepcopy(self.inboxes[rank].get())
-            for rank, item in enumerate(items)
-        ]
-
     def start(self, options: BayesOptions, seed: int) -> None:
-        data, comm = (
-            self.data.of_raters(),
-            Communicator(self.rank, len(self.actors), self._all_to_all),
-        )
+        data = self.data.of_raters()
         del self.data, self.had
+        comm = Communicator(self.rank, len(self.actors), self.all_to_all)
         self.sampler = Sampler(data, options, seed, comm)
 
     def sweep(self) -> bool:
@@ -169,7 +148,7 @@ class Worker:
 
     def restore(self, checkpoint: Sampler) -> None:
         self.sampler = deepcopy(checkpoint)
-        self.sampler.comm.all_to_all = self._all_to_all
+        self.sampler.comm.all_to_all = self.all_to_all
 
     def finish(self) -> tuple[dict[str, Array], list[str]]:
         """The fitted arrays that are whole, from the first worker only, and the others' names."""
@@ -194,10 +173,12 @@ class Workers:
         places = list(islice(cycle(cores), count))
         sharing = Counter(places)
         near = ray.util.scheduling_strategies.NodeAffinitySchedulingStrategy
+        # Ray would otherwise report each message between workers to the head.
+        actor = ray.remote(concurrency_groups={THREAD: 1}, enable_task_events=False)(Worker)
         self.actors = [
-            ray.remote(concurrency_groups={_POST: 1})(Worker)
-            .options(scheduling_strategy=near(place, soft=True))
-            .remote(max(cores[place] // sharing[place], 1), count)
+            actor.options(scheduling_strategy=near(place, soft=True)).remote(
+                max(cores[place] // sharing[place], 1)
+            )
             for place in places
         ]
 

@@ -1,0 +1,50 @@
+"""Messages from worker to worker, which the driver never sees."""
+
+import pickle
+from concurrent.futures import Future
+from typing import Any
+
+from nextpour.cluster.connection import ray
+
+THREAD = "mail"  # on which an actor receives, while its main thread waits
+LOSSES = ray.exceptions.RayActorError, ray.exceptions.ObjectLostError
+
+
+class LostMessageError(Exception):
+    """A worker found, before the driver did, that another is gone."""
+
+
+class Mailbox:
+    """An actor that exchanges items with the others of its group, round by round."""
+
+    def __init__(self) -> None:
+        # By round and sender, since a short message can overtake a long one.
+        self.received: dict[tuple[int, int], Future[bytes]] = {}
+        self.round = 0
+
+    def meet(self, rank: int, actors: list[Any]) -> None:
+        self.rank, self.actors = rank, actors
+
+    @ray.method(concurrency_group=THREAD)  # type: ignore[untyped-decorator]
+    def receive(self, number: int, sender: int, message: bytes) -> None:
+        self.received.setdefault((number, sender), Future()).set_result(message)
+
+    def all_to_all(self, items: list[Any]) -> list[Any]:
+        """Send each actor its item, and return those sent to this one."""
+        self.round += 1
+        # Each starts with its neighbour, so that they do not all send to one node at once.
+        others = [*range(self.rank + 1, len(items)), *range(self.rank)]
+        sent = [
+            self.actors[rank].receive.remote(self.round, self.rank, pickle.dumps(items[rank], 5))
+            for rank in others
+        ]
+        try:
+            ray.get(sent)  # so that a lost message is an error here, and not an endless wait there
+        except LOSSES as error:
+            raise LostMessageError(str(error)) from None
+        found = list(items)
+        for rank in others:
+            message = self.received.setdefault((self.round, rank), Future()).result()
+            found[rank] = pickle.loads(message)
+            del self.received[self.round, rank]
+        return found
