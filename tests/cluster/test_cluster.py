@@ -177,7 +177,7 @@ class TestOnTwoNodes:
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
         def die_in_mid_sweep(worker):
             """The other worker is then waiting for its message."""
-            worker.sampler.beers.draw = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+            worker.sampler.beers.draw = lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL)
 
         def kill(workers):
             ray.get(workers.actors[1].__ray_call__.remote(die_in_mid_sweep))
