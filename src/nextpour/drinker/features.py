@@ -80,9 +80,12 @@ class DrinkFeatures:
         )
         return replace(taken, whole=(self, rows)) if self.from_catalogue else taken
 
-    def respelled(self, known: Matcher) -> "DrinkFeatures":
+    def respelled(self, known: Matcher, spared: Flags) -> "DrinkFeatures":
         """With each brewery taken as `known` spells it, so that typos and short forms count."""
-        spellings = [known.brewery_of(drink) or drink.brewery for drink in self.drinks]
+        spellings = [
+            drink.brewery if as_given else known.brewery_of(drink) or drink.brewery
+            for drink, as_given in zip(self.drinks, spared.tolist(), strict=True)
+        ]
         pairs = list(zip(self.drinks, spellings, strict=True))
         if all(brewery_key(drink.brewery) == brewery_key(maker) for drink, maker in pairs):
             return self

@@ -181,13 +181,18 @@ class Drinker:
         """With what the history knows of each drink. The latest menu is kept, to rank again."""
         if self.history is None:
             return self._described(menu)
+        # As for a user who was trained on, the model alone speaks of its own beers.
+        whole = bool(self.member and self.member.weight == 1)
+        if whole and ((shared := self._described(menu)).beer != UNKNOWN).all():
+            return shared
         latest: tuple[Menu, DrinkFeatures] | None = vars(self).get("_latest")
         if latest is None or latest[0] is not menu:
             had, known = self.beers.matcher, menu
             if not all(drink.style for drink in menu.records):
                 rows = had.match(menu.records, menu.site)
                 known = replace(menu, records=completed(menu.records, had, rows))
-            latest = menu, self._described(known).respelled(had)
+            features = self._described(known)
+            latest = menu, features.respelled(had, spared=(features.beer != UNKNOWN) & whole)
             if len(menu.records) <= SHORT_MENU:
                 vars(self)["_latest"] = latest
         return latest[1]
