@@ -11,6 +11,7 @@ import pytest
 from matplotlib import rc_context
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from nextpour.errors import InputError, LimitError
 from nextpour.reading.menus.layout import levelled_boxes, page_lines
@@ -69,7 +70,7 @@ def test_a_heading_stands_over_both_columns_below_it():
     )
 
 
-def pdf(*pages, rotation=0):
+def pdf(*pages, rotation=0, rules=()):
     file = BytesIO()
     with rc_context({"pdf.fonttype": 42, "text.parse_math": False}), PdfPages(file) as document:
         for page in pages:
@@ -77,6 +78,8 @@ def pdf(*pages, rotation=0):
             for x, y, text in page:
                 at = (y / 900 + 0.1, x / 900) if rotation else (x / 900, 0.9 - y / 900)
                 figure.text(*at, text, size=13, rotation=rotation, rotation_mode="anchor")
+            for y in rules:
+                figure.add_artist(Line2D([0.01, 0.95], [0.9 - y / 900] * 2, linewidth=1))
             document.savefig(figure)
     return Upload("menu.pdf", file.getvalue())
 
@@ -86,6 +89,12 @@ def test_a_pdf_with_a_text_layer(page, rotation):
     menu = read_menu(pdf(page, rotation=rotation))
     assert [(d.brewery, d.name, d.style, d.abv) for d in menu.records] == BEERS
     assert {(drink.price, drink.currency) for drink in menu.records} == {(7, "$")}
+
+
+def test_a_row_struck_through_in_a_pdf_is_off_and_one_underlined_is_not():
+    menu = read_menu(pdf(TABLE, rules=[75 - 5, 120 + 2]))
+    assert [drink.name for drink in menu.records] == ["Sun Dog", "Low Tide", "Big Weather"]
+    assert [line.reason for line in menu.skipped] == ["not on offer"]
 
 
 def test_pdfs_that_cannot_be_read():

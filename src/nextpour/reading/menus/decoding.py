@@ -18,6 +18,7 @@ from nextpour.reading.menus.words import phrase
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
 _MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
 _LONGEST_PERIOD = 6  # lines
+GONE_MARKS = ("sold out", "out of stock", "kicked")  # which may head a list, or follow one drink
 _ROLES = tuple(Role)
 _LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
 
@@ -72,18 +73,20 @@ def in_notices(layout: Layout) -> Flags:
 
 
 def _keep_sold_out_marks(layout: Layout, roles: Positions) -> None:
-    """'Sold out' beside a price, in a list's item or amid the taps marks only one drink."""
+    """'Sold out' by a price, in a list's item, amid the taps or before a gap marks one drink."""
     for at in np.flatnonzero(roles == Role.HEADING).tolist():
         segment, line = layout.segments[at], layout.lines[layout.line_of[at]]
         in_item = line.form == "html" and line.listed and not line.level
         priced = any(figure.kind == "price" for figure in segment.figures)
+        is_bare = segment.text.lower() in GONE_MARKS and not (line.gap or line.level)
         amid = (
-            not (line.gap or line.level)
-            and segment.text.lower() in ("sold out", "out of stock", "kicked")
+            is_bare
             and any(map(has_tap, layout.segments[max(at - 8, 0) : at]))
             and any(map(has_tap, layout.segments[at + 1 : at + 2]))
         )
-        if (priced or in_item or amid) and phrase(segment.text).only("sold out"):
+        below = layout.lines[min(layout.line_of[at] + 1, len(layout.lines) - 1)]
+        ends_stanza = is_bare and at > 0 and below.form == "text" and below.gap
+        if (priced or in_item or amid or ends_stanza) and phrase(segment.text).only("sold out"):
             roles[at] = Role.DETAIL
 
 

@@ -123,14 +123,14 @@ def amount(text: str) -> float:
     return float(re.sub("[,·]", ".", text.replace(" ", "")))
 
 
-def find_figures(text: str) -> Iterator[Match]:
+@lru_cache(CACHED)
+def find_figures(text: str) -> tuple[Match, ...]:
     """Each figure that says what it is, by a unit, a sign or a label."""
     if not (first := _HAS_FIGURE.search(text)):
-        return
+        return ()
     start = text.rfind(" ", 0, max(first.start() - _LONGEST_LABEL, 0)) + 1
-    for found in _FIGURE.finditer(text, start):
-        if figure := _figure(found):
-            yield Match(found.start(), found.end(), figure)
+    every = ((found, _figure(found)) for found in _FIGURE.finditer(text, start))
+    return tuple(Match(found.start(), found.end(), figure) for found, figure in every if figure)
 
 
 def _figure(found: re.Match[str]) -> Figure | None:

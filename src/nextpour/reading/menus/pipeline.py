@@ -8,7 +8,7 @@ import numpy as np
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
-from nextpour.reading.menus.decoding import best_roles, in_notices
+from nextpour.reading.menus.decoding import GONE_MARKS, best_roles, in_notices
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.evidence import is_a_row_of_beer, is_known, with_evidence
 from nextpour.reading.menus.kinds import KINDS, kind_chances
@@ -169,6 +169,11 @@ class Reading:
 
     def is_unsure(self) -> bool:
         """Whether a tenth or more of the drinks may well be missed, extra or misread."""
+        marks = (
+            self.lines[h.line] for h in self.headings if h.text.lower() in GONE_MARKS and h.line
+        )
+        if any(line.form == "text" and not (line.gap or line.level) for line in marks):
+            return True  # it may as well speak of the one drink above it
         return bool(self.doubts() @ self.weights["doubt.weight"] > self.weights["doubt.limit"])
 
 
