@@ -27,7 +27,6 @@ from nextpour.progress import watching
 from nextpour.reading.tables import NO_HINTS
 from nextpour.synthetic import synthesize_parts
 
-WORKERS = 1, 2, 4, 8
 _NODE = PRIVATE_NODE | {"object_store_memory": 2**30, "no_monitor": True}
 _SWEEPS = 8  # that are measured: two whole cycles of the steps that take turns
 
@@ -136,24 +135,29 @@ def _measure(cluster, path, count):
 
 def shards(share):
     ratings = round(4_000_000 * share)
-    beers = ratings // 200
     traffic, costs = [], []
     with tempfile.TemporaryDirectory() as folder, loopback_cluster(0) as cluster:
-        write_table(synthesize_parts(ratings, beers=beers), path := Path(folder, "rows.parquet"))
-        for count in WORKERS:
-            (unsaved, first, last), size = _measure(cluster, path, count)
+        paths = {ratings // each: Path(folder, f"{each}.parquet") for each in (200, 20)}
+        for beers, path in paths.items():
+            write_table(synthesize_parts(ratings, beers=beers), path)
+        few, many = paths
+        for count, beers in (1, few), (2, few), (2, many), (4, few), (4, many), (8, few):
+            (unsaved, first, last), size = _measure(cluster, paths[beers], count)
             sweep, busy = (last.traffic - first.traffic) / _SWEEPS, last.busy - first.busy
             saving = first.traffic - unsaved.traffic - (CHECKPOINT_SWEEPS - _SWEEPS) * sweep
             each = ", ".join(f"{megabytes:.1f}" for megabytes in sorted(sweep[1:]))
-            traffic.append([count, f"{sweep[0]:.2f}", each, f"{max(*saving[1:], 0):.0f}"])
+            traffic.append([beers, count, f"{sweep[0]:.2f}", each, f"{max(*saving[1:], 0):.0f}"])
             seconds = np.array([last.clock - first.clock, busy[1:].sum(), busy[0]]) / _SWEEPS
-            megabytes = size, last.memory[1:].max()
-            costs.append([count, *(f"{m:.0f}" for m in megabytes), *(f"{s:.2f}" for s in seconds)])
-    print(f"\n{ratings:,} synthetic ratings of {beers:,} beers, with times:")
-    header = ["The driver's node, a sweep", "Each worker's, a sweep", "A worker's, a checkpoint"]
-    print_table(["Workers", *(f"{name}, MB" for name in header)], traffic)
-    header = ["Shard size, MB", "A worker's memory, MB", "Seconds for a sweep"]
-    print_table(["Workers", *header, "Core seconds, all workers", "Core seconds, driver"], costs)
+            megabytes = f"{size:.0f}", f"{last.memory[1:].max():.0f}"
+            costs.append([beers, count, *megabytes, *(f"{s:.2f}" for s in seconds)])
+
+    def table(header, rows):
+        print_table(["Beers", "Workers", *header], ([f"{b:,}", *row] for b, *row in sorted(rows)))
+
+    print(f"\n{ratings:,} synthetic ratings, with times. Megabytes sent and received:")
+    table(["Driver, in a sweep", "Each worker, in a sweep", "A worker, in a checkpoint"], traffic)
+    seconds = "Seconds for a sweep", "Core seconds, all workers", "Core seconds, driver"
+    table(["Shard size, MB", "A worker's memory, MB", *seconds], costs)
 
 
 PARTS = accuracy, shards

@@ -159,16 +159,23 @@ class TestOnTwoNodes:
         assert np.array_equal(there.choice.any_time, here.choice.any_time)
         assert there.recommend(everyone=True).height == 10 * len(here.users)
 
-    def test_a_run_that_settles_stops_early(self, cluster, folder):
-        def settle(_):
+    def test_a_lean_run_says_so_and_stops_once_it_settles(
+        self, cluster, folder, monkeypatch, caplog
+    ):
+        def lower_limits(_):
+            sys.modules["nextpour.models.bayes.plan"].MANY_RATINGS = 1000
             sys.modules["nextpour.models.bayes.sampler"]._SETTLED = 1
 
-        def everywhere(workers):
-            ray.get([actor.__ray_call__.remote(settle) for actor in workers.actors])
+        def introduce(workers, ordinary=Workers.introduce):
+            ray.get([actor.__ray_call__.remote(lower_limits) for actor in workers.actors])
+            ordinary(workers)
 
+        monkeypatch.setattr(Workers, "introduce", introduce)
+        monkeypatch.setattr("nextpour.models.bayes.plan.MANY_RATINGS", 1000)
         steps = []
-        with once_at_sweep(0, everywhere), watching(lambda *_: nullcontext(steps.append)):
+        with watching(lambda *_: nullcontext(steps.append)), caplog.at_level(logging.INFO):
             there = nextpour.train(folder, cluster=cluster.address, choice=False).scorer.arrays()
+        assert caplog.text.count("bayes leaves out user_day") == 1
         assert len(steps) == 60
         here = nextpour.train(folder, sweeps=60, choice=False).scorer.arrays()
         for name in "user_noise", "beer_noise":  # the sweeps' shares add up to one

@@ -1,7 +1,7 @@
 """Messages from worker to worker, which the driver never sees."""
 
-import pickle
 from concurrent.futures import Future
+from copy import deepcopy
 from typing import Any
 
 from nextpour.cluster.connection import ray
@@ -19,15 +19,15 @@ class Mailbox:
 
     def __init__(self) -> None:
         # By round and sender, since a short message can overtake a long one.
-        self.received: dict[tuple[int, int], Future[bytes]] = {}
+        self.received: dict[tuple[int, int], Future[Any]] = {}
         self.round = 0
 
     def meet(self, rank: int, actors: list[Any]) -> None:
         self.rank, self.actors = rank, actors
 
     @ray.method(concurrency_group=THREAD)  # type: ignore[untyped-decorator]
-    def receive(self, number: int, sender: int, message: bytes) -> None:
-        self.received.setdefault((number, sender), Future()).set_result(message)
+    def receive(self, number: int, sender: int, item: Any) -> None:
+        self.received.setdefault((number, sender), Future()).set_result(item)
 
     def all_to_all(self, items: list[Any]) -> list[Any]:
         """Send each actor its item, and return those sent to this one."""
@@ -35,8 +35,7 @@ class Mailbox:
         # Each starts with its neighbour, so that they do not all send to one node at once.
         others = [*range(self.rank + 1, len(items)), *range(self.rank)]
         sent = [
-            self.actors[rank].receive.remote(self.round, self.rank, pickle.dumps(items[rank], 5))
-            for rank in others
+            self.actors[rank].receive.remote(self.round, self.rank, items[rank]) for rank in others
         ]
         try:
             ray.get(sent)  # so that a lost message is an error here, and not an endless wait there
@@ -44,7 +43,7 @@ class Mailbox:
             raise LostMessageError(str(error)) from None
         found = list(items)
         for rank in others:
-            message = self.received.setdefault((self.round, rank), Future()).result()
-            found[rank] = pickle.loads(message)
+            item = self.received.setdefault((self.round, rank), Future()).result()
+            found[rank] = deepcopy(item)  # Ray's own copy is read-only
             del self.received[self.round, rank]
         return found

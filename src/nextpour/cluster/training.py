@@ -104,7 +104,7 @@ class Run:
                 self.read(workers)
             if not len(self.data):
                 return self._model({})
-            self.start(workers)
+            workers.start(self.options, self.seed)
         done, going = self.sweeps_saved, True
         with task("Training", self.options.most_sweeps - done) as advance:
             while going:
@@ -114,10 +114,6 @@ class Run:
                 advance(1)
         with task("Collecting the model"):
             return self._model(workers.fitted())
-
-    def start(self, workers: Workers) -> None:
-        workers.introduce()
-        workers.call_all(Worker.start, repeat(self.options), repeat(self.seed))
 
     def _model(self, arrays: dict[str, Array]) -> Model:
         scorer = scorer_for(self.data, lambda data: Bayes.from_sampler(arrays, data, self.options))

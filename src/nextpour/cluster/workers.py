@@ -1,5 +1,6 @@
-"""The users cut into shares, and the Ray actors that each read one and run its shard of `bayes`."""
+"""The users cut into shares, and the Ray actors that each read one and run the sampler on it."""
 
+import logging
 import os
 import tempfile
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from itertools import compress, cycle, islice, repeat
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -25,7 +27,7 @@ from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.catalogue import Catalogue, positions_in
 from nextpour.models.data import Interactions
 from nextpour.models.fitting import make_dataset
-from nextpour.progress import log_notes
+from nextpour.progress import log, log_notes
 from nextpour.reading import values
 from nextpour.reading.formats import Table, open_table
 from nextpour.reading.formats.frames import explained, parquet_files
@@ -128,11 +130,15 @@ class Worker(Mailbox):
             return np.full(len(source), missing, np.float64 if column == "time" else np.float32)
         return np.diff(values) if column == "start" else np.asarray(values)
 
-    def start(self, options: BayesOptions, seed: int) -> None:
+    def start(self, options: BayesOptions, seed: int) -> list[tuple[int, str]]:
+        """Returns what the sampler logged of its plan, since nobody reads a worker's log."""
+        log.addHandler(logged := BufferingHandler(100))
+        log.setLevel(logging.INFO)
         data = self.data.of_raters()
         del self.data, self.had
         comm = Communicator(self.rank, len(self.actors), self.all_to_all)
         self.sampler = Sampler(data, options, seed, comm)
+        return [(record.levelno, record.getMessage()) for record in logged.buffer]
 
     def sweep(self) -> bool:
         """Returns whether there are more to come."""
@@ -196,6 +202,11 @@ class Workers:
     def introduce(self) -> None:
         """Tell each worker of the others."""
         self.call_all(Worker.meet, range(len(self.actors)), repeat(self.actors))
+
+    def start(self, options: BayesOptions, seed: int) -> None:
+        self.introduce()
+        for level, message in self.call_all(Worker.start, repeat(options), repeat(seed))[0]:
+            log.log(level, "%s", message)
 
     def sweep(self) -> bool:
         """Returns whether there are more to come."""

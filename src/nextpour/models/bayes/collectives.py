@@ -14,6 +14,7 @@ import numpy as np
 from nextpour.arrays import Floats, Ints
 from nextpour.compute import in_parallel, spans
 from nextpour.jit import kernel
+from nextpour.models.bayes.products import aligned
 from nextpour.models.bayes.terms import SLOT_BITS
 
 Value = TypeVar("Value", bound=Any)
@@ -103,7 +104,7 @@ class Route:
         found = np.zeros((self.used_count, *values.shape[1:]), values.dtype)
         for places, part in zip(self.used, parts, strict=True):
             found[places] = part
-        return found
+        return aligned(found) if found.ndim > 1 else found
 
 
 class BeerRanges:
