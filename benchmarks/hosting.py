@@ -21,7 +21,8 @@ from benchmarks.harness import print_table
 from benchmarks.http import menus, milliseconds, snap_model
 from benchmarks.serving import EXPOSED, Server, serving
 
-FLOOD_CONNECTIONS, FLOOD_SECONDS = 16, 40
+# Enough to fill the queue up to the client's limit, and to go on sending what is refused.
+FLOOD_CONNECTIONS, FLOOD_SECONDS = 68, 40
 
 
 def photo_of(menu: str) -> bytes:

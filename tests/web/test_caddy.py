@@ -7,6 +7,7 @@ import ssl
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -76,7 +77,7 @@ def client_at(address, port, trust):
 def visitor(tmp_path_factory):
     folder = tmp_path_factory.mktemp("caddy")
     with (
-        serving(folder, options=["--allow-host", NAME]) as server,
+        serving(folder, options=["--allow-host", NAME, "--workers", "2"]) as server,
         proxying(folder, server.url.removeprefix("http://")) as proxy,
     ):
         yield lambda address: client_at(address, *proxy)
@@ -110,3 +111,19 @@ def test_all_that_installing_needs_is_served_and_the_metrics_are_not(visitor):
         assert phone.get(icon["src"]).headers["content-type"] == icon["type"]
     assert phone.get("/worker.js").headers["content-type"].startswith("text/javascript")
     assert phone.get("/metrics").status_code == 404
+
+
+def test_caddys_pool_of_connections_drops_no_request_and_no_waiting_file(visitor, history):
+    def visit(number):
+        phone = visitor(f"127.0.1.{number}")
+        phone.post("/styles", data={"Stout": "love"})
+        files = {"file": ("checkins.csv", history.write_csv().encode())}
+        waiting = phone.post("/history", files=files).headers["location"]
+        statuses = {
+            phone.post("/api/pick", json={"menu": "Night Shift, Stout, 6%"}).status_code
+            for _ in range(30)
+        }
+        return statuses, phone.post(waiting).status_code
+
+    with ThreadPoolExecutor(12) as pool:
+        assert list(pool.map(visit, range(1, 13))) == [({200}, 303)] * 12

@@ -101,3 +101,11 @@ def test_names_stay_text_on_every_page(drinker, history):
 def test_the_page_speaks_of_chosen_styles_only_if_there_are_some(drinker):
     assert "the styles you chose" not in drinker.get("/profile").text
     assert '<a href="/styles">Choose styles' in drinker.get("/profile").text
+
+
+def test_a_file_that_waits_in_memory_goes_with_its_profile(drinker, history):
+    waiting, other = drinker.offer(history).url, drinker.another()
+    other.upload(history)
+    others = other.offer(history).url
+    drinker.post("/profile/delete", data={"sure": True})
+    assert (drinker.get(waiting).status_code, other.get(others).status_code) == (404, 200)

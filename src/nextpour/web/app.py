@@ -30,7 +30,7 @@ from nextpour.web.pages import (
     uploads,
 )
 from nextpour.web.rate_limits import RateLimits
-from nextpour.web.rendering import page
+from nextpour.web.rendering import compile_templates, page
 from nextpour.web.schedule import scheduled
 from nextpour.web.schemas import Problem
 from nextpour.web.service import MAX_UPLOAD, Service
@@ -98,6 +98,7 @@ def app_for(
     app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(packages=[("nextpour.web", "static")]))
     handle_failures(app)
+    compile_templates()
     if settings.exposed:
         app.add_middleware(RateLimits)
     app.add_middleware(Guards, hosts=[settings.host, *settings.allow_host])

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from nextpour.errors import Message, NotFoundError
 from nextpour.reading.tables import Upload
+from nextpour.web.profiles.store import Profile
 from nextpour.web.shared import Shared
 
 
@@ -31,10 +32,19 @@ class Held:
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
 
-    def put(self, item: Problem | Files) -> str:
+    def put(self, item: Problem | Files, owner: Profile | None = None) -> str:
         """Returns its key, which nobody can guess."""
         self._shared.hold(key := secrets.token_urlsafe(16), pickle.dumps(item))
+        self.own(key, owner)
         return key
+
+    def own(self, key: str, owner: Profile | None) -> None:
+        """So that it goes if that profile is deleted."""
+        if owner:
+            self._shared.own(key, owner.id)
+
+    def drop(self, owner: Profile) -> None:
+        self._shared.drop(owner.id)
 
     def get(self, key: str, kind: type[Item]) -> Item | None:
         item = key and (pickled := self._shared.held(key)) and pickle.loads(pickled)

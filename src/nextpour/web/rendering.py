@@ -116,6 +116,12 @@ _TEMPLATES.globals |= {
 }
 
 
+def compile_templates() -> None:
+    """Now, or the first visitor to each page on each worker would wait for it."""
+    for name in _TEMPLATES.list_templates(["html"]):
+        _TEMPLATES.get_template(name)
+
+
 def page(request: Request, name: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     """With the outcome of the form that led here, which the address names."""
     service, asked = service_of(request), request.query_params

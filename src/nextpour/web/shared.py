@@ -20,6 +20,7 @@ class Shared:
         self._held: TTLCache[str, bytes] = TTLCache(
             _HELD_BYTES, _HELD_SECONDS, getsizeof=lambda item: _LEAST_BYTES + len(item)
         )
+        self._owners: dict[str, int] = {}
         self._limiter, self._lock = FixedWindowRateLimiter(MemoryStorage()), Lock()
         self._scanner = Scanner()
 
@@ -36,6 +37,16 @@ class Shared:
     def held(self, key: str) -> bytes | None:
         with self._lock:
             return self._held.get(key)
+
+    def own(self, key: str, profile: int) -> None:
+        with self._lock:
+            self._owners = {one: owner for one, owner in self._owners.items() if one in self._held}
+            self._owners[key] = profile
+
+    def drop(self, profile: int) -> None:
+        with self._lock:
+            for key in [key for key, owner in self._owners.items() if owner == profile]:
+                self._held.pop(key, None)
 
     def count(self, rate: RateLimitItem, what: str, client: str, cost: int) -> int:
         """Returns 0, or the seconds to wait if that would take the client past `rate`."""

@@ -148,7 +148,8 @@ async def _read(
                 option.name == "history" or asked_in([error.message])
             ):
                 raise
-            return go_to(f"/menu/question/{service.held.put(Files(uploads, error.message, where))}")
+            key = service.held.put(Files(uploads, error.message, where), profile)
+            return go_to(f"/menu/question/{key}")
         own = ensure_profile(request, profile)
         return remember(request, _keep(request, own, menu, where, pictures))
 

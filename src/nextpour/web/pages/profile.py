@@ -114,4 +114,5 @@ def delete_profile(
         raise InputError("Nothing was deleted.", "Tick the box to confirm.")
     charge(request, "deletions")
     service.profiles.delete(profile)
+    service.held.drop(profile)
     return forget(request, go_to("/start", said="deleted"))

@@ -77,7 +77,7 @@ async def upload(
         except NextpourError as error:
             if not asked_in([error.message]):
                 return refusal(request, status_of(error), error.message, default="/start")
-        return go_to(f"/upload/{service.held.put(Files([given]))}")
+        return go_to(f"/upload/{service.held.put(Files([given]), who)}")
 
     return await service.long_job(take)
 
@@ -90,9 +90,8 @@ async def review(
     key: str,
     said: Annotated[Answers, Query()],
 ) -> Response:
-    given = service.held.files(key).uploads[0]
-
     def show() -> Response:
+        given = service.held.files(key).uploads[0]
         context = {"file": given.name, "answers": said, "headings": headings_of(given, said)}
         try:
             contents = _read(request, who, given, said)
@@ -110,12 +109,11 @@ async def review(
 async def accept(
     request: Request, service: Served, who: MaybeVisitor, key: str, said: Annotated[Consent, Form()]
 ) -> Response:
-    given = service.held.files(key).uploads[0]
-
     def add() -> Response:
+        given = service.held.files(key).uploads[0]
         contents = _read(request, who, given, said)
         contents = contents._replace(tastes={}) if said.keep_tastes else contents
-        return _add(request, who, contents, given.name)
+        return _add(request, who, contents, given.name, key)
 
     return await service.long_job(add)
 
@@ -129,8 +127,12 @@ def _read(request: Request, profile: Profile | None, given: Upload, said: Answer
     return read_file(given, said.hints(), ratings.usual_scale(own.id) if own else FIVE_STARS.high)
 
 
-def _add(request: Request, profile: Profile | None, contents: Contents, name: str) -> Response:
+def _add(
+    request: Request, profile: Profile | None, contents: Contents, name: str, key: str = ""
+) -> Response:
     profiles, profile = service_of(request).profiles, ensure_profile(request, profile, True)
+    if key:
+        service_of(request).held.own(key, profile)
     change = profiles.add_file(profile, contents, name)
     profiles.contribute(profile)
     return remember(request, go_to("/menu", done=change))
