@@ -176,6 +176,14 @@ def test_nothing_outlives_the_parent_even_in_a_retrain(tmp_path, model_file, how
     assert how == "kill" or "Traceback" not in server.log.read_text()
 
 
+def test_closing_the_terminal_stops_it(tmp_path):
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+        pytest.skip("runs under nohup")
+    with serving(tmp_path, options=TWO) as server:
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.wait(30) == 0
+
+
 def test_a_bad_model_is_one_error(cli, tmp_path):
     (tmp_path / "bad.model").write_text("user,beer,rating\n")
     run = cli(

@@ -4,6 +4,7 @@ That is the model's keeper, the schedule and `Shared`. Uvicorn starts and replac
 """
 
 import os
+import signal
 import socket
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -69,9 +70,18 @@ def supervise(
         )
         tune_interpreter()
         with closing(shared), scheduled(site, settings.exposed, retrain_every):
-            (supervisor := Multiprocess(config, listeners)).run()
+            (supervisor := _supervisor(config, listeners)).run()
     if any(worker.exitcode == STARTUP_FAILURE for worker in supervisor.processes):
         raise NextpourError("A worker could not start, so the server has stopped.")
+
+
+def _supervisor(config: uvicorn.Config, listeners: list[socket.socket]) -> Multiprocess:
+    """Closing the terminal stops the server, unless under nohup. Uvicorn's would restart it."""
+    ignored = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+    supervisor = Multiprocess(config, listeners)
+    stop = partial(signal.raise_signal, signal.SIGTERM)
+    signal.signal(signal.SIGHUP, signal.SIG_IGN if ignored else lambda *_: stop())
+    return supervisor
 
 
 @contextmanager
