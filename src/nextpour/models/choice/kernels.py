@@ -84,30 +84,42 @@ def cooccurrences(
     `closeness` and `totals`.
     """
     head, beers = len(gram), len(norm)
-    total, touched = np.zeros(beers, np.int64), np.empty(beers + 1, np.int32)
+    total, shared = np.zeros(beers, np.int64), np.empty(beers, np.uint32)
     for place, row in enumerate(rows):
-        count = 0
+        count = pairs = 0
         for at in range(had.beer_start[row], had.beer_start[row + 1]):
-            user = had.user[at]
-            first, added = had.entry[at] if row < head else had.user_start[user], weight[user]
-            for other in had.beer[first : had.user_start[user + 1]].view(np.uint32):
-                if other >= head or row >= head:
-                    touched[count] = other
-                    count += total[other] == 0
+            added, (first, end) = weight[had.user[at]], _partners(had, at, row < head)
+            enough = least if added & _COUNT_MASK else -1
+            pairs += np.int64(end - first)
+            for entry in range(first, end):
+                other = np.uint32(had.beer[entry])
                 total[other] += added
+                if total[other] & _COUNT_MASK == enough:
+                    shared[count] = other
+                    count += 1
         for other in range(row, head):
             gram[row, other] = (total[other] >> COUNT_BITS) / WEIGHT_UNIT
             common[row, other] = total[other] & _COUNT_MASK >= least
-        total[row:head] = 0
-        for other in touched[:count]:
-            if other != row and total[other] & _COUNT_MASK >= least:
-                near = (total[other] >> COUNT_BITS) / WEIGHT_UNIT / norm[other]
-                if near > closeness[place, -1]:
-                    _insert(nearest[place], closeness[place], other, near)
+        for other in shared[:count]:
+            near = (total[other] >> COUNT_BITS) / WEIGHT_UNIT / norm[other]
+            if near > closeness[place, -1] and other != row and max(other, row) >= head:
+                _insert(nearest[place], closeness[place], other, near)
         for at in range(nearest.shape[1]):
             totals[place, at] = total[nearest[place, at]] * (closeness[place, at] > 0)
-        for other in touched[:count]:
-            total[other] = 0
+        if pairs > beers // 8:  # then it is quicker to clear them all
+            total[:] = 0
+        else:
+            for at in range(had.beer_start[row], had.beer_start[row + 1]):
+                first, end = _partners(had, at, row < head)
+                for entry in range(first, end):
+                    total[np.uint32(had.beer[entry])] = 0
+
+
+@kernel
+def _partners(had: Incidence, at: int, only_later: bool) -> tuple[np.uint64, np.uint64]:
+    """The range of entries with the other beers of a beer's user."""
+    first = had.entry[at] if only_later else had.user_start[had.user[at]]
+    return np.uint64(first), np.uint64(had.user_start[had.user[at] + 1])
 
 
 @kernel
