@@ -110,12 +110,12 @@ def test_a_list_of_users_gets_their_rows_of_everyones_table(numbered):
 
 
 def test_factors_give_the_users_taste_for_each_beer():
-    model = nextpour.train(RATINGS, preset="quick")
+    model = nextpour.train(RATINGS.select("user", "beer", "rating"), preset="quick")
     users, beers, offset = model.factors()
     products = offset + beers["factors"].to_numpy() @ users["factors"].to_numpy()[0]
     pairs = beers.select("beer", user=pl.lit(users["user"][0]))
     new = ~pairs["beer"].is_in(RATINGS.filter(user=users["user"][0])["beer"].implode())
-    assert (model.predict(pairs)["predicted"] - products).filter(new).abs().mean() < 0.15
+    assert (model.predict(pairs)["predicted"] - products).filter(new).abs().mean() < 0.01
     with pytest.raises(InputError, match="no factors"):
         nextpour.train(RATINGS, "mean").factors()
 

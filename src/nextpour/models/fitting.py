@@ -1,6 +1,7 @@
 """From ratings as read to a trained model."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from nextpour.models.catalogue import Catalogue
 from nextpour.models.contract import Options
 from nextpour.models.data import Dataset, Interactions
 from nextpour.models.model import LazyChoice, Model
+from nextpour.models.offsets import Mean
 from nextpour.models.raters import scorer_for
 from nextpour.models.registry import scorer_type
 from nextpour.progress import log_notes
@@ -50,14 +52,20 @@ class Prepared:
         data, interactions, active = make_dataset(ratings.rows, catalogue, ratings.scale)
         return cls(data, interactions, ratings.users[active], catalogue, flavours)
 
-    def fit(self, algorithm: str, options: Options, seed: int) -> Model:
-        """The model of choice is left until it is first asked for."""
+    def fit(self, algorithm: str, options: Options, seed: int, choice: bool = False) -> Model:
+        """Without `choice`, the model of choice is left until it is first asked for."""
         fit_on = scorer_type(algorithm).fit
-        scorer = scorer_for(self.data, lambda rated: fit_on(rated, options, seed))
-        return Model(
-            algorithm, options, scorer, self.data, self.users, self.catalogue, self.flavours,
+        fit_scorer = partial(scorer_for, self.data, lambda rated: fit_on(rated, options, seed))
+        unfitted = Model(
+            algorithm, options, Mean(0), self.data, self.users, self.catalogue, self.flavours,
             interactions=self.interactions, learned=LazyChoice(seed=seed),
         )  # fmt: skip
+        if not choice:
+            return replace(unfitted, scorer=fit_scorer())
+        from nextpour.models.choice.fitting import fit_choice_beside
+
+        scorer, chosen = fit_choice_beside(fit_scorer, unfitted.had, self.data, seed)
+        return replace(unfitted, scorer=scorer, learned=LazyChoice(chosen, seed))
 
 
 def fit(ratings: Ratings, algorithm: str, options: Options, seed: int = 0) -> Model:

@@ -9,6 +9,7 @@ import numpy as np
 from nextpour.arrays import Floats
 from nextpour.compute import in_parallel
 from nextpour.models.bayes.collectives import Communicator, add_up
+from nextpour.models.bayes.products import weighted_gram
 
 
 class MeanVectors:
@@ -27,8 +28,7 @@ class MeanVectors:
 
     def gram(self) -> Floats:
         """Products of the kept and the recent entries."""
-        products: Floats = (self.both * self.weight) @ self.both.T
-        return products
+        return weighted_gram(self.both, self.weight)
 
     def truncate(self, transform: Floats) -> None:
         merged = np.zeros((transform.shape[1] + self.size, len(self.weight)), np.float32)

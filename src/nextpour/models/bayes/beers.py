@@ -17,7 +17,7 @@ from nextpour.models.bayes.collectives import BeerRanges, add_up
 from nextpour.models.bayes.effects import SharedEffects, Variance, normals, random_stream
 from nextpour.models.bayes.features import GIVEN, QUALITY, Residualiser, flavours, plain_features
 from nextpour.models.bayes.plan import Plan
-from nextpour.models.bayes.products import aligned, pair
+from nextpour.models.bayes.products import aligned, pair, weighted_gram
 from nextpour.models.data import Traits
 
 _PIECE = 1600, 8000  # beers solved by one thread at a time, at least and at most
@@ -116,7 +116,7 @@ class Beers:
         self.vectors = aligned(self._start(quality, plan)[self.own])
         self.columns = self.vectors.T.copy()  # the same, a column for each beer
         self.expected_quality = self.columns[QUALITY].copy()  # round which it was drawn
-        self.own_moments = (self.columns * self.share) @ self.vectors
+        self.own_moments = weighted_gram(self.columns, self.share)
         self.noise_precision = np.ones(len(self.count), np.float32)
         self.noise = np.ones(len(self.count), np.float32)  # one over its posterior mean
         self.variance = np.zeros(len(self.count), np.float32)  # that its error adds to a rating's
@@ -183,8 +183,7 @@ class Beers:
             self.variance[beers] = np.einsum("ij,ij->j", user_moments @ noise, noise)
         columns[GIVEN:] += noise
         self.vectors[beers] = columns.T
-        moments: Floats = (columns * self.share[beers]) @ self.vectors[beers]
-        return moments
+        return weighted_gram(columns, self.share[beers])
 
     def prior_rows(self) -> Floats:
         """What each style, brewery and feature adds to the vector of a beer with no ratings."""

@@ -26,6 +26,13 @@ def normals(random: Generator, *shape: int) -> Floats:
     return values
 
 
+def distinct_keys(keys: Ints) -> tuple[Ints, Ints]:
+    """NO_KEY and the other keys in order, and each row's place among them."""
+    keys = keys.astype(np.int64, copy=False)
+    distinct, rank = np.empty(len(keys) + 1, np.int64), np.empty(len(keys), np.uint32)
+    return distinct[: kernels.rank_keys(keys, np.argsort(keys), NO_KEY, rank, distinct)], rank
+
+
 class Variance:
     """A variance with a log-normal prior round `guess`."""
 
@@ -48,9 +55,9 @@ class Effects:
     """An effect for each distinct key among some rows. Rows with NO_KEY have none."""
 
     def __init__(self, keys: Ints, random: Generator, term: Term | None = None) -> None:
-        distinct, cell = np.unique(np.append(keys, NO_KEY), return_inverse=True)
+        distinct, cell = distinct_keys(keys)
         self.random = random
-        self.cell: Ints = cell[:-1].astype(np.uint16 if len(distinct) <= 2**16 else np.uint32)
+        self.cell: Ints = cell
         self.value = np.zeros(len(distinct), np.float32)
         self.mean = np.zeros(len(distinct), np.float32)
         self.correlation = None

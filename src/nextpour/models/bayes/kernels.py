@@ -104,13 +104,15 @@ def draw_weights(
 
 
 @kernel
-def sum_vectors(start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
-    """Add to each owner's row the other side's vectors over its ratings."""
-    for owner in range(len(start) - 1):
-        for rating in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
-            source = other[rating]
-            for i in range(out.shape[1]):
-                out[owner, i] += vectors[source, i]
+def rank_keys(keys: Ints, order: Ints, lowest: int, rank: Ints, distinct: Ints) -> int:
+    """List the distinct keys, from `lowest`, and give each row its key's rank. Returns how many."""
+    count, previous = 0, lowest
+    distinct[0] = lowest
+    for row in order:
+        count += keys[row] != previous
+        distinct[count] = previous = keys[row]
+        rank[row] = count
+    return count + 1
 
 
 @kernel
@@ -143,6 +145,16 @@ def sum_cells(cell: Ints, residual: Floats, weight: Floats, sums: Floats) -> Non
         at, mass, moment = 2 * np.int64(cell[row]), weight[row], weight[row] * residual[row]
         flat[at] += mass
         flat[at + 1] += moment
+
+
+@kernel
+def repeat(values: Floats, counts: Ints, out: Floats) -> None:
+    """`np.repeat` would hold up the other threads."""
+    end = np.uint64(0)
+    for n in range(len(values)):
+        first, end = end, end + np.uint64(counts[n])
+        for at in range(first, end):
+            out[at] = values[n]
 
 
 @kernel

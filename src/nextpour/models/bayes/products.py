@@ -33,6 +33,12 @@ def pair_count(size: int) -> int:
     return (size + 1) * (size + 2) // 2
 
 
+def weighted_gram(rows: Floats, weight: Floats) -> Floats:
+    """The products of each two rows. For so small a result, `@` would hold up the other threads."""
+    products: Floats = np.dot(rows * weight, rows.T)
+    return products
+
+
 def aligned(matrix: Floats) -> Floats:
     """A copy that starts where a cache line does, so that no row of a vector's width takes two."""
     room = np.empty(matrix.size + _WIDTH, np.float32)
@@ -106,6 +112,17 @@ def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, ou
             for n in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
                 _prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)])
                 out[n] -= _dot(entries, _load(vectors, other[n], j, size - j))
+
+
+@kernel
+def sum_vectors(start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
+    """Add to each owner's row the other side's vectors over its ratings."""
+    last = np.uint64(len(other) - 1)
+    for owner in range(len(start) - 1):
+        for n in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
+            _prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)])
+            for i in range(out.shape[1]):
+                out[owner, i] += vectors[other[n], i]
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A share of the users, with their ratings. One machine holds one, and uses all its cores on it."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from nextpour.models.bayes.average import MeanVectors
 from nextpour.models.bayes.collectives import add_up, sorted_union
 from nextpour.models.bayes.features import GIVEN
 from nextpour.models.bayes.plan import Plan, ShardStats
-from nextpour.models.bayes.products import aligned, pair_count, sum_products
+from nextpour.models.bayes.products import aligned, pair_count, sum_products, sum_vectors
 from nextpour.models.bayes.terms import BEER_QUARTER, NO_KEY, SLOT_BITS
 from nextpour.models.bayes.users import BeerDraw, Block, UserSummary, UserSums, rows_of
 from nextpour.models.data import Dataset
@@ -117,10 +118,18 @@ class Shard:
             sum_products(start, self.user, self.vectors, GIVEN, residual, weight, sums, span[0])
 
         residual, weight = self.errors.T
-        products = pair_count(self.vectors.shape[1] - GIVEN)
-        sums = np.empty((products, self.data.beer_count), np.float32)
+        sums = self._beer_sums
         in_parallel(total, self.beer_spans)
         return sums
+
+    @cached_property
+    def _beer_sums(self) -> Floats:
+        """It is used again each sweep, since fresh memory is slow."""
+        products = pair_count(self.vectors.shape[1] - GIVEN)
+        return np.empty((products, self.data.beer_count), np.float32)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_beer_sums"}
 
     def gram(self) -> Floats:
         return add_up(in_parallel(MeanVectors.gram, [block.mean for block in self.blocks]))
@@ -143,6 +152,7 @@ class Shard:
 
         summaries = in_parallel(summary_of, self.blocks)
         del self.errors, self.place, self.user, self.quarter, self.vectors
+        vars(self).pop("_beer_sums", None)
 
         def results_of(number: int) -> dict[str, Array]:
             return waiting.pop(number).results(self.data)
@@ -161,6 +171,6 @@ class Shard:
 
 def _sum_vectors(spans: list[Span], start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
     def total(span: Span) -> None:
-        kernels.sum_vectors(start[span[0] : span[1] + 1], other, vectors, out[slice(*span)])
+        sum_vectors(start[span[0] : span[1] + 1], other, vectors, out[slice(*span)])
 
     in_parallel(total, spans)

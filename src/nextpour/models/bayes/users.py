@@ -10,7 +10,7 @@ from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span
 from nextpour.models.bayes import kernels, priors
 from nextpour.models.bayes.average import MeanVectors
-from nextpour.models.bayes.effects import Effects, Variance, normals, random_stream
+from nextpour.models.bayes.effects import Effects, Variance, distinct_keys, normals, random_stream
 from nextpour.models.bayes.features import QUALITY
 from nextpour.models.bayes.plan import Plan
 from nextpour.models.bayes.products import (
@@ -19,6 +19,8 @@ from nextpour.models.bayes.products import (
     scatter,
     subtract_products,
     sum_products,
+    sum_vectors,
+    weighted_gram,
 )
 from nextpour.models.bayes.terms import BEER_QUARTER, Term, coarsened
 from nextpour.models.data import Dataset, Query, Traits
@@ -93,14 +95,12 @@ class Block:
             self.cells_per_user[term] = self.effects[term].cells_per_owner(keys, span[0], users)
         self.quarter = np.zeros(0, np.uint32)  # each rating's cell of Plan.quarters, if any
         if plan.shared_terms:
-            quarters = coarsened(BEER_QUARTER.keys(rows), plan.stride)
-            order = np.argsort(quarters)  # searches in order stay in the cache
-            self.quarter = np.empty(len(rows), np.uint32)
-            self.quarter[order] = np.searchsorted(plan.quarters, quarters[order])
+            distinct, place = distinct_keys(coarsened(BEER_QUARTER.keys(rows), plan.stride))
+            self.quarter = plan.quarters.searchsorted(distinct).astype(np.uint32)[place]
         joined = np.fmin.reduceat(rows.time, self.start[:-1])
         self.tenure = priors.tenure_of(joined, plan.first, plan.last)
         chosen = np.zeros((users, plan.choice_factors.shape[1]), np.float32)
-        kernels.sum_vectors(self.start, rows.beer.view(np.uint32), plan.choice_factors, chosen)
+        sum_vectors(self.start, rows.beer.view(np.uint32), plan.choice_factors, chosen)
         self.features = priors.user_features(self.count, self.tenure, chosen)
         # The ratings less these users' effects, and the precision of each.
         self.target = ((data.rating[self.rows] - plan.centre) / plan.spread).astype(np.float32)
@@ -142,11 +142,11 @@ class Block:
         informations = (*(data_share * precision), noise_information)
         return UserSums(
             users=len(self.count),
-            scatter=(away * precision) @ away.T,
-            gradient=self.features @ np.vstack([(mean - prior) * precision, noise_score]).T,
-            curvature=np.array([(self.features * each) @ self.features.T for each in informations]),
+            scatter=weighted_gram(away, precision),
+            gradient=np.dot(self.features, np.vstack([(mean - prior) * precision, noise_score]).T),
+            curvature=np.array([weighted_gram(self.features, each) for each in informations]),
             scores=scores,
-            moments=(padded * self.count) @ padded.T,
+            moments=weighted_gram(padded, self.count),
         )
 
     def _draw_vectors(
@@ -181,7 +181,8 @@ class Block:
                     self._learn_taste(term, given.variances[number], expected, sums, squares)
                 variance *= self.taste[term]
                 self.mean_taste[term] += given.share * self.taste[term]
-            variances = np.repeat(variance, self.cells_per_user[term])
+            variances = np.empty_like(effects.value)
+            kernels.repeat(variance, self.cells_per_user[term], variances)
             scores.append(effects.draw(sums, residual, variances, given.share))
         self.target += residual
         return np.reshape(scores, (-1, 2))

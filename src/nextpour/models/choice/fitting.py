@@ -1,9 +1,12 @@
 """Fitting the model of choice. Its few weights are learned on rows that are held out for that."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from importlib import import_module
+from operator import call
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,6 +18,7 @@ from nextpour.models.choice.scoring import FEATURES, TIMED_FEATURES, Had, Market
 from nextpour.models.data import UNKNOWN, Dataset, Interactions, Traits, owners
 from nextpour.progress import task
 
+Result = TypeVar("Result")
 _HELD_OUT, _LATEST = 0.15, 0.1  # shares of the rows
 _MOST_ROWS = 5_000_000  # beyond these, the links are learned from a sample of the users
 _MOST_JUDGED, _CANDIDATES = 5000, 60  # users, and beers for each
@@ -27,6 +31,14 @@ _STEPS = 8
 
 
 def fit_choice(had: Interactions, data: Dataset, seed: int) -> Choice:
+    return fit_choice_beside(lambda: None, had, data, seed)[1]
+
+
+def fit_choice_beside(
+    work: Callable[[], Result], had: Interactions, data: Dataset, seed: int
+) -> tuple[Result, Choice]:
+    """Do other `work` on this thread meanwhile. It gets the other threads as they come free."""
+    import_module("nextpour.models.choice.kernels")  # two threads must not import Numba at once
     rng = np.random.default_rng([seed, 1])
     sample = _sample(had, rng)
     anyhow = rng.random(len(sample), np.float32) < _HELD_OUT
@@ -37,10 +49,15 @@ def fit_choice(had: Interactions, data: Dataset, seed: int) -> Choice:
     ]
     if (latest := _latest(sample)) is not None:
         jobs.append(partial(_blend, sample, latest, data.traits, True, like, seed))
-    # The fits run side by side, each on one thread, so no result depends on the number of threads.
-    with task("Learning what people choose"), serial_blas:
-        any_time, links, *soon = in_parallel(lambda job: job(), jobs)
-    return Choice(links, any_time, soon[0] if soon else None, like)
+    with ExitStack() as shown, serial_blas:
+
+        def work_and_wait() -> Result:
+            result = work()
+            shown.enter_context(task("Learning what people choose"))
+            return result
+
+        result, any_time, links, *soon = in_parallel(call, [work_and_wait, *jobs])
+    return result, Choice(links, any_time, soon[0] if soon else None, like)
 
 
 def relinked(choice: Choice, had: Interactions, beers: int, seed: int) -> Choice:
