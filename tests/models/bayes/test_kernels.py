@@ -5,7 +5,7 @@ import pytest
 
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.effects import Effects
-from nextpour.models.bayes.products import pair, pair_count, sum_products
+from nextpour.models.bayes.products import draw_vectors, pair, pair_count, sum_products
 from nextpour.models.bayes.terms import (
     NO_KEY,
     SLOT_BITS,
@@ -52,7 +52,7 @@ def test_vectors_come_from_their_normal_posterior(random):
     posterior = products[:, :SIZE, :SIZE] + prior_precision[:, None, None] * precision
     mean = np.linalg.solve(posterior, (products[:, SIZE, :SIZE] + shift.T)[..., None])
     away = np.linalg.solve(np.linalg.cholesky(posterior).mT, noise.T[..., None])
-    kernels.draw_vectors(sums, 0, precision, prior_precision, shift, noise)
+    draw_vectors(sums, 0, precision, prior_precision, shift, noise)
     assert pytest.approx(mean[..., 0], abs=1e-4) == shift.T
     assert pytest.approx(away[..., 0], abs=1e-4) == noise.T
 

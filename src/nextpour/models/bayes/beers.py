@@ -17,7 +17,7 @@ from nextpour.models.bayes.collectives import BeerRanges, add_up
 from nextpour.models.bayes.effects import SharedEffects, Variance, normals, random_stream
 from nextpour.models.bayes.features import GIVEN, QUALITY, Residualiser, flavours, plain_features
 from nextpour.models.bayes.plan import Plan
-from nextpour.models.bayes.products import aligned, pair, weighted_gram
+from nextpour.models.bayes.products import aligned, draw_vectors, pair, weighted_gram
 from nextpour.models.data import Traits
 
 _PIECE = 1600, 8000  # beers solved by one thread at a time, at least and at most
@@ -175,7 +175,7 @@ class Beers:
         step -= columns[GIVEN:]
         step *= precision[:, None]
         noise, ones = normals(piece.random, *step.shape), np.ones(len(shape), np.float32)
-        kernels.draw_vectors(sums, beers.start, np.diag(precision), ones, step, noise)
+        draw_vectors(sums, beers.start, np.diag(precision), ones, step, noise)
         columns[GIVEN:] += step  # to the posterior mean
         self.expected_quality[beers] = columns[QUALITY]
         if keep:

@@ -8,7 +8,6 @@ from nextpour.arrays import Floats, Ints
 from nextpour.jit import kernel
 
 _NEAR_OVERFLOW = 1e280
-_LANES = 128  # systems solved side by side, so that each step is a vector instruction
 _QUANTILE_BITS = 12
 _QUANTILES = np.vectorize(NormalDist().inv_cdf)(
     np.arange(0.5, 2**_QUANTILE_BITS) / 2**_QUANTILE_BITS
@@ -24,66 +23,6 @@ def fill_normal(seed: int, out: Floats) -> None:
         bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
         bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
         out[n] = _QUANTILES[bits >> np.uint64(64 - _QUANTILE_BITS)]
-
-
-@kernel
-def draw_vectors(
-    sums: Floats, column: int, precision: Floats, prior_precision: Floats, shift: Floats,
-    noise: Floats,
-) -> None:  # fmt: skip
-    """Draw each owner's vector by a Cholesky solve. Owners are columns, in `sums` from `column`.
-
-    The prior's precision is `prior_precision * precision`, and `shift` is that times its mean.
-    `shift` becomes the posterior mean, and `noise` the draw's distance from it.
-    """
-    size, owners = shift.shape
-    lower = np.empty((size + 1, size, _LANES), np.float32)
-    for first in range(0, owners, _LANES):
-        lanes, at = min(_LANES, owners - first), np.uint64(first)
-        own = np.uint64(column + first)
-        for i in range(size + 1):
-            for j in range(min(i + 1, size)):
-                pair = i * (i + 1) // 2 + j
-                if i < size:
-                    for n in range(np.uint64(lanes)):
-                        lower[i, j, n] = (
-                            sums[pair, own + n] + prior_precision[at + n] * precision[i, j]
-                        )
-                else:
-                    for n in range(np.uint64(lanes)):
-                        lower[i, j, n] = sums[pair, own + n] + shift[j, at + n]
-        _factorise(lower, lanes)
-        for i in range(size):
-            for n in range(np.uint64(lanes)):
-                shift[i, at + n] = lower[size, i, n]
-        _substitute_back(lower, lanes, shift, at)
-        _substitute_back(lower, lanes, noise, at)
-
-
-@kernel
-def _factorise(lower: Floats, lanes: int) -> None:
-    """Cholesky in place, with the diagonal inverted. The extra row gets its forward solve."""
-    for i in range(lower.shape[0]):
-        for j in range(min(i + 1, lower.shape[1])):
-            for k in range(j):
-                for n in range(lanes):
-                    lower[i, j, n] -= lower[i, k, n] * lower[j, k, n]
-            if j < i:
-                for n in range(lanes):
-                    lower[i, j, n] *= lower[j, j, n]
-            else:
-                for n in range(lanes):
-                    lower[i, i, n] = np.float32(1) / np.sqrt(max(lower[i, i, n], np.float32(1e-3)))
-
-
-@kernel
-def _substitute_back(lower: Floats, lanes: int, values: Floats, at: np.uint64) -> None:
-    for i in range(len(values) - 1, -1, -1):
-        for n in range(np.uint64(lanes)):
-            values[i, at + n] *= lower[i, i, n]
-        for j in range(i):
-            for n in range(np.uint64(lanes)):
-                values[j, at + n] -= lower[i, j, n] * values[i, at + n]
 
 
 @kernel

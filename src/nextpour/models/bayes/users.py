@@ -14,6 +14,7 @@ from nextpour.models.bayes.effects import Effects, Variance, distinct_keys, norm
 from nextpour.models.bayes.features import QUALITY
 from nextpour.models.bayes.plan import Plan
 from nextpour.models.bayes.products import (
+    draw_vectors,
     pair,
     pair_count,
     scatter,
@@ -161,7 +162,7 @@ class Block:
         sum_products(self.start, beer, given.vectors, 0, target, weight, sums, 0)
         mean = given.precision @ prior * self.prior_precision
         noise = normals(self.random, size, users)
-        kernels.draw_vectors(sums, 0, given.precision, self.prior_precision, mean, noise)
+        draw_vectors(sums, 0, given.precision, self.prior_precision, mean, noise)
         odds = sums[pair(np.arange(size), np.arange(size))]
         odds /= given.precision.diagonal()[:, None]
         odds = np.array([odds[0], odds[1:].max(axis=0)])
