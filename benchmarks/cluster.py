@@ -5,9 +5,11 @@ Traffic is what Linux counts on each node's TCP sockets, read with `ss` from ipr
 
 import re
 import subprocess
+import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -160,4 +162,37 @@ def shards(share):
     table(["Shard size, MB", "A worker's memory, MB", *seconds], costs)
 
 
-PARTS = accuracy, shards
+def recovery(share):
+    """A worker is killed a moment into the 26th sweep, while the others wait for its messages."""
+    train, test = real_split("ratebeer-timed")
+
+    def kill():
+        found = _processes(cluster)[-1]
+        next(one for one in found if one.name().startswith("ray::Worker")).kill()
+
+    def run(killed_at):
+        steps = []
+
+        def advance(step):
+            steps.append(step)
+            if len(steps) == killed_at:
+                threading.Timer(0.02, kill).start()
+
+        with watching(lambda *_: nullcontext(advance)):
+            model = nextpour.train(path, cluster=cluster.address, sweeps=40, choice=False)
+        return len(steps), model.predict(test.drop("rating"))["predicted"].to_numpy()
+
+    def row(nodes):
+        _grow(cluster, nodes)
+        (sweeps, whole), (more, recovered) = run(None), run(25)
+        return nodes, more - sweeps, f"{np.count_nonzero(whole != recovered)} of {len(whole):,}"
+
+    with tempfile.TemporaryDirectory() as folder, loopback_cluster(0) as cluster:
+        train.sample(fraction=share, seed=0).write_parquet(path := Path(folder, "rows.parquet"))
+        with redirect_stdout(sys.stderr):  # Ray announces each death
+            rows = [row(nodes) for nodes in (2, 4)]
+    header = ["Workers, of which one is killed", "Sweeps done again", "Predictions that change"]
+    print_table(header, rows)
+
+
+PARTS = accuracy, shards, recovery

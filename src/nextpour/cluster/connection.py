@@ -35,6 +35,8 @@ class ClusterError(NextpourError):
 def connected(address: str) -> Iterator[None]:
     """Be Ray's driver for the block. Our own errors on workers come out as themselves."""
     with ExitStack() as stack:
+        # When one worker fails, others follow. Ray would print a traceback for each.
+        stack.enter_context(_environment({"RAY_IGNORE_UNHANDLED_ERRORS": "1"}))
         if not ray.is_initialized():
             _connect(address, stack)
         try:

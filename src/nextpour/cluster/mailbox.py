@@ -4,14 +4,14 @@ from concurrent.futures import Future
 from copy import deepcopy
 from typing import Any
 
-from nextpour.cluster.connection import ray
+from nextpour.cluster.connection import ClusterError, ray
 
 THREAD = "mail"  # on which an actor receives, while its main thread waits
 LOSSES = ray.exceptions.RayActorError, ray.exceptions.ObjectLostError
 
 
-class LostMessageError(Exception):
-    """A worker found, before the driver did, that another is gone."""
+class LostMessageError(ClusterError):
+    """A worker found, before the driver did, that another is gone. It is shown on the last try."""
 
 
 class Mailbox:
@@ -39,8 +39,11 @@ class Mailbox:
         ]
         try:
             ray.get(sent)  # so that a lost message is an error here, and not an endless wait there
-        except LOSSES as error:
-            raise LostMessageError(str(error)) from None
+        except LOSSES:
+            raise LostMessageError(
+                "The cluster keeps losing workers. "
+                "Check its nodes' memory and logs, and run this again."
+            ) from None
         found = list(items)
         for rank in others:
             item = self.received.setdefault((self.round, rank), Future()).result()
