@@ -36,6 +36,23 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(function, **_SETTINGS))
 
 
+def compiled_for(plain: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Kernels that call the `plain` function run the decorated one in its place."""
+
+    def register(body: Function) -> Function:
+        numba.extending.overload(plain, jit_options=_SETTINGS, strict=False)(lambda *_: body)
+        return body
+
+    return register
+
+
+def compiled_within(module: ModuleType) -> None:
+    """Let kernels call the functions of a module that can also run without Numba."""
+    for _, function in inspect.getmembers(module, inspect.isfunction):
+        if function.__module__ == module.__name__:
+            compiled_for(function)(function)
+
+
 def _description(value: Any, module: str) -> str:
     """Text that changes with any constant, named tuple or kernel that `module` gets by `value`."""
     match value:
@@ -52,7 +69,7 @@ def _description(value: Any, module: str) -> str:
             return f"({','.join(_description(item, module) for item in value)})"
         case ModuleType() if value.__name__.partition(".")[0] == module.partition(".")[0]:
             members = {k: v for k, v in vars(value).items() if not isinstance(v, ModuleType)}
-            return _description(members, module)
+            return _description(members, module) + inspect.getsource(value)
         case _ if numba.extending.is_jitted(value) and value.__module__ != module:
             return f"{value.py_func.__qualname__}{inspect.getsource(sys.modules[value.__module__])}"
     return repr(getattr(value, "_fields", "")) if isinstance(value, type) else ""

@@ -52,6 +52,11 @@ def test_pick_never_waits_for_numba(cli_process, examples, model):
     assert "numba" not in imported_by(cli_process, *pick, "--model", model)
 
 
+def test_nor_does_a_list_for_one_drinker(cli_process, examples, model):
+    for who in (["--likes", "stout"], ["--history", examples / "checkins.csv"]):
+        assert "numba" not in imported_by(cli_process, "recommend", model, *who)
+
+
 def test_output_piped_to_head_ends_quietly(ratings, model):
     with start("predict", model, ratings, "--json") as process:
         process.stdout.read(10)

@@ -44,7 +44,7 @@ from nextpour.beer.names import (
     name_key,
 )
 from nextpour.beer.search import Search
-from nextpour.beer.words import CACHED, fold, fold_each, lexicon, word_set
+from nextpour.beer.words import CACHED, fold, fold_each, lexicon, meanings_of, word_set
 from nextpour.storage import Stored, prefixed
 
 NO_MATCH = -1
@@ -140,6 +140,10 @@ class Matcher:
         theirs = (row for maker in filter(None, makers) for row in self._rows_by_brewery[maker])
         rows = [row for row in theirs if letters[row] in said]
         return [self[row] for row in sorted(rows, key=lambda row: -len(letters[row]))]
+
+    def rows_saying(self, word: str) -> list[int]:
+        """The beers that have this among the `label_words` of their names."""
+        return [*self._rows_with(word), *self._rows_by_meaning.get(word, ())]
 
     def known_brewery(self, text: str | None) -> str | None:
         """The spelling here of the brewery that `text` names."""
@@ -414,6 +418,16 @@ class Matcher:
         for row, name in enumerate(self._folded):
             for word in name.split():
                 found[word].append(row)
+        return dict(found)
+
+    @index(ByText(int, list))
+    def _rows_by_meaning(self) -> Mapping[str, list[int]]:
+        """By the standard words of styles, where a name spells them otherwise."""
+        found = defaultdict(list)
+        for row, name in enumerate(self._folded):
+            for word in meanings_of(words := name.split()):
+                if word not in words:
+                    found[word].append(row)
         return dict(found)
 
     @index(ByText(int, list))

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from nextpour.arrays import Floats
+from nextpour.arrays import Floats, Ints
 from nextpour.beer import datafile
 from nextpour.beer.drink import Drink
 from nextpour.beer.styles import Style
@@ -18,6 +19,9 @@ TRAITS = (
 STRENGTH, COLOUR, BODY, BITTERNESS, SWEETNESS = range(5)
 PLENTY = 2.25
 """Each trait runs from 0 to 4. From here up a drink is called bitter, sour and so on."""
+
+Said = tuple[frozenset[str], frozenset[str], str | None]
+"""The `label_words` of a drink's style and of its name, and its description."""
 
 _STRENGTH_SCALE = (0, 3, 4.5, 6.5, 10, 12, 70), (-1, 0.5, 1.25, PLENTY, 3.5, 4, 12)
 _IBU_SCALE = (5, 20, 30, 45, 70, 100), (0, 1.25, 2, 3, 3.75, 4)
@@ -34,17 +38,59 @@ def abv_at(level: float) -> float:
     return round(float(np.interp(level, *_STRENGTH_SCALE[::-1])), 1)
 
 
+class Wording(NamedTuple):
+    """What words say of some drinks: a row for each, and NaN where they say nothing."""
+
+    typical: Floats  # of the style
+    moves: Floats  # by the description
+    least: Floats  # by the style's or the name's words
+    colours: Floats
+
+
 def traits_of(drinks: Sequence[Drink], styles: Sequence[Style | None]) -> Floats:
     """A row for each drink and a column for each of TRAITS. NaN where nothing tells."""
-    traits = np.array([_typical(style) for style in styles]).reshape(-1, len(TRAITS))
     abv, ibu = np.array([(d.abv, d.ibu or None) for d in drinks], float).reshape(-1, 2).T
+    said = [(label_words(d.style), label_words(d.name), d.description) for d in drinks]
+    return with_figures(read_words(said, styles), np.arange(len(drinks)), abv, ibu)
+
+
+def telling_words() -> set[str]:
+    """The words of a name that bear on its traits."""
+    return {*_table("named"), *_table("colours")}
+
+
+def read_words(said: Sequence[Said], styles: Sequence[Style | None]) -> Wording:
+    found = Wording(*np.full((len(Wording._fields), len(styles), len(TRAITS)), np.nan))
+    for row, ((stated, named, description), style) in enumerate(zip(said, styles, strict=True)):
+        found.typical[row] = _typical(style)
+        if description:
+            cues = _cues("described", affirmed_words(description, HEDGES))
+            for trait, move in sorted(cues, key=_size):
+                found.moves[row, trait] = move
+        for trait, least in sorted(_cues("named", stated | named)):
+            found.least[row, trait] = least
+        # A style that has the word is already right: a brown porter is darker than a brown ale.
+        unplaced = stated.difference(*style.spellings) if style else stated | named
+        for trait, colour in sorted(_cues("colours", unplaced)):
+            found.colours[row, trait] = colour
+    return found
+
+
+def with_figures(wording: Wording, rows: Ints, abv: Floats, ibu: Floats) -> Floats:
+    """The traits of drinks that are worded as in these `rows`. Each column is in one piece."""
+    traits: Floats = wording.typical.T.take(rows, axis=1).T
     level = strength_level(abv)
     stronger = np.nan_to_num(level - traits[:, STRENGTH])
     traits[:, STRENGTH] = np.where(np.isnan(abv), traits[:, STRENGTH], level)
     traits[:, BODY] += _BODY_A_STRENGTH * stronger
     traits[:, SWEETNESS] += _SWEETNESS_A_STRENGTH * stronger
-    for row, drink, style in zip(traits, drinks, styles, strict=True):
-        _read_words(row, drink, style)
+    for trait, moves in _columns(wording.moves, rows):
+        start = np.nan_to_num(traits[:, trait], nan=_table("styles")["any"].get(trait, 0))
+        traits[:, trait] = np.where(np.isnan(moves), traits[:, trait], start + moves)
+    for trait, least in _columns(wording.least, rows):
+        traits[:, trait] = np.fmax(traits[:, trait], least)
+    for trait, colours in _columns(wording.colours, rows):
+        traits[:, trait] = np.where(np.isnan(colours), traits[:, trait], colours)
     measured, usual = np.interp(ibu, *_IBU_SCALE), traits[:, BITTERNESS]
     blend = _IBU_SHARE * measured + (1 - _IBU_SHARE) * usual
     traits[:, BITTERNESS] = np.where(np.isnan(blend), np.fmax(measured, usual), blend)
@@ -54,24 +100,18 @@ def traits_of(drinks: Sequence[Drink], styles: Sequence[Style | None]) -> Floats
 
 def distance(traits: Floats, other: Floats) -> Floats:
     """How unlike `other` each drink is, in the traits that are known of `other`."""
-    known = np.isfinite(other)
-    found: Floats = np.linalg.norm(traits[:, known] - other[known], axis=1)
-    return found
+    squares, gaps = np.zeros((2, len(traits)))
+    for trait in np.flatnonzero(np.isfinite(other)):  # a catalogue's columns fit in the cache
+        np.subtract(traits[:, trait], other[trait], out=gaps)
+        squares += np.square(gaps, out=gaps)
+    return np.asarray(np.sqrt(squares))
 
 
-def _read_words(traits: Floats, drink: Drink, style: Style | None) -> None:
-    stated, named = label_words(drink.style), label_words(drink.name)
-    if drink.description:
-        moves = sorted(_cues("described", affirmed_words(drink.description, HEDGES)), key=_size)
-        for trait, move in dict(moves).items():
-            start = _table("styles")["any"].get(trait, 0)
-            traits[trait] = move + (start if np.isnan(traits[trait]) else traits[trait])
-    for trait, least in _cues("named", stated | named):
-        traits[trait] = np.fmax(traits[trait], least)
-    # A style that has the word is already right: a brown porter is darker than a brown ale.
-    unplaced = stated.difference(*style.spellings) if style else stated | named
-    for trait, colour in sorted(_cues("colours", unplaced)):
-        traits[trait] = colour
+def _columns(table: Floats, rows: Ints) -> Iterator[tuple[int, Floats]]:
+    """Each trait of which anything is said, and its column at these rows."""
+    return (
+        (at, table[:, at][rows]) for at in np.flatnonzero(~np.isnan(table).all(axis=0)).tolist()
+    )
 
 
 def _size(cue: tuple[int, float]) -> tuple[float, float]:

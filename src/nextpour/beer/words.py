@@ -204,6 +204,10 @@ def affirmed_words(text: str | None, hedges: frozenset[str] = frozenset()) -> fr
     return _with_meanings(kept)
 
 
+def meanings_of(words: Sequence[str]) -> list[str]:
+    """The standard words of styles that these folded words of a name stand for."""
+    return [word for _, _, meaning in terms(words, TYPOS_IN_NAMES) for word in meaning]
+
+
 def _with_meanings(words: list[str]) -> frozenset[str]:
-    meanings = (word for *_, meaning in terms(words, TYPOS_IN_NAMES) for word in meaning)
-    return frozenset((*words, *meanings))
+    return frozenset((*words, *meanings_of(words)))

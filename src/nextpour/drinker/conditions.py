@@ -13,7 +13,7 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.styles import Style
 from nextpour.beer.traits import distance, traits_of
 from nextpour.beer.words import label_words
-from nextpour.drinker.features import DrinkFeatures
+from nextpour.drinker.features import Described
 from nextpour.drinker.terms import TAG_OF, lineages, style_number, styles
 from nextpour.flavour.lexicon import lexicon
 
@@ -26,7 +26,7 @@ _ALSO_SAYS = {"cherry": "kriek", "raspberry": "framboise", "whisky": "whiskey", 
 
 
 class Condition(Protocol):
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         """For each drink, how far off it is in steps of a trait. It fits at zero or under."""
 
 
@@ -39,7 +39,7 @@ class Range:
     high: float = np.inf
     weight: float = 1  # beside the other parts of a wish
 
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         value = features.profile[:, self.trait]
         outside = np.maximum(self.low - value, value - self.high).round(6)
         return np.where(np.isnan(value), _MISSED, (self.weight * outside).clip(_DEEPEST))
@@ -51,12 +51,17 @@ class OfStyle:
 
     style: Style
 
-    def miss(self, features: DrinkFeatures) -> Floats:
-        under = (lineages()[features.style] == style_number(self.style)).any(axis=1)
-        apart = distance(features.profile, traits_of([Drink()], [self.style])[0]) / _ALIKE
-        kin = lineages()[features.style, 0] == style_number(self.style.family)
+    def miss(self, features: Described) -> Floats:
+        under = (lineages() == style_number(self.style)).any(axis=1)[features.style]
+        apart = distance(features.profile, _typical(self.style)) / _ALIKE
+        kin = (lineages()[:, 0] == style_number(self.style.family))[features.style]
         # A family may hold strangers, as the specialities do a radler and a rauchbier.
         return np.where(under, _MET, np.where(apart <= 1 + kin, _NEARLY, _MISSED))
+
+
+@lru_cache(256)
+def _typical(style: Style) -> Floats:
+    return np.asarray(traits_of([Drink()], [style])[0])
 
 
 @dataclass(frozen=True)
@@ -65,8 +70,8 @@ class StyleWord:
 
     word: str
 
-    def miss(self, features: DrinkFeatures) -> Floats:
-        stated = np.array([self.word in label_words(d.style) for d in features.drinks], bool)
+    def miss(self, features: Described) -> Floats:
+        stated = features.styled_with({self.word})
         return np.where(_styles_with(self.word)[features.style] | stated, _MET, _MISSED)
 
 
@@ -85,19 +90,14 @@ class Mention:
     notes: frozenset[str] = frozenset()  # tasting notes, in whatever form its description has them
     reviewed: Flags | None = None  # the catalogue's beers whose reviews fit, and last any other
 
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         words = {self.word, f"{self.word}s", _ALSO_SAYS.get(self.word, self.word)}
         words.update(word for word, tag in TAG_OF.items() if tag in self.tags)
-
-        def says(drink: Drink) -> bool:
-            if words & label_words(drink.name) or words & label_words(drink.style):
-                return True
-            if (drink.description or drink.line) and words & small_print(drink):
-                return True
+        found = features.named_with(words) | features.styled_with(words)
+        for row, drink in features.with_small_print():
             described = self.notes and drink.description
-            return bool(described and self.notes.intersection(lexicon().notes_in(described)))
-
-        found = np.fromiter(map(says, features.drinks), bool, len(features))
+            noted = described and self.notes.intersection(lexicon().notes_in(described))
+            found[row] |= bool(noted or words & small_print(drink))
         if self.reviewed is not None:
             found |= self.reviewed[features.beer]
         return np.where(found, _MET, _MISSED)
@@ -109,7 +109,7 @@ class Phrase:
 
     words: frozenset[str]
 
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         def said(drink: Drink) -> frozenset[str]:
             labels = map(label_words, (drink.name, drink.style, drink.brewery))
             return frozenset(word.removesuffix("s") for word in small_print(drink).union(*labels))
@@ -126,8 +126,8 @@ class Resembles:
     family: Style
     slack: float = 0  # further distance, where it is to differ in some way
 
-    def miss(self, features: DrinkFeatures) -> Floats:
-        other = lineages()[features.style, 0] != style_number(self.family)
+    def miss(self, features: Described) -> Floats:
+        other = (lineages()[:, 0] != style_number(self.family))[features.style]
         apart = distance(features.profile, self.traits) + _OTHER_FAMILY * other
         beyond: Floats = np.nan_to_num(apart - _ALIKE - self.slack, nan=2 * _ALIKE)
         return np.where(beyond > 0, beyond / 2, beyond / 4)  # only a twin fits beyond doubt
@@ -140,7 +140,7 @@ class Priced:
     dear: bool
     share: float
 
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         prices = np.array([drink.price for drink in features.drinks], float)
         if np.isnan(prices).all():
             return np.full(len(features), _MISSED)
@@ -154,7 +154,7 @@ class Priced:
 class AllOf:
     parts: tuple[Condition, ...]
 
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         misses = np.array([part.miss(features) for part in self.parts])
         total: Floats = misses.clip(0).sum(axis=0) + misses.max(axis=0).clip(max=0)
         return total
@@ -164,7 +164,7 @@ class AllOf:
 class AnyOf:
     parts: tuple[Condition, ...]
 
-    def miss(self, features: DrinkFeatures) -> Floats:
+    def miss(self, features: Described) -> Floats:
         least: Floats = np.min([part.miss(features) for part in self.parts], axis=0)
         return least
 

@@ -1,9 +1,9 @@
 """Drinks as arrays. They do not depend on the drinker, so they can be kept and shared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 from weakref import proxy
 
 import numpy as np
@@ -14,6 +14,7 @@ from nextpour.beer.matching import Matcher, drinks_of
 from nextpour.beer.names import brewery_key
 from nextpour.beer.styles import Style, place
 from nextpour.beer.traits import traits_of
+from nextpour.beer.words import label_words
 from nextpour.drinker.regression import Design
 from nextpour.drinker.terms import (
     NO_STYLE,
@@ -33,6 +34,25 @@ FLAVOUR_AXES = 12
 SHORT_MENU, _MENUS_KEPT = 200, 256
 _LEAST_LIKENESS = 0.3  # to a style's flavour, for a description to count as of that style
 _OWN_SHARE = 0.6  # a few words say less about a beer than it seems, so its style has a say too
+
+
+class Described(Protocol):
+    """As much of `DrinkFeatures` as wishes and filters ask about."""
+
+    @property
+    def drinks(self) -> Sequence[Drink]: ...
+    @property
+    def style(self) -> Ints: ...
+    @property
+    def beer(self) -> Ints: ...
+    @property
+    def strength(self) -> Floats: ...
+    @property
+    def profile(self) -> Floats: ...
+    def __len__(self) -> int: ...
+    def styled_with(self, words: Set[str]) -> Flags: ...
+    def named_with(self, words: Set[str]) -> Flags: ...
+    def with_small_print(self) -> Iterator[tuple[int, Drink]]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +84,17 @@ class DrinkFeatures:
     def strength(self) -> Floats:
         """% ABV as stated, or else as is typical of the style."""
         return np.where(np.isnan(self.abv), usual_strengths()[self.style], self.abv)
+
+    def styled_with(self, words: Set[str]) -> Flags:
+        """The drinks whose stated styles have any of these words."""
+        return np.array([not words.isdisjoint(label_words(d.style)) for d in self.drinks], bool)
+
+    def named_with(self, words: Set[str]) -> Flags:
+        return np.array([not words.isdisjoint(label_words(d.name)) for d in self.drinks], bool)
+
+    def with_small_print(self) -> Iterator[tuple[int, Drink]]:
+        """The drinks that have a description or a line, with their rows."""
+        return ((row, d) for row, d in enumerate(self.drinks) if d.description or d.line)
 
     def take(self, rows: Ints) -> "DrinkFeatures":
         taken = DrinkFeatures(

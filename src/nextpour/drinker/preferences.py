@@ -13,7 +13,7 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
 from nextpour.beer.traits import distance
 from nextpour.drinker.config import CONFIG
-from nextpour.drinker.features import DrinkFeatures, describe_drinks
+from nextpour.drinker.features import Described, DrinkFeatures, describe_drinks
 from nextpour.drinker.ratings import RatedBeers
 from nextpour.drinker.wish_figures import without_price
 from nextpour.drinker.wishes import Phrases, Preference, Reading, read_wishes
@@ -85,10 +85,11 @@ class Preferences:
             exceptions = covers & ~covers.T & np.outer(dislikes, likes)
         return exceptions
 
-    def fit(self, features: DrinkFeatures) -> Fit:
+    def fit(self, features: Described) -> Fit:
         misses = np.array([preference.condition.miss(features) for preference in self.stated])
         applies = misses <= 0
-        applies &= ~(self._exceptions @ applies)
+        for dislike, like in zip(*self._exceptions.nonzero(), strict=True):
+            applies[dislike] &= misses[like] > 0
         shortfall, merit, astray = np.zeros((3, len(features)))
         choices, margins = [], [np.full(len(features), _CLEARLY)]
         for preference, miss, applied in zip(self.stated, misses, applies, strict=True):
@@ -108,7 +109,7 @@ class Preferences:
             closest = np.min(choices, axis=0)
             shortfall += (closest > 0) * (_UNMET + closest)
             margins.append(-closest)
-        disliked: Flags = ~self._liked @ applies
+        disliked = np.asarray(applies[~self._liked].any(axis=0))
         applies[self._liked] &= ~disliked
         clarity = np.min(margins, axis=0).clip(0) / _CLEARLY
         return Fit(applies, np.ceil(shortfall / _GRAIN) * _GRAIN, merit, disliked, clarity, astray)

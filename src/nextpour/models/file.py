@@ -14,6 +14,7 @@ from nextpour.models.array_file import ArrayFile, damaged, write_arrays
 from nextpour.models.array_file import is_model_file as is_model_file
 from nextpour.models.catalogue import Catalogue, name_rules
 from nextpour.models.choice import Choice
+from nextpour.models.choice.popularity import Counts
 from nextpour.models.data import UNKNOWN, Dataset, Interactions, Traits
 from nextpour.models.model import LazyChoice, Model
 from nextpour.models.raters import scorer_for
@@ -93,15 +94,17 @@ def assemble_model(header: Mapping[str, Any], arrays: Mapping[str, Array], path:
     data = _dataset(stored.section("ratings"), len(users), traits)
     restore = scorer_type(algorithm).restore
     scorer = scorer_for(data, lambda rated: restore(stored.section("scorer"), rated, options))
-    choice = None
+    learned = LazyChoice()
     if stored.section("choice").contents():
-        choice = Choice.restore(stored.section("choice"), beers.height)
+        learned.choice = Choice.restore(stored.section("choice"), beers.height)
+        if (counts := stored.section("choice.counts")).contents():
+            learned.counts = Counts.restore(counts, beers.height, len(learned.choice.links.head))
     names = stored.section("names") if header.get("name_rules") == name_rules() else None
     catalogue = Catalogue(beers, site, traits, stored=names)
     recalls = bool(header.get("recalls_ratings"))
     return Model(
         algorithm, options, scorer, data, users, catalogue, flavours, id_types, recalls,
-        interactions=_interactions(stored.section("had"), data), learned=LazyChoice(choice),
+        interactions=_interactions(stored.section("had"), data), learned=learned,
     )  # fmt: skip
 
 
@@ -124,6 +127,7 @@ def _arrays(model: Model) -> dict[str, Array]:
         **prefixed("ratings", ratings),
         **prefixed("had", had),
         **prefixed("choice", choice.arrays() if choice else {}),
+        **prefixed("choice.counts", model.counts.arrays() if choice else {}),
         **prefixed("scorer", model.scorer.arrays()),
         **prefixed("flavour", {} if model.flavours is None else model.flavours.arrays()),
     }

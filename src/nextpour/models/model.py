@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from nextpour.drinker.wishes import Phrases
     from nextpour.flavour.profiles import Profiles
     from nextpour.models.choice import Choice
+    from nextpour.models.choice.popularity import Counts
     from nextpour.models.contract import Options, Prediction, Scorer
     from nextpour.picks.choose import By
     from nextpour.picks.similar import SimilarBy
@@ -76,6 +77,7 @@ class LazyChoice:
 
     choice: "Choice | None" = None
     seed: int = 0
+    counts: "Counts | None" = None
     lock: Lock = field(default_factory=Lock)
 
 
@@ -153,11 +155,21 @@ class Model:
 
     @property
     def choice(self) -> "Choice":
-        from nextpour.models.choice.fitting import fit_choice
-
         with (learned := self.learned).lock:
-            learned.choice = learned.choice or fit_choice(self.had, self.data, learned.seed)
+            if learned.choice is None:
+                from nextpour.models.choice.fitting import fit_choice
+
+                learned.choice = fit_choice(self.had, self.data, learned.seed)
             return learned.choice
+
+    @property
+    def counts(self) -> "Counts":
+        """How popular each beer is, for the model of choice."""
+        from nextpour.models.choice.popularity import Counts
+
+        learned, head = self.learned, self.choice.links.head
+        learned.counts = learned.counts or Counts.of(self.had, len(self.catalogue), head)
+        return learned.counts
 
     def with_choice(self) -> Self:
         """The model, once its model of choice is fitted."""

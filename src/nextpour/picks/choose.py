@@ -11,7 +11,8 @@ import polars as pl
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import drinks_of
-from nextpour.drinker.features import DrinkFeatures, ModelFeatures, describe_drinks
+from nextpour.drinker.catalogue import CatalogueFeatures
+from nextpour.drinker.features import Described, DrinkFeatures, ModelFeatures, describe_drinks
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.stars import from_stars, star_size
 from nextpour.errors import InputError, Option
@@ -97,7 +98,7 @@ def user_means(model: Model) -> Floats:
 
 
 def _market(model: Model, least: int) -> Market:
-    return Market(model.choice.links, model.had, model.catalogue.traits, least)
+    return Market(model.choice.links, model.counts, model.catalogue.traits, least)
 
 
 _MARKETS = {least: partial(_market, least=least) for least in (0, PUBLIC_RATERS)}
@@ -121,9 +122,9 @@ class Chooser:
         rows = [drink[: len(BEER_SCHEMA)] for drink in others]
         return pl.concat([own, pl.DataFrame(rows, BEER_SCHEMA, orient="row")]) if rows else own
 
-    def all_features(self) -> list[DrinkFeatures]:
-        """The catalogue's and the others'. Reading a large catalogue's takes seconds, once."""
-        return [self.model.index(ModelFeatures).catalogue, *[self.others] * bool(len(self.others))]
+    def all_features(self) -> list[Described]:
+        """The catalogue's and the others'."""
+        return [self.model.index(CatalogueFeatures), *[self.others] * bool(len(self.others))]
 
     def features(self, positions: Ints) -> DrinkFeatures:
         catalogue, drinks = self.model.catalogue, self.others.drinks

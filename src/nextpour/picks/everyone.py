@@ -9,6 +9,7 @@ import polars as pl
 
 from nextpour.arrays import Floats, Ints, top_k
 from nextpour.compute import in_parallel, serial_blas, spans
+from nextpour.drinker.catalogue import CatalogueFeatures
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
 from nextpour.models.data import UNKNOWN, Interactions, owners, rows_of_users
 from nextpour.models.model import Model
@@ -195,13 +196,14 @@ class _ByRating:
         self.model, self.beers, self.repeats = model, model.catalogue.beers, repeats
         allowed = stock.listed
         if filters.need_features:
-            allowed = allowed & filters.allows(model.index(ModelFeatures).catalogue)
+            allowed = allowed & filters.allows(model.index(CatalogueFeatures))
         self.tiers = [_Tier.of(model, beers, day) for beers in in_tiers(model, allowed)]
         closed = (None if repeats else model.had, stock.skipped_by_user(model, self.beers))
         self.closed = [table for table in closed if table]
 
     def features(self, beers: Ints) -> tuple[DrinkFeatures, Ints]:
-        return self.model.index(ModelFeatures).catalogue, beers
+        distinct, rows = np.unique(beers, return_inverse=True)
+        return self.model.index(ModelFeatures).beers(distinct), rows
 
     def best(self, users: Ints, top: int) -> Ranked:
         """Each tier's best, side by side. A later one is scored only for users who are short."""

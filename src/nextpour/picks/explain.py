@@ -112,22 +112,18 @@ def beside_choice(chosen: list[str], reasons: list[Reason], rated: bool) -> list
 
 def choice_reasons(grounds: Grounds, beers: pl.DataFrame) -> pl.Series:
     """A list of sentences for each row, from the model of choice. `beers` has their details."""
-    names, breweries, styles = (
-        beers["name"].fill_null(beers["beer"]),
-        beers["brewery"],
-        beers["style"],
-    )
+    breweries, styles = beers["brewery"], beers["style"]
 
-    def titles(positions: Ints) -> list[str]:
-        found = zip(names.gather(positions), breweries.gather(positions), strict=True)
-        return [_title(*one) for one in found]
-
-    def leading_to_it(first: Ints, second: Ints) -> pl.Series:
-        cited, places = np.unique(np.append(first, second), return_inverse=True)
-        known = [None] * int(cited[0] == UNKNOWN) + titles(cited[cited != UNKNOWN])
-        both = pl.Series(known, dtype=pl.String).gather(places)
-        pair = both[: len(first)] + (" and " + both[len(first) :]).fill_null("")
-        return "People who had " + pair + " go on to this"
+    def leading_to_it(first: Ints, second: Ints) -> list[str]:
+        cited = np.setdiff1d(np.append(first, second), UNKNOWN)
+        ids, names, makers = (beers[name].gather(cited) for name in ("beer", "name", "brewery"))
+        titles = {
+            at: _title(name or beer, maker)
+            for at, beer, name, maker in zip(cited.tolist(), ids, names, makers, strict=True)
+        }
+        also = {at: f" and {title}" for at, title in titles.items()} | {UNKNOWN: ""}
+        pairs = zip(first.tolist(), second.tolist(), strict=True)
+        return [f"People who had {titles[one]}{also[two]} go on to this" for one, two in pairs]
 
     def from_brewery(count: int, brewery: str) -> str:
         return f"You have had {counted(count, 'beer')} from {brewery}"
@@ -163,12 +159,10 @@ def choice_reasons(grounds: Grounds, beers: pl.DataFrame) -> pl.Series:
     unexplained = ~np.any([holds for holds, _ in kinds], axis=0)
     kinds.append((unexplained, lambda at: [_PLAIN.text] * len(at)))
     rows = [np.flatnonzero(holds) for holds, _ in kinds]
-    texts = [
-        pl.Series(say(at) if len(at) else [], dtype=pl.String)
-        for at, (_, say) in zip(rows, kinds, strict=True)
-    ]
+    said = [say(at) for at, (_, say) in zip(rows, kinds, strict=True) if len(at)]
     order = np.argsort(row := np.concatenate(rows), kind="stable")
-    table = pl.DataFrame({"row": row[order], "reasons": pl.concat(texts).gather(order)})
+    texts = pl.Series(list(chain(*said)), dtype=pl.String).gather(order)
+    table = pl.DataFrame({"row": row[order], "reasons": texts})
     return table.set_sorted("row").group_by("row", maintain_order=True).agg("reasons")["reasons"]
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from nextpour.arrays import Flags, Ints
 from nextpour.beer.diets import DIETS, Suits, suits
 from nextpour.beer.styles import styles_in, vocabulary
-from nextpour.drinker.features import DrinkFeatures
+from nextpour.drinker.features import Described, DrinkFeatures
 from nextpour.drinker.preferences import Preferences, lowest
 from nextpour.drinker.ratings import identity
 from nextpour.drinker.terms import BREWERY_SLOT, NO_STYLE, lineages, style_numbers
@@ -102,11 +102,11 @@ class Filters:
         """Whether they ask what the drinks are, and not only who has had them."""
         return self != Filters(new_only=self.new_only)
 
-    def allows(self, features: DrinkFeatures) -> Flags:
+    def allows(self, features: Described) -> Flags:
         """Which drinks pass the filters that are the same for every drinker."""
         allowed = np.ones(len(features), bool)
         if self.style:
-            allowed &= np.isin(lineages()[features.style], self._styles).any(axis=1)
+            allowed &= np.take(np.isin(lineages(), self._styles).any(axis=1), features.style)
         if self.max_abv is not None:
             allowed &= features.strength <= self.max_abv
         if self.beer_only:
@@ -135,7 +135,7 @@ class Filters:
             return ""
         return f"The cheapest that meets the others is {money(*least)}. "
 
-    def _checks(self, features: DrinkFeatures) -> Iterator[_Check]:
+    def _checks(self, features: Described) -> Iterator[_Check]:
         yield from (_diet_check(diet, features) for diet in self.diets)
         yield from (_avoid_check(preference, features) for preference in self._avoided.preferences)
         if self.max_price is not None:
@@ -167,7 +167,7 @@ def _together(*given: Phrases) -> tuple[str, ...]:
     return tuple(text for one in given if one for text in ([one] if isinstance(one, str) else one))
 
 
-def _diet_check(diet: str, features: DrinkFeatures) -> _Check:
+def _diet_check(diet: str, features: Described) -> _Check:
     verdicts = [suits(drink, diet) for drink in features.drinks]
     against, unknown = verdicts.count(Suits.NO), verdicts.count(Suits.UNKNOWN)
     why = (
@@ -183,7 +183,7 @@ def _diet_check(diet: str, features: DrinkFeatures) -> _Check:
     return _Check(passes, f"{diet.capitalize()}: {left_out}", refusal)
 
 
-def _avoid_check(preference: Preference, features: DrinkFeatures) -> _Check:
+def _avoid_check(preference: Preference, features: Described) -> _Check:
     passes = preference.condition.miss(features) > 0
     found = int((~passes).sum())
     note = f"left out {counted(found, 'drink')}" if found else "the menu shows it in no drink"
@@ -191,7 +191,7 @@ def _avoid_check(preference: Preference, features: DrinkFeatures) -> _Check:
     return _Check(passes, f"Avoiding “{preference.words}”: {note}.", refusal)
 
 
-def _price_check(most: float, features: DrinkFeatures) -> _Check:
+def _price_check(most: float, features: Described) -> _Check:
     priced = [(d.price, d.currency or "") for d in features.drinks if d.price is not None]
     if priced:
         least, currency = min(priced)

@@ -172,8 +172,10 @@ def _by_fit(drinker: Drinker, chooser: Chooser, allowed: Flags, top: int) -> Ite
     count = len(chooser.model.catalogue)
     if (closest := _closest_in_flavour(drinker, allowed[:count], top)) is not None:
         level[:count] += closest
-    for value in np.unique(level[allowed])[::-1]:
-        yield allowed & (level == value)
+    left = allowed
+    while left.any():
+        yield (tier := left & (level == level.max(where=left, initial=-np.inf)))
+        left = left & ~tier
 
 
 def _by_rating(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nextpour.models.choice import links
+from nextpour.models.choice import links, scoring
 from nextpour.models.choice.scoring import Had, Market
 from nextpour.models.data import Interactions, Traits
 
@@ -52,3 +52,17 @@ def test_a_shortlist_has_each_users_links_and_cites_the_strongest(head):
         strongest = shared[table[user]][:, found.signals.beer[user]].max(axis=0)
         own = shared[cited[user], found.signals.beer[user]]
         assert own[strongest > 0] == pytest.approx(strongest[strongest > 0])
+
+
+@pytest.mark.parametrize("size", [7, 600])
+def test_numpy_and_the_kernels_give_the_same_shortlist(size, monkeypatch):
+    fitted, groups = links.Links.fit(ROWS, BEERS, 0, 20), np.arange(BEERS, dtype=np.int32) % 5
+    market = Market(fitted, ROWS, Traits(groups, groups // 2, np.zeros(BEERS, np.float32)))
+    offer, found = market.offer(np.arange(BEERS) != 3, 0), []
+    had = Had(ROWS, again=np.linspace(0, 1, len(ROWS)))
+    for few in (0, len(ROWS)):
+        monkeypatch.setattr(scoring, "_FEW", few)
+        one = market.shortlist(had, ROWS.where(np.arange(len(ROWS)) % 2 == 0), offer, size, False)
+        found.append([*one.signals, one.cited(True, 2)])
+    for compiled, plain in zip(*found, strict=True):
+        assert compiled == pytest.approx(plain, abs=1e-5)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
-from nextpour.compute import serial_blas
+from nextpour.compute import serial_blas, spans
 from nextpour.models.bayes import priors
 from nextpour.models.bayes.posterior import CEILING, Posterior
 from nextpour.models.bayes.terms import NO_KEY, USER_TERMS, EffectTable
@@ -20,6 +20,7 @@ from nextpour.models.data import Query
 _MOST_ROUNDS = 12
 _TOLERANCE = 0.01  # the root mean square move in a round, as a share of the ratings' spread
 _DRIFT_COLUMNS = 12
+_CELLS_AT_ONCE = 512
 _NO_TASTE = EffectTable(USER_TERMS[0], np.zeros(0, np.int64), np.zeros(0), 0.05)
 
 
@@ -103,7 +104,7 @@ class _Problem:
         growth = 1 + np.outer(ratios, cells.weight)
         gain, sums = ratios[:, None] / growth, np.bincount(cells.cell, cells.row_weight * target)
         # The Schur complement leaves a system in the dense columns alone, for each ratio.
-        system = self.dense_precision - [(cells.dense.T * own) @ cells.dense for own in gain]
+        system = self.dense_precision - _grams(cells.dense, gain)
         moments = (self.weight * target) @ self.dense - (gain * sums) @ cells.dense
         coefficients = np.linalg.solve(system, moments[..., None])[..., 0]
         effects = gain * (sums - coefficients @ cells.dense.T)
@@ -182,6 +183,12 @@ def fold_in(fitted: Posterior, rated: Query, ratings: Floats) -> dict[str, Array
                 usual = table.variance * problem.noise_precision / problem.prior_precision
                 found[f"{table.term.name}.scales"] = np.array([cells.ratio / usual])
     return found
+
+
+def _grams(rows: Floats, weights: Floats) -> Floats:
+    """The rows' Gram matrix under each row of weights. A long history is taken in parts."""
+    parts = (slice(*span) for span in spans(len(rows), _CELLS_AT_ONCE))
+    return np.asarray(sum((rows[own].T * weights[:, None, own]) @ rows[own] for own in parts))
 
 
 def _drift_columns(drift: EffectTable, months: Ints) -> Floats:

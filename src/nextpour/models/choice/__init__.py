@@ -16,7 +16,7 @@ _TRENDS_LAST = 365  # days after the latest row, as a half-life
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """What is learned. Popularity is counted from the rows, and so is not kept."""
+    """What is learned. Popularity is only counted, as `Model.counts`."""
 
     links: Links
     any_time: Floats  # the features' weights, for what a drinker has sooner or later

@@ -1,13 +1,14 @@
 """How many have had each beer, in all and lately, and what to expect of one that is new."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 
-from nextpour.arrays import Floats, Ints
+from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import balanced_spans
 from nextpour.models.data import Interactions, Traits
+from nextpour.storage import Stored
 
 HALF_LIVES = (30, 180, 720)  # days
 ERAS = 32  # stretches of time, each with as many rows
@@ -62,6 +63,24 @@ class Counts:
         merit, eras = leads / (raters + 5) / spread, eras.reshape(-1, ERAS)[:-1]
         vouched = np.array([people, raters]) if had.vouched is None else vouched
         return cls(people, vouched, merit, spread, lately, age, eras, ends, last)
+
+    def arrays(self) -> dict[str, Array]:
+        return {field.name: np.atleast_1d(getattr(self, field.name)) for field in fields(self)}
+
+    @classmethod
+    def restore(cls, stored: Stored, beers: int, head: int) -> Self:
+        stored.require((spread := stored.number("spread")) > 0, "spread")
+        return cls(
+            people=stored.indices("people", beers, below=2**31),
+            vouched=stored.indices("vouched", 2, beers, below=2**31),
+            merit=stored.floats("merit", beers),
+            spread=spread,
+            lately=stored.floats("lately", len(HALF_LIVES), beers, least=0),
+            age=stored.floats("age", beers, least=0),
+            eras=stored.floats("eras", head, ERAS, least=0),
+            era_ends=stored.floats("era_ends", ERAS - 1),
+            last=float(stored.floats("last", 1, gaps=True)[0]),
+        )
 
     def hiding(self, least: int, head: Ints) -> Self:
         """As if nobody had had, or rated, the beers that fewer than `least` have."""

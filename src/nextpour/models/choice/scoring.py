@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +50,7 @@ TIMED_FEATURES = (*_TRENDS, "recent_link", "trend_by_absence")  # of use for the
 _DISLIKED_WEIGHT = 0.6  # of a beer that the drinker rated below their mean
 _USUAL_ABV = 6.5
 _POOL = 2048  # beers outside the head that are considered without a link to them
+_FEW = 8  # drinkers
 _LATEST = 12  # of a drinker's beers, which count as recent
 
 
@@ -62,8 +65,11 @@ class Had(NamedTuple):
 class Market:
     """The catalogue as the model of choice sees it, by rank. `least` hides what few have had."""
 
-    def __init__(self, links: Links, had: Interactions, traits: Traits, least: int = 0) -> None:
-        counts = Counts.of(had, len(traits), links.head).hiding(least, links.head)
+    def __init__(
+        self, links: Links, had: Interactions | Counts, traits: Traits, least: int = 0
+    ) -> None:
+        counts = had if isinstance(had, Counts) else Counts.of(had, len(traits), links.head)
+        counts = counts.hiding(least, links.head)
         order, self.era_ends, self.merit = links.order, counts.era_ends, counts.merit[links.order]
         usual = counts.eras.sum(axis=1, keepdims=True) * _shares(counts.eras.sum(axis=0))
         self.eras = (counts.eras + 1) / (usual + 1)
@@ -149,8 +155,6 @@ class Market:
         self, had: Had, closed: Interactions, offer: Offer, size: int, timed: bool
     ) -> "Shortlist":
         """Each drinker's `size` likeliest beers, in no exact order."""
-        from nextpour.models.choice import kernels
-
         if size > _POOL // 4:
             head = len(self.graph.dense)
             pool = head + np.flatnonzero(offer.boost[head:])
@@ -160,8 +164,13 @@ class Market:
         link, recent, era = np.ones((3, *shape), np.float32)
         counts = np.zeros((2, *shape), np.float32)
         found = Signals(np.empty(shape, np.int32), link, recent, era, counts)
-        kernels.shortlist(self.graph, offer, histories, found)
+        _steps(shape[0]).shortlist(self.graph, offer, histories, found)
         return Shortlist(self, had.rows, histories, found)
+
+
+def _steps(drinkers: int) -> ModuleType:
+    """Only many drinkers are worth the wait for Numba."""
+    return import_module(f"{__package__}.{'kernels' if drinkers > _FEW else 'shortlist'}")
 
 
 def _strength(traits: Traits) -> Floats:
@@ -246,10 +255,9 @@ class Shortlist:
 
     def cited(self, citable: Flags | bool, most: int) -> Ints:
         """For each candidate, the drinker's `citable` beers that most lead to it, or UNKNOWN."""
-        from nextpour.models.choice import kernels
-
         histories = self.histories._replace(weight=self.histories.weight * citable)
         cited = np.empty((*self.beer.shape, most), np.int32)
         if cited.size:
-            kernels.strongest_links(self.market.links.shared, histories, self.signals.beer, cited)
+            links, steps = self.market.links, _steps(len(cited))
+            steps.strongest_links(links.graph, links.common, histories, self.signals.beer, cited)
         return self.market.order[cited]
