@@ -63,6 +63,7 @@ def test_numpy_and_the_kernels_give_the_same_shortlist(size, monkeypatch):
     for few in (0, len(ROWS)):
         monkeypatch.setattr(scoring, "_FEW", few)
         one = market.shortlist(had, ROWS.where(np.arange(len(ROWS)) % 2 == 0), offer, size, False)
+        one = one.take(one.signals.beer.argsort(axis=1))  # rounding may swap two near equals
         found.append([*one.signals, one.cited(True, 2)])
     for compiled, plain in zip(*found, strict=True):
         assert compiled == pytest.approx(plain, abs=1e-5)
