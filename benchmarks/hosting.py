@@ -108,7 +108,7 @@ def sharing(share: float) -> None:
             started = server.megabytes()
             for _ in range(2):
                 server.client().post("/api/model/reload").raise_for_status()
-            time.sleep(0.5)
+            time.sleep(2)
             own = max(one.memory_full_info().uss for one in server.workers() or server.processes())
             figures = path.stat().st_size / 1e6, workers, started, server.megabytes(), own / 1e6
         return f"{ratings:,}", *(f"{figure:,.0f}" for figure in figures)

@@ -1,10 +1,10 @@
-import gc
 import io
 import json
 import select
 import socket
 import sys
 import tempfile
+import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -392,8 +392,10 @@ def test_a_swapped_model_is_let_go(api, menu):
     old = weakref.ref(api.app.state.service.site.model)
     ok(api.post("/api/pick", json={"user": "u0", "menu": menu}))
     ok(api.post("/api/model/reload"))
-    gc.collect()
-    assert old() is None
+    deadline = time.monotonic() + 10
+    while old():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
 
 
 def test_a_damaged_model_is_refused_and_the_old_one_stays(api, model_file):

@@ -98,7 +98,7 @@ def _similar(
 
 def _together(model: Model, beers: Ints, top: int, gone: Ints) -> tuple[Ints, Floats, Ints]:
     """By the cosine of who had each, with the number who had both."""
-    had = model.index(_incidence)
+    had = model.index(incidence_of)
     norm = np.sqrt(np.diff(had.beer_start) + _SHRINKAGE)
     others = norm.copy()
     others[gone] = np.inf
@@ -108,7 +108,7 @@ def _together(model: Model, beers: Ints, top: int, gone: Ints) -> tuple[Ints, Fl
     return found.beer, found.closeness / norm[beers, None], found.people
 
 
-def _incidence(model: Model) -> Incidence:
+def incidence_of(model: Model) -> Incidence:
     from nextpour.models.choice.kernels import incidence
 
     return incidence(model.had.start, model.had.beer, len(model.catalogue))

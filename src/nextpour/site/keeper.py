@@ -16,6 +16,7 @@ from nextpour.site.cache import clear_caches
 from nextpour.site.catalogue import BeerStore
 from nextpour.site.database import Database
 from nextpour.site.erasure import Eraser
+from nextpour.site.memory import let_go
 from nextpour.site.model_file import ModelFile
 from nextpour.site.retraining import Retrained, Trainer
 from nextpour.site.served import ServedModel
@@ -48,6 +49,7 @@ class Keeper:
         self.database = Database(db, lock_folder=lock_folder)
         self._eraser, self._trainer = Eraser(self.database, self._clear), Trainer()
         self._swapping, self._keep_warm = threading.Lock(), False
+        self.served: ServedModel
         self._serve(loaded)
         self.served.ratings.date_migrated()
         self._erase_deleted()
@@ -89,6 +91,7 @@ class Keeper:
         served = ServedModel(self.database, model)
         if self._keep_warm:
             warm_up(served)
+            let_go(self.served.model)
         self.served = served
 
     def _clear_caches(self) -> None:

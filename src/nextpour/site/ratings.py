@@ -11,10 +11,9 @@ the model has that pair from then or later, which is how it is not counted twice
 import re
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
-from itertools import repeat
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,7 +103,7 @@ class LiveRatings:
         self._deleted: tuple[int, list[str]] = 0, []  # as of this many deletions
 
     def in_model(self, user: str) -> bool:
-        return self._model is not None and user in self._index[0]
+        return self._model is not None and self._model.user_position(user) != UNKNOWN
 
     def revision(self, user: str) -> Revision:
         """Refuses a user who was deleted or never seen."""
@@ -310,28 +309,30 @@ class LiveRatings:
 
     def _trained_rows(self, users: Sequence[str], beers: Sequence[str], had: bool = False) -> Ints:
         """Where each pair is among the model's ratings, or among all that was `had`, or UNKNOWN."""
-        if self._model is None or not len(keys := self._keys[had]):
+        if self._model is None or not len(keys := self._model.index(keys_of)[had]):
             return np.full(len(users), UNKNOWN)
-        user_keys, beer_keys = self._index
-        wanted = np.fromiter(map(user_keys.get, users, repeat(UNKNOWN)), np.int64)
-        wanted |= np.fromiter(map(beer_keys.get, beers, repeat(UNKNOWN)), np.int64)
+        wanted = _looked_up(self._model.user_position, users)
+        wanted = np.where(wanted == UNKNOWN, UNKNOWN, wanted << 32)
+        wanted |= _looked_up(self._model.index(_beer_positions), beers)
         rows = keys.searchsorted(wanted)
         return np.where(keys.take(rows, mode="clip") == wanted, rows, UNKNOWN)
 
-    @cached_property
-    def _index(self) -> tuple[dict[str, int], dict[str, int]]:
-        """Each id's half of a key."""
-        assert self._model is not None
-        users, beers = self._model.users.to_list(), self._model.catalogue.beers["beer"].to_list()
-        return {u: at << 32 for at, u in enumerate(users)}, {b: at for at, b in enumerate(beers)}
 
-    @cached_property
-    def _keys(self) -> tuple[Ints, Ints]:
-        """Those of the model's ratings and of all that was had, which are in order."""
-        assert self._model is not None
-        data, had = self._model.data, self._model.had
-        rated = pair_keys(owners(data.start), data.beer)
-        return rated, rated if len(had) == len(data) else pair_keys(owners(had.start), had.beer)
+def keys_of(model: Model) -> tuple[Ints, Ints]:
+    """Those of the model's ratings and of all that was had, which are in order."""
+    data, had = model.data, model.had
+    rated = pair_keys(owners(data.start), data.beer)
+    return rated, rated if len(had) == len(data) else pair_keys(owners(had.start), had.beer)
+
+
+def _beer_positions(model: Model) -> Callable[[str], int]:
+    """Each part of an import names the same beers again."""
+    return lru_cache(len(model.catalogue))(model.catalogue.position)
+
+
+def _looked_up(position: Callable[[str], int], ids: Sequence[str]) -> Ints:
+    positions = {one: position(one) for one in set(ids)}
+    return np.fromiter(map(positions.__getitem__, ids), np.int64)
 
 
 def _pairs(rows: Rows) -> tuple[list[str], list[str]]:

@@ -19,6 +19,7 @@ from nextpour.models.model import Model
 from nextpour.site.cache import clear_caches
 from nextpour.site.database import Database
 from nextpour.site.keeper import Keeper, Keeping
+from nextpour.site.memory import let_go, trim
 from nextpour.site.retraining import Retrained
 from nextpour.site.served import ServedModel
 from nextpour.site.snapshot import Layout, read_snapshot, write_snapshot
@@ -33,6 +34,7 @@ class Leader(Keeper):
         self._ordering = Lock()
         self._snapshot: tuple[Layout, IO[bytes]] | None = None
         super().__init__(model, db, lock_folder)
+        trim()
 
     def add(self, follower: Connection) -> None:
         """It gets the model in use, whatever the model's file now holds."""
@@ -52,8 +54,8 @@ class Leader(Keeper):
             self._order(_SWITCH)
             if self._snapshot:
                 self._snapshot[1].close()
+                let_go(self.served.model)
             self.served, self._snapshot = served, (layout, file)
-        gc.collect()
 
     def _clear_caches(self) -> None:
         with self._ordering:
@@ -104,6 +106,7 @@ class Follower:
         for _ in ("prepare", "switch"):
             self._obey(orders.recv())
             orders.send(None)
+        trim()
         Thread(target=self._follow, name="follower", daemon=True).start()
 
     def reload(self) -> None:
@@ -125,6 +128,7 @@ class Follower:
         self.database.close()
 
     def _follow(self) -> None:
+        old = self.served.model
         with suppress(EOFError, OSError):
             while True:
                 order, failure = self._orders.recv(), None
@@ -133,8 +137,11 @@ class Follower:
                 except Exception as error:  # the old model then stays
                     failure = repr(error)
                 self._orders.send(failure)
-                if order in (_SWITCH, _FORGET):
-                    gc.collect()  # or a cycle could keep an old model mapped for hours
+                if order == _FORGET:
+                    gc.collect()
+                elif order == _SWITCH:
+                    let_go(old)
+                    old = self.served.model
         self._stop()
 
     def _obey(self, order: Layout | str) -> None:

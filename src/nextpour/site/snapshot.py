@@ -10,8 +10,11 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 from nextpour.models.model import Model
+from nextpour.picks.similar import incidence_of
+from nextpour.site.ratings import keys_of
 
 _ALIGNMENT = 64  # bytes
+_LARGE_INDEXES = incidence_of, keys_of  # those that grow with the ratings
 
 
 class Layout(NamedTuple):
@@ -21,7 +24,8 @@ class Layout(NamedTuple):
 
 def write_snapshot(model: Model | None) -> tuple[Layout, IO[bytes]]:
     buffers: list[pickle.PickleBuffer] = []
-    layout = Layout(pickle.dumps(model, 5, buffer_callback=buffers.append), [])
+    indexes = {build: build(model) for build in _LARGE_INDEXES} if model else {}
+    layout = Layout(pickle.dumps((model, indexes), 5, buffer_callback=buffers.append), [])
     file = _nameless_file()
     for buffer in buffers:
         start = file.seek(-file.tell() % _ALIGNMENT, os.SEEK_CUR)
@@ -35,7 +39,10 @@ def read_snapshot(handle: int, layout: Layout) -> Model | None:
     # Not read-only, or Numba would compile each kernel again. No page is copied unless written.
     memory = memoryview(mmap.mmap(handle, 0, access=mmap.ACCESS_COPY))
     buffers = (memory[start:end] for start, end in layout.spans)
-    model: Model | None = pickle.loads(layout.pickled, buffers=buffers)
+    model: Model | None
+    model, indexes = pickle.loads(layout.pickled, buffers=buffers)
+    if model:
+        vars(model).setdefault("_indexes", {}).update(indexes)  # where `Model.index` keeps them
     return model
 
 
