@@ -496,8 +496,7 @@ def train(
         data = replace(prepared.data, traits=traits)
         catalogue = replace(prepared.catalogue, traits=traits)
         prepared = replace(prepared, data=data, catalogue=catalogue, flavours=flavours)
-    model = replace(prepared.fit(algorithm, chosen, seed), id_types=id_types)
-    return model.with_choice() if choice else model
+    return replace(prepared.fit(algorithm, chosen, seed, choice), id_types=id_types)
 
 
 def _with_beers(ratings: Ratings, earlier: pl.DataFrame) -> Ratings:
