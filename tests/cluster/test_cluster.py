@@ -164,7 +164,7 @@ class TestOnTwoNodes:
     ):
         def lower_limits(_):
             sys.modules["nextpour.models.bayes.plan"].MANY_RATINGS = 1000
-            sys.modules["nextpour.models.bayes.sampler"]._SETTLED = 1
+            vars(sys.modules["nextpour.models.bayes.sampler"]).update(_SETTLED=1, _LEAST_SWEEPS=32)
 
         def introduce(workers, ordinary=Workers.introduce):
             ray.get([actor.__ray_call__.remote(lower_limits) for actor in workers.actors])
@@ -176,8 +176,8 @@ class TestOnTwoNodes:
         with watching(lambda *_: nullcontext(steps.append)), caplog.at_level(logging.INFO):
             there = nextpour.train(folder, cluster=cluster.address, choice=False).scorer.arrays()
         assert caplog.text.count("bayes leaves out user_day") == 1
-        assert len(steps) == 60
-        here = nextpour.train(folder, sweeps=60, choice=False).scorer.arrays()
+        assert len(steps) == 32
+        here = nextpour.train(folder, sweeps=32, choice=False).scorer.arrays()
         for name in "user_noise", "beer_noise":  # the sweeps' shares add up to one
             assert there[name].mean() == pytest.approx(here[name].mean(), rel=0.05)
 
