@@ -136,6 +136,7 @@ class Phones:
         self.run, self.draw, self.serials = run, random.Random(-number), itertools.count()
         self.addresses = (f"10.{number}.{n // 250}.{n % 250}" for n in itertools.count())
         self.visitors: list[tuple[httpx2.Client, set[str]]] = []  # with their beers' names
+        self.present = self.visitors.copy()
         self.actions = {self.arrive: 1, self.look: 55, self.rate: 30, self.paste: 10}
         self.actions |= {self.upload: 3, self.leave: 0.05 / run.share}
 
@@ -143,15 +144,16 @@ class Phones:
         return self.run.ask(visitor[0], method, path, **more)
 
     def someone(self) -> tuple[httpx2.Client, set[str]]:
-        return self.draw.choice(self.visitors[-8:]) if self.visitors else self.arrive()
+        return self.draw.choice(self.present) if self.present else self.arrive()
 
     def arrive(self) -> tuple[httpx2.Client, set[str]]:
         visitor = self.run.server.stranger(next(self.addresses)), set[str]()
         self.ask(visitor, "POST", "/menu", data={"text": self.draw.choice(self.run.menus)})
         self.ask(visitor, "POST", "/profile/contribute", data={"willing": self.draw.random() < 0.3})
         self.visitors.append(visitor)
-        for client, _ in self.visitors[-9:-8]:
-            client.close()
+        self.present.append(visitor)
+        if len(self.present) > 8:
+            self.present.pop(0)[0].close()
         return visitor
 
     def look(self) -> None:
@@ -179,6 +181,7 @@ class Phones:
     def leave(self) -> None:
         visitor = self.someone()
         self.visitors.remove(visitor)
+        self.present.remove(visitor)
         self.ask(visitor, "POST", "/profile/delete", data={"sure": True})
 
     def audit(self, server: Server, _: pl.DataFrame) -> tuple[int, int]:

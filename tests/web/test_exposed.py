@@ -1,6 +1,7 @@
 """A server that strangers can reach: rate limits, quotas, expiry and invitations."""
 
 import time
+from types import SimpleNamespace
 
 import pytest
 from limits import RateLimitItemPerDay, RateLimitItemPerHour
@@ -154,3 +155,17 @@ def test_deletions_are_limited_and_a_place_costs_no_rewrite(start, allow_two, me
     assert statuses(lambda: phone.post("/places/delete", data={"place": 1})) == [200, 200, 429]
     assert not phone.app.state.service.site.erasing
     assert not any(b"Secret Cellar" in file.read_bytes() for file in tmp_path.glob("*.db*"))
+
+
+def test_only_the_refusal_of_a_large_body_is_delayed(start, allow_two, monkeypatch):
+    allow_two("photos")
+    delays = []
+
+    async def sleep(seconds):
+        delays.append(seconds)
+
+    monkeypatch.setattr(rate_limits, "asyncio", SimpleNamespace(sleep=sleep))
+    phone, large = Browser(start(**PROXIED).app), b"%PDF-1.4 " + b"x" * 200_000
+    assert statuses(lambda: phone.post("/api/pick/file", content=large)) == [422, 422, 429]
+    assert phone.post("/api/pick/file", content=large[:100]).status_code == 429
+    assert delays == [1]

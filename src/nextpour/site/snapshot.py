@@ -39,8 +39,10 @@ def read_snapshot(handle: int, layout: Layout) -> Model | None:
     # Not read-only, or Numba would compile each kernel again. No page is copied unless written.
     memory = memoryview(mmap.mmap(handle, 0, access=mmap.ACCESS_COPY))
     buffers = (memory[start:end] for start, end in layout.spans)
-    model: Model | None
-    model, indexes = pickle.loads(layout.pickled, buffers=buffers)
+    loaded: tuple[Model | None, dict[object, object]] = pickle.loads(
+        layout.pickled, buffers=buffers
+    )
+    model, indexes = loaded
     if model:
         vars(model).setdefault("_indexes", {}).update(indexes)  # where `Model.index` keeps them
     return model

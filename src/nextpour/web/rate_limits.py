@@ -1,5 +1,6 @@
 """How much one client may ask of a server that strangers can reach."""
 
+import asyncio
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +10,7 @@ from typing import Literal
 from limits import RateLimitItemPerDay, RateLimitItemPerHour, RateLimitItemPerMinute
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from nextpour.reading.files import open_file
 from nextpour.reading.menus.sources import SCANS
@@ -30,6 +31,7 @@ RATES = {
     "deletions": RateLimitItemPerHour(120),
     "data": RateLimitItemPerDay(100_000_000),  # bytes by which the database grows
 }
+_LARGE_BYTES, _REFUSAL_SECONDS = 100_000, 1
 
 
 class RateLimits:
@@ -44,12 +46,29 @@ class RateLimits:
         if not await has_key(request := Request(scope)):
             request.state.limited = client_of(request)
             on_growth.set(partial(charge, request, "data"))  # for this request's task alone
+            send = _slow_to_refuse(send) if _is_large(request) else send
         try:
             charge(request, "requests")
         except HTTPException as refusal:
             response = failure(request, refusal.status_code, refusal.detail, refusal.headers)
             return await response(scope, receive, send)
         return await self._app(scope, receive, send)
+
+
+def _is_large(request: Request) -> bool:
+    headers = request.headers
+    return "transfer-encoding" in headers or int(headers.get("content-length", 0)) > _LARGE_BYTES
+
+
+def _slow_to_refuse(send: Send) -> Send:
+    """Even a refused body must be read. Sent again at once, without end, that takes a core."""
+
+    async def delayed(message: Message) -> None:
+        if message.get("status") == 429:
+            await asyncio.sleep(_REFUSAL_SECONDS)
+        await send(message)
+
+    return delayed
 
 
 def client_of(request: Request) -> str:
