@@ -177,7 +177,7 @@ class TestOnTwoNodes:
             there = nextpour.train(folder, cluster=cluster.address, choice=False).scorer.arrays()
         assert caplog.text.count("bayes leaves out user_day") == 1
         assert len(steps) == 32
-        here = nextpour.train(folder, sweeps=32, choice=False).scorer.arrays()
+        here = nextpour.train(folder, sweeps=60, choice=False).scorer.arrays()
         for name in "user_noise", "beer_noise":  # the sweeps' shares add up to one
             assert there[name].mean() == pytest.approx(here[name].mean(), rel=0.05)
 
