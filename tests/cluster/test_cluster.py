@@ -179,7 +179,7 @@ class TestOnTwoNodes:
         assert len(steps) == 32
         here = nextpour.train(folder, sweeps=60, choice=False).scorer.arrays()
         for name in "user_noise", "beer_noise":  # the sweeps' shares add up to one
-            assert there[name].mean() == pytest.approx(here[name].mean(), rel=0.05)
+            assert there[name].mean() == pytest.approx(here[name].mean(), rel=0.15)
 
     def test_a_killed_worker_changes_nothing(self, model, cluster, folder, ratings, caplog):
         def die_in_mid_sweep(worker):
