@@ -17,6 +17,7 @@ from nextpour.models.bayes.terms import BayesOptions
 from nextpour.models.file import model_size
 
 PLOT = Path("docs/images/bayes-peers.png")
+FULL_SIZE = 1_600_000  # ratings, as in the papers
 SWEEPS = 2, 4, 12, 30, 100
 TIMED = "snap-timed", "beeradvocate-text", "ratebeer-timed"
 SPLITS = [("snap-1m", "random"), *((name, kind) for name in TIMED for kind in ("random", "future"))]
@@ -83,15 +84,34 @@ def default(share):
     print_table(header, (row(*pair) for pair in results.items()))
 
 
-def full_size(share):
-    count = round(1_600_000 * share)
+def _train_command(count):
+    """On synthetic ratings with times. Users and beers grow with them."""
     with tempfile.TemporaryDirectory() as folder:
         ratings = Path(folder, "ratings.parquet")
-        for size in 2000, count:  # the first compiles the kernels
-            nextpour.synthesize(size, seed=77).write_parquet(ratings)
-            run = run_process([*NEXTPOUR, "train", ratings, "-o", Path(folder, "model")])
+        command = [*NEXTPOUR, "train", ratings, "-o", Path(folder, "model")]
+        for size in 20_000, count:  # the first compiles the kernels
+            run_process([*NEXTPOUR, "synthesize", size, "--seed", 77, "-o", ratings])
+            run = run_process(command)
+    return run
+
+
+def full_size(share):
+    count = round(FULL_SIZE * share)
+    run = _train_command(count)
     print(f"\nOn {count:,} synthetic ratings with times, the `train` command takes", end=" ")
     print(f"{run.seconds:.1f} s and {run.megabytes:,.0f} MB,\nwith the model of choice.")
+
+
+def tenfold(share):
+    count = round(FULL_SIZE * share)
+    runs = {size: _train_command(size) for size in (count, 10 * count)}
+
+    def row(size, run):
+        ratio = run.seconds / runs[count].seconds
+        return f"{size:,}", f"{run.seconds:.1f}", f"{ratio:.1f}", f"{run.megabytes:,.0f}"
+
+    header = ["Ratings", "Seconds for default `train`", "Times as long", "Peak memory, MB"]
+    print_table(header, (row(*pair) for pair in runs.items()))
 
 
 def peers(share):
@@ -163,7 +183,7 @@ def threads(share):
 
     def rows():
         yield row("`snap-1m`", _split("snap-1m", "random", share)[0])
-        count = round(1_600_000 * share)
+        count = round(FULL_SIZE * share)
         label = f"{count:,} synthetic, with times"
         yield row(
             label,
@@ -204,4 +224,4 @@ def flavour(share):
     )
 
 
-PARTS = accuracy, default, full_size, peers, threads, first_run, flavour
+PARTS = accuracy, default, full_size, tenfold, peers, threads, first_run, flavour

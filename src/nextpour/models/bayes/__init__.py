@@ -13,6 +13,7 @@ from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, in_parallel, spans
 from nextpour.models.bayes.features import strength
 from nextpour.models.bayes.fold_in import fold_in
+from nextpour.models.bayes.newcomers import describe_newcomers
 from nextpour.models.bayes.posterior import STRONG_TASTE, Posterior
 from nextpour.models.bayes.terms import SLOT_BITS, TERMS, BayesOptions, EffectTable
 from nextpour.models.contract import Factors, Prediction, Scorer, renumbered_keys
@@ -55,7 +56,8 @@ class Bayes(Scorer):
             strong |= scales > STRONG_TASTE
         for user in np.flatnonzero(strong).tolist():
             model._refit(data, user)
-        return model
+        arrays = model.arrays() | describe_newcomers(model.posterior, data)
+        return cls.restore(Stored("The fitted model", arrays), data, options)
 
     def _refit(self, data: Dataset, user: int) -> None:
         rows = data.rows_of(user)
@@ -118,7 +120,7 @@ class Bayes(Scorer):
                 untried = (effect == 0) & (query.user != UNKNOWN)
                 left = np.where(untried, left * fitted.taste_scales[name][query.user], left)
             variance += left * user_noise
-        mean += fitted.kin_styles.at(query)[0]
+        mean += fitted.kin_styles.at(query)[0] + fitted.newcomer_effect(query)
         mean = np.minimum(mean, fitted.ceiling(query.beer, beers))
         for table in fitted.shared_tables.values():
             effect, left = fitted.effect(table, query, beers.vectors)
@@ -134,6 +136,7 @@ class Bayes(Scorer):
         if "user_style" in sparse:
             sparse["user_style"] = sparse["user_style"] + fitted.kin_styles.at(query)[0]
         own = _products(users, rows.vectors) + sum(sparse[name] for name in fitted.user_tables)
+        drawn_to = fitted.newcomer_effect(query)
         users, beers = users - fitted.typical_user, rows.vectors - fitted.typical_beer
         usual, axis = fitted.strength_axis
         strong = (users @ axis) * (strength(query.traits.abv) - usual) * ~np.isnan(query.traits.abv)
@@ -141,9 +144,9 @@ class Bayes(Scorer):
             "user": users @ fitted.typical_beer,
             "beer": beers @ fitted.typical_user,
             "strength": strong,
-            "taste": _products(users, beers) - strong,
+            "taste": _products(users, beers) - strong + drawn_to,
             **sparse,
-            "ceiling": np.minimum(fitted.ceiling(query.beer, rows) - own, 0),
+            "ceiling": np.minimum(fitted.ceiling(query.beer, rows) - own - drawn_to, 0),
         }
         mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
         scaled = {name: fitted.spread * part for name, part in parts.items()}

@@ -36,6 +36,7 @@ STRONG_TASTE = 4.0  # times the usual variance
 _KINSHIP = 0.5  # the correlation of a strong dislike between two styles of one family
 _PRIOR_RATINGS = 10  # what the model's view of that deviation is worth, beside the ratings' own
 _RETURN_DAYS = 15  # this far into the future, a stranger is as likely a newcomer as a one-time user
+MEMBERSHIPS = 1, 10, 60, 300, 1500  # days since a user's first rating
 _MOST_STALE = 0.25  # of what sets a user apart
 
 
@@ -90,6 +91,10 @@ class Posterior:
         covariance = stored.floats("covariance", rank, rank)
         self.typical_user, self._one_time_user, self._newcomer = stored.floats("kinds", 3, rank)
         self.typical_noise, *self._stranger_noise = _positive(stored, "kind_noise", 3).tolist()
+        self._newcomers = self._newcomer_effects = None
+        if "newcomers.vectors" in stored:
+            self._newcomers = stored.floats("newcomers.vectors", len(MEMBERSHIPS), rank)
+            self._newcomer_effects = stored.floats("newcomers.effects", beers)
         self.summaries: dict[str, Floats] = {}
         summary = partial(self._summary, stored)
         self.typical_beer = summary("typical_beer", (rank,), lambda: self.shares @ self.beers)
@@ -242,7 +247,23 @@ class Posterior:
             vectors += np.outer(returned, self._newcomer - self._one_time_user)
             stale = _MOST_STALE * self._ahead(time, 2 * YEAR)
             vectors += stale[:, None] * (self._newcomer - vectors)
+            joining = np.flatnonzero(new & (time > self.last))
+            if self._newcomers is not None and len(joining):
+                # On average, they joined halfway between the last training rating and now.
+                days, known_at = np.log((time[joining] - self.last) / 2), np.log(MEMBERSHIPS)
+                shares = [np.interp(days, known_at, one) for one in np.eye(len(known_at))]
+                vectors[joining] = np.transpose(shares) @ self._newcomers
         return vectors
+
+    def newcomer_effect(self, query: Query) -> Floats:
+        """Some beers draw fans who join only to rate them, and others draw detractors."""
+        effect = np.zeros(len(query))
+        rows = np.flatnonzero(
+            (query.user == UNKNOWN) & (query.beer != UNKNOWN) & (query.time > self.last)
+        )
+        if self._newcomer_effects is not None and len(rows):
+            effect[rows] = self._newcomer_effects[query.beer[rows]]
+        return effect
 
     def user_variances(self, query: Query, beers: Floats) -> tuple[Floats, Floats]:
         """The variance left about each row's user, and that of their noise."""

@@ -96,8 +96,8 @@ class Block:
             self.cells_per_user[term] = self.effects[term].cells_per_owner(keys, span[0], users)
         self.quarter = np.zeros(0, np.uint32)  # each rating's cell of Plan.quarters, if any
         if plan.shared_terms:
-            distinct, place = distinct_keys(coarsened(BEER_QUARTER.keys(rows), plan.stride))
-            self.quarter = plan.quarters.searchsorted(distinct).astype(np.uint32)[place]
+            distinct, rank = distinct_keys(coarsened(BEER_QUARTER.keys(rows), plan.stride))
+            self.quarter = plan.quarters.searchsorted(distinct).astype(np.uint32)[rank]
         joined = np.fmin.reduceat(rows.time, self.start[:-1])
         self.tenure = priors.tenure_of(joined, plan.first, plan.last)
         chosen = np.zeros((users, plan.choice_factors.shape[1]), np.float32)

@@ -56,7 +56,8 @@ def fit_choice_beside(
             shown.enter_context(task("Learning what people choose"))
             return result
 
-        result, any_time, links, *soon = in_parallel(call, [work_and_wait, *jobs])
+        jobs.insert(0, work_and_wait)
+        result, any_time, links, *soon = in_parallel(call, jobs)
     return result, Choice(links, any_time, soon[0] if soon else None, like)
 
 

@@ -69,12 +69,12 @@ def cooccurrences(
         for at in range(had.beer_start[row], had.beer_start[row + 1]):
             added, (first, end) = weight[had.user[at]], _partners(had, at, row < head)
             enough = least if added & _COUNT_MASK else -1
-            pairs += np.int64(end - first)
+            pairs += int(np.int64(end - first))
             for entry in range(first, end):
-                other = np.uint32(had.beer[entry])
-                total[other] += added
-                if total[other] & _COUNT_MASK == enough:
-                    shared[count] = other
+                beer = np.uint32(had.beer[entry])
+                total[beer] += added
+                if total[beer] & _COUNT_MASK == enough:
+                    shared[count] = beer
                     count += 1
         for other in range(row, head):
             gram[row, other] = (total[other] >> COUNT_BITS) / WEIGHT_UNIT
