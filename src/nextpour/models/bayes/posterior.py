@@ -102,7 +102,10 @@ class Posterior:
         self.user_prior = self._user_prior(stored, covariance)
         self._read_users(stored, data.start, self.last)
         self._means = summary("beer_means", (beers,), lambda: self.beers @ self.typical_user)
-        self._deviations = summary("beer_deviations", (beers,), lambda: self._scatter(stored))
+        sums = (
+            stored.floats("beer_scatter", 2, beers, least=0) if "beer_scatter" in stored else None
+        )
+        self._deviations = summary("beer_deviations", (beers,), lambda: self._scatter(sums))
         axis = summary("strength_axis", (1 + rank,), self._strength_axis)
         # The usual strength, and how beers' vectors change with it.
         self.strength_axis = float(axis[0]), axis[1:]
@@ -114,13 +117,13 @@ class Posterior:
         self.summaries[name] = stored.floats(name, *shape) if name in stored else work_out()
         return self.summaries[name]
 
-    def _scatter(self, stored: Stored) -> Floats:
+    def _scatter(self, sums: Floats | None) -> Floats:
         """The standard deviation of each beer's ratings."""
         variances = self._rating_variance(
             BeerRows(self.beers, self._beer_variance, self._beer_noise)
         )
-        if "beer_scatter" in stored:  # each beer's degrees of freedom, and its sum of squares
-            count, squares = stored.floats("beer_scatter", 2, len(self.beers), least=0)
+        if sums is not None:  # each beer's degrees of freedom, and its sum of squares
+            count, squares = np.asarray(sums)
             variances = (squares + _PRIOR_RATINGS * variances) / (count + _PRIOR_RATINGS)
         return np.sqrt(variances)
 
