@@ -11,7 +11,6 @@ import statistics
 import tempfile
 import threading
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +18,7 @@ from typing import Any, NamedTuple
 
 import httpx2
 import polars as pl
+import psutil
 
 import nextpour
 from benchmarks.harness import print_table
@@ -231,8 +231,9 @@ def _disturbed(run: Run, clients: list[Any], seconds: float) -> tuple[list[Any],
             early = until(started + KILL_AT * seconds)
             (victim := server.workers()[0]).kill()
             killed = time.monotonic()
-            while victim.is_running() and victim.status() != "zombie":
-                time.sleep(0.001)
+            with suppress(psutil.NoSuchProcess):  # its sockets close with its last thread
+                while victim.status() != psutil.STATUS_ZOMBIE or victim.num_threads() > 1:
+                    time.sleep(0.001)
             dead = time.monotonic()
             until(started + RETRAIN_AT * seconds)
             asked = time.monotonic()
@@ -246,14 +247,15 @@ def _disturbed(run: Run, clients: list[Any], seconds: float) -> tuple[list[Any],
     for job in jobs:
         job.result()
     in_flight = [f for f in run.failures if f.dropped and f.sent <= dead and f.ended >= killed]
-    faults = [*Counter(one.what for one in run.failures if one not in in_flight)]
+    others = [one for one in run.failures if one not in in_flight]
+    faults = [f"{one.sent - killed:+.3f} s from the kill, {one.what}" for one in others]
     cuts = statistics.quantiles(run.seconds, n=100)
     rows = [
         ("Seconds", f"{time.monotonic() - started:.0f}"),
         ("Requests answered", f"{len(run.seconds):,}"),
         ("Median and 99th percentile, ms", f"{1000 * cuts[49]:.0f}, {1000 * cuts[98]:.0f}"),
         ("Dropped, in flight at the kill", len(in_flight)),
-        ("Any other error, 5xx or dropped connection", len(run.failures) - len(in_flight)),
+        ("Any other error, 5xx or dropped connection", len(others)),
         ("Seconds for the retrain", f"{retrained - asked:.0f}"),
         ("Users deleted", sum(len(one.deleted) for one in clients if isinstance(one, Shop))),
         ("Memory before the kill, MB", f"{early:.0f}"),

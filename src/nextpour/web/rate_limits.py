@@ -45,13 +45,15 @@ class RateLimits:
             return await self._app(scope, receive, send)
         if not await has_key(request := Request(scope)):
             request.state.limited = client_of(request)
-            on_growth.set(partial(charge, request, "data"))  # for this request's task alone
             send = _slow_to_refuse(send) if _is_large(request) else send
         try:
             charge(request, "requests")
         except HTTPException as refusal:
             response = failure(request, refusal.status_code, refusal.detail, refusal.headers)
             return await response(scope, receive, send)
+        # Set for the operator too, since a connection's next request may inherit this context.
+        limited = hasattr(request.state, "limited")
+        on_growth.set(partial(charge, request, "data") if limited else None)
         return await self._app(scope, receive, send)
 
 
