@@ -25,8 +25,8 @@ _TASTE_SWEEPS = 8  # between updates of the variances of each user's tastes
 _SHORT_RUN = 5  # fewer sweeps leave those variances alone
 _TRUNCATION_SWEEPS = 4  # so few that factors barely rotate
 # A run of no set length stops once chance leaves this share of the ratings' variance in its
-# predictions. On validation rows, that costs about 0.0001 stars of RMSE.
-_SETTLED, _LEAST_SWEEPS = 3e-4, 60
+# predictions. On validation rows, that costs under 0.0001 stars of RMSE.
+_SETTLED, _LEAST_SWEEPS = 2e-4, 60
 
 
 def sample(data: Dataset, options: BayesOptions, seed: int) -> dict[str, Array]:
