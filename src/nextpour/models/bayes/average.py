@@ -31,9 +31,10 @@ class MeanVectors:
         return weighted_gram(self.both, self.weight)
 
     def truncate(self, transform: Floats) -> None:
-        merged = np.zeros((transform.shape[1] + self.size, len(self.weight)), np.float32)
-        np.matmul(transform.T, self.both, out=merged[: -self.size])
-        self.both = merged
+        kept = transform.T @ self.both
+        if len(kept) != len(self.kept):
+            self.both = np.empty((len(kept) + self.size, len(self.weight)), np.float32)
+        self.both[: -self.size], self.both[-self.size :] = kept, 0
 
 
 class LowRankMean:

@@ -2,14 +2,17 @@
 
 import math
 import zlib
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import Generator
 
 from nextpour.arrays import Floats, Ints
+from nextpour.compute import in_parallel
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.terms import NO_KEY, SLOT_BITS, Term
 
+_LEAST_SPLIT = 50_000
 _LOG_VARIANCE_SD = 2.0  # the prior's standard deviation of a log variance
 ScoreAndInformation = tuple[float, float]  # of a log variance
 
@@ -33,6 +36,13 @@ def distinct_keys(keys: Ints) -> tuple[Ints, Ints]:
     return distinct[: kernels.rank_keys(keys, np.argsort(keys), NO_KEY, rank, distinct)], rank
 
 
+def by_owner(keys: Ints, count: int) -> list[slice]:
+    """Cut sorted keys into `count` ranges that part no owner's. A few keys are left whole."""
+    count = count if len(keys) >= _LEAST_SPLIT else 1
+    cuts = keys.searchsorted(keys[np.arange(1, count) * len(keys) // count] & -(2**SLOT_BITS))
+    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(keys)])]
+
+
 class Variance:
     """A variance with a log-normal prior round `guess`."""
 
@@ -54,12 +64,15 @@ class Variance:
 class Effects:
     """An effect for each distinct key among some rows. Rows with NO_KEY have none."""
 
-    def __init__(self, keys: Ints, random: Generator, term: Term | None = None) -> None:
+    def __init__(
+        self, keys: Ints, random: Generator, term: Term | None = None, parts: int = 1
+    ) -> None:
         distinct, cell = distinct_keys(keys)
         self.random = random
         self.cell: Ints = cell
         self.value = np.zeros(len(distinct), np.float32)
         self.mean = np.zeros(len(distinct), np.float32)
+        self.parts = [slice(at.start + 1, at.stop + 1) for at in by_owner(distinct[1:], parts)]
         self.correlation = None
         if term and term.timescale:
             self.correlation = term.correlation(np.roll(distinct, 1), distinct).astype(np.float32)
@@ -87,10 +100,22 @@ class Effects:
         """Draw anew, and add `share` of the posterior to `mean`. Returns the change in `value`."""
         change = normals(self.random, len(self.value))
         variances = np.full_like(change, variance) if isinstance(variance, float) else variance
-        given = (sums, variances, self.value, change, self.mean, float(share))
-        if self.correlation is None:
-            return change, kernels.draw_cells(*given)
-        return change, kernels.draw_walks(*given, self.correlation)
+        change[0] = 0
+
+        def draw(cells: slice) -> ScoreAndInformation:
+            given = (
+                sums[cells],
+                variances[cells],
+                self.value[cells],
+                change[cells],
+                self.mean[cells],
+            )
+            if self.correlation is None:
+                return kernels.draw_cells(*given, float(share))
+            return kernels.draw_walks(*given, float(share), self.correlation[cells])
+
+        slopes, informations = zip(*in_parallel(draw, self.parts), strict=True)
+        return change, (sum(slopes), sum(informations))
 
     def draw(
         self, sums: Floats, residual: Floats, variance: Floats | float, share: float

@@ -106,15 +106,13 @@ def subtract_cells(cell: Ints, values: Floats, out: Floats) -> None:
 def draw_cells(
     sums: Floats, variance: Floats, value: Floats, noise: Floats, total: Floats, share: float
 ) -> tuple[float, float]:
-    """Draw independent effects, but for cell 0, which stays zero.
+    """Draw independent effects.
 
     `noise` becomes the change in `value`, and `total` gains `share` of the posterior mean.
     Returns the slope and the information of the log variance, with the effects integrated out.
     """
     slope = information = np.float32(0)
-    noise[0] = 0
-    flat = sums.reshape(-1)[2:]  # with a known stride and counting from 0, the loop is vectorised
-    variance, value, noise, total = variance[1:], value[1:], noise[1:], total[1:]
+    flat = sums.reshape(-1)  # with a known stride, the loop is vectorised
     for cell in range(len(value)):
         weight, prior = flat[2 * cell], np.float32(1) / variance[cell]
         spread = np.float32(1) / (weight + prior)
@@ -178,7 +176,7 @@ def draw_walks(
     zero, one = np.float32(0), np.float32(1)
     filtered, centre = np.empty(len(value), np.float32), np.empty(len(value), np.float32)
     mean = spread = zero
-    for cell in range(np.uint64(1), np.uint64(len(value))):
+    for cell in range(len(value)):
         kept, weight = correlation[cell], sums[cell, 0]
         spread = kept * kept * spread + (one - kept * kept) * variance[cell]
         spread /= one + spread * weight
@@ -187,8 +185,8 @@ def draw_walks(
         )
         filtered[cell], centre[cell] = spread, mean
     slope = information = 0.0
-    kept = drawn = reach = noise[0] = zero
-    for cell in range(len(value) - 1, 0, -1):
+    kept = drawn = reach = zero
+    for cell in range(len(value) - 1, -1, -1):
         weight, fresh = sums[cell, 0], variance[cell] * (one - kept * kept)
         ahead = one / (kept * kept * filtered[cell] + fresh)
         gain, left = kept * filtered[cell] * ahead, filtered[cell] * fresh * ahead

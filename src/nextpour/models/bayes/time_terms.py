@@ -1,21 +1,20 @@
 """The time terms that all users share. They are drawn from sums by beer and quarter: the cells."""
 
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import in_parallel
 from nextpour.models.bayes.collectives import BeerRanges, Communicator, add_up, sorted_union
-from nextpour.models.bayes.effects import Effects, Variance, random_stream
+from nextpour.models.bayes.effects import Effects, Variance, by_owner, random_stream
 from nextpour.models.bayes.kernels import subtract_cells
 from nextpour.models.bayes.plan import Plan
 from nextpour.models.bayes.terms import CONTRAST, NO_KEY, SLOT_BITS, Term, middle_of_quarter
 from nextpour.models.data import Query, Traits
 
 _MANY_CELLS = 200_000
-_PIECES, _LEAST_SPLIT = 4, 50_000  # each piece sums into tables of its own, so they are few
+_PIECES = 4  # each piece sums into tables of its own, so they are few
 
 
 class BeerTerm:
@@ -50,7 +49,8 @@ class GroupTerm:
         comm: Communicator,
     ) -> None:  # fmt: skip
         self.comm, self.pieces = comm, pieces
-        self.effects = Effects(np.append(keys, elsewhere), random_stream(seed, term.name, 0), term)
+        random = random_stream(seed, term.name, 0)
+        self.effects = Effects(np.append(keys, elsewhere), random, term, _PIECES)
         self.effects.cell = self.effects.cell[: len(keys)]
         self.variance = Variance(term.guess, random_stream(seed, term.name))
 
@@ -104,7 +104,7 @@ class SharedTimeTerms:
         self.quarters, self.route = ranges.cell_route(plan.quarters)
         self.many_cells = self.comm.all_reduce(len(self.quarters)) >= _MANY_CELLS
         self.beer = (self.quarters >> SLOT_BITS).astype(np.int32)
-        self.pieces = _pieces(self.beer)
+        self.pieces = by_owner(self.quarters, _PIECES)
         cells = self._cells()
         first_rated = np.full(len(traits), np.nan)
         np.fmin.at(first_rated, cells.beer, cells.time)
@@ -165,7 +165,7 @@ class SharedTimeTerms:
             else:
                 effects.step(residual, weight, share)
         self.kept += share
-        seen -= residual
+        in_parallel(lambda at: np.subtract(seen[at], residual[at], out=seen[at]), self.pieces)
         change = self.route.gather(seen)
         self.total += change
         return change
@@ -180,10 +180,3 @@ class SharedTimeTerms:
             found = parts if term.owner == "beer" else whole
             found |= {f"{term.name}.keys": keys, f"{term.name}.values": values / self.kept}
         return whole, parts
-
-
-def _pieces(beer: Ints) -> list[slice]:
-    """Ranges of the cells, of which none parts a beer's."""
-    count = _PIECES if len(beer) >= _LEAST_SPLIT else 1
-    cuts = beer.searchsorted(beer[np.arange(1, count) * len(beer) // count])
-    return [slice(*ends) for ends in pairwise([0, *cuts.tolist(), len(beer)])]
