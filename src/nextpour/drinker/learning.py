@@ -20,9 +20,8 @@ from nextpour.drinker.features import (
     describe_drinks,
 )
 from nextpour.drinker.habits import Habits
-from nextpour.drinker.posterior import Learner, TastePosterior
+from nextpour.drinker.posterior import TastePosterior, learn_taste
 from nextpour.drinker.preferences import NO_PREFERENCES, Preferences, read_preferences
-from nextpour.drinker.prior import PopulationPrior, built_in
 from nextpour.drinker.ratings import RatedBeers, merge_ratings, rated_beers
 from nextpour.drinker.stars import FIVE_STARS, from_stars
 from nextpour.drinker.wishes import Phrases
@@ -134,7 +133,7 @@ class Drinker:
 
     @cached_property
     def posterior(self) -> TastePosterior:
-        return Learner(PopulationPrior(built_in(), self.beers, self.model)).posterior()
+        return learn_taste(self.beers, self.model)
 
     @cached_property
     def averages(self) -> OwnAverages:

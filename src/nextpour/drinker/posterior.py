@@ -9,6 +9,7 @@ else as expected), plus their own terms.
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,11 +23,15 @@ from nextpour.drinker.prior import (
     STYLE_TERMS,
     Expectation,
     PopulationPrior,
+    built_in,
 )
-from nextpour.drinker.ratings import as_rated_today, recency_of
+from nextpour.drinker.ratings import RatedBeers, as_rated_today, recency_of
 from nextpour.drinker.regression import Posterior, Regression, Solution
 from nextpour.drinker.terms import NO_STYLE
 from nextpour.models.data import UNKNOWN
+
+if TYPE_CHECKING:
+    from nextpour.models.model import Model
 
 _TINY = 1e-6  # a variance that leaves a term out
 _LEAST_ROUNDS, _MOST_ROUNDS = 2, 8
@@ -92,6 +97,7 @@ class TastePosterior:
         """The variance of a rating around what all the terms give."""
         return self.population.prior.taste["noise"] ** 2 * self.scale
 
+    @serial_blas
     def forecast(self, features: DrinkFeatures, days: Floats) -> Forecast:
         before, scored = self.population.expectation(features, days), np.isfinite(features.crowd)
         parts = self.ratings.parts(before.design)
@@ -160,6 +166,11 @@ class Learner:
         self.expectation = population.expectation(beers.features, beers.day)
         self.regression = Regression(self.expectation.design)
         self.scored = np.isfinite(beers.features.crowd)
+        # Not cached properties, which in Python 3.11 make all threads take turns.
+        self._crowd = crowd = self._crowd_solution()
+        # Each beer's crowd score, as stated or as expected, beside an ordinary one.
+        expected = self.expectation.expected + (crowd.fitted if crowd else 0)
+        self._score = np.where(self.scored, beers.features.crowd - CONFIG.typical_score, expected)
 
     def crowd_problem(self) -> Problem:
         target = self.beers.features.crowd - CONFIG.typical_score - self.expectation.expected
@@ -212,20 +223,13 @@ class Learner:
             usual=(recency @ np.nan_to_num(self.beers.rating) + level) / (recency.sum() + 1),
         )
 
-    @cached_property
-    def _crowd(self) -> Solution | None:
+    def _crowd_solution(self) -> Solution | None:
         if not self.scored.any():
             return None
         problem, spreads = self.crowd_problem(), self.prior.crowd
         return self.regression.solve(
             problem.target, problem.noise(spreads), self._variances(spreads)
         )
-
-    @cached_property
-    def _score(self) -> Floats:
-        """Each beer's crowd score, as stated or as expected, beside an ordinary one."""
-        expected = self.expectation.expected + (self._crowd.fitted if self._crowd else 0)
-        return np.where(self.scored, self.beers.features.crowd - CONFIG.typical_score, expected)
 
     @cached_property
     def _line(self) -> Floats:
@@ -253,6 +257,11 @@ class Learner:
         return np.array([spreads.get(term, 0) ** 2 + _TINY for term in self.population.terms])
 
 
+@serial_blas
+def learn_taste(beers: RatedBeers, model: "Model | None" = None) -> TastePosterior:
+    return Learner(PopulationPrior(built_in(), beers, model)).posterior()
+
+
 @dataclass(frozen=True)
 class RobustFit:
     solution: Solution
@@ -272,9 +281,10 @@ def fit_robustly(
     groups = [np.array([term in group for term in terms]) for group in _INFLATED]
     outlier_factor, inflation = np.ones(len(target)), np.ones(len(variances))
     most = min(1 + recency.sum() ** 2 / 2, _MOST_INFLATION)  # a rating or two prove little
+    solution = None
     for done in range(1, _MOST_ROUNDS + 1):
         discounted = noise * outlier_factor / np.where(recency > 0, recency, 1)
-        solution = regression.solve(target, discounted, variances * inflation)
+        solution = regression.solve(target, discounted, variances * inflation, solution)
         residual = target - solution.fitted
         influence, errors = residual / discounted, np.abs(residual) / np.sqrt(noise)
         # The fit makes its errors look smaller than they will be for new beers.
@@ -293,4 +303,5 @@ def fit_robustly(
             )
         if done >= _LEAST_ROUNDS and (inflation < _SETTLED * before).all():
             break
+    assert solution
     return RobustFit(solution, influence, scale)

@@ -107,6 +107,11 @@ class RatedBeers:
             d.brewery or d.beer not in (None, d.name) or not is_generic(d.name) for d in outside
         )
 
+    def before(self, row: int) -> "RatedBeers":
+        """As things stood before the beer in this row was first had."""
+        checkins = CheckIns._make(column[: self.first_row[row]] for column in self.checkins)
+        return _totalled(self.features.take(np.arange(row)), checkins)
+
     def find(self, features: DrinkFeatures) -> Ints:
         """Each drink's row here, or UNKNOWN: by the model's catalogue, or else by its name."""
         found = np.full(len(features), UNKNOWN)
@@ -172,7 +177,7 @@ def merge_ratings(held: History, new: History, catalogue: "Catalogue | None" = N
 
 
 def _drinks_in(history: History) -> list[Drink]:
-    return [Drink(*row) for row in history.rows.select(list(DRINK_SCHEMA)).iter_rows()]
+    return list(map(Drink, *(history.rows[name].to_list() for name in DRINK_SCHEMA)))
 
 
 def _stars_in(history: History) -> Floats:
@@ -180,7 +185,7 @@ def _stars_in(history: History) -> Floats:
 
 
 def _filled(drink: Drink, known: Drink) -> Drink:
-    return Drink._make(old if new is None else new for new, old in zip(drink, known, strict=True))
+    return Drink._make([old if new is None else new for new, old in zip(drink, known, strict=True)])
 
 
 def _by_id(catalogue: "Catalogue", drink: Drink) -> Drink:
@@ -210,10 +215,15 @@ def _gather(
     drinks: list[Drink], stars: Floats, days: Floats, site: str | None, model: "Model | None"
 ) -> RatedBeers:
     beer, distinct = _identify(drinks)
+    return _totalled(describe_drinks(distinct, site, model), CheckIns(beer, stars, days))
+
+
+def _totalled(features: DrinkFeatures, checkins: CheckIns) -> RatedBeers:
+    beer, stars, days = checkins
     rated = np.isfinite(stars)
 
     def total(values: Floats | Flags) -> Floats:
-        return np.bincount(beer, values, len(distinct)).astype(np.float64)
+        return np.bincount(beer, values, len(features)).astype(np.float64)
 
     def mean(values: Floats, weights: Floats | Flags) -> Floats:
         weights = weights * np.isfinite(values)
@@ -223,14 +233,14 @@ def _gather(
     weights = rated * CONFIG.repeat_decay ** _later_ratings(beer, rated)
     count = total(rated).astype(np.int64)
     return RatedBeers(
-        features=describe_drinks(distinct, site, model),
+        features=features,
         rating=mean(stars, weights),
         average=mean(stars, rated),
         count=count,
         weight=total(weights),
         day=mean(days, weights + (count == 0)[beer]),
         first_row=np.unique(beer, return_index=True)[1],
-        checkins=CheckIns(beer, stars, days),
+        checkins=checkins,
     )
 
 
@@ -258,7 +268,7 @@ def _identify(drinks: Sequence[Drink]) -> tuple[Ints, list[Drink]]:
         if number is None:
             number = len(distinct)
             distinct.append(drink)
-        else:
+        elif drink != distinct[number]:
             distinct[number] = _filled(drink, distinct[number])
         if drink.beer:
             by_id[drink.beer] = number

@@ -8,7 +8,6 @@ posterior mean, and it gives the variances, in which the other columns count as 
 from collections.abc import Callable
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from nextpour.arrays import Flags, Floats, Ints
 from nextpour.compute import serial_blas, spans
 
 CORE_KEYS = 140
-BLOCK_ROWS = 4096
+BLOCK_ROWS = 512
 TOLERANCE = 1e-4
 MOST_STEPS = 300
 
@@ -94,12 +93,20 @@ class Regression:
         self.design = design
         self.width = design.dense.shape[1]
         used = design.values != 0
-        self.keys, columns = np.unique(design.keys[used], return_inverse=True)
-        self.columns = np.full(used.shape, len(self.keys))
-        self.columns[used] = columns
-        slot = np.zeros(len(self.keys) + 1, np.intp)
-        slot[self.columns] = np.arange(used.shape[1])
+        # The keyed part is a sparse matrix, with an entry for each slot in use.
+        self._rows, slots = used.nonzero()
+        self._values = design.values[used]
+        self.keys, self._columns = np.unique(design.keys[used], return_inverse=True)
+        slot = np.full(len(self.keys) + 1, used.shape[1] - 1)
+        slot[self._columns] = slots
         self.place = np.concatenate([np.arange(self.width), self.width + slot])  # of each weight
+        self._filled = np.flatnonzero(used.any(axis=1))
+        self._starts = self._rows.searchsorted(self._filled)
+        activity = self._key_sums(self._values**2)[:-1]
+        self._core_keys = np.argsort(-activity, kind="stable")[:CORE_KEYS]
+        self._core_place = np.full(len(self.keys) + 1, -1)
+        self._core_place[self._core_keys] = self.width + np.arange(len(self._core_keys))
+        self._in_core = np.flatnonzero(self._core_place[self._columns] >= 0)
 
     def with_dense(self, dense: Floats) -> "Regression":
         """The same, with other values in the dense columns."""
@@ -107,51 +114,49 @@ class Regression:
         other.design = replace(self.design, dense=dense)
         return other
 
-    @cached_property
-    def _core_keys(self) -> Ints:
-        activity = self._key_sums(self.design.values**2)[:-1]
-        return np.argsort(-activity, kind="stable")[:CORE_KEYS]
-
-    @cached_property
-    def _core_place(self) -> Ints:
-        place = np.full(len(self.keys) + 1, -1)
-        place[self._core_keys] = self.width + np.arange(len(self._core_keys))
-        return place
-
     def _key_sums(self, entries: Floats) -> Floats:
-        sums = np.bincount(self.columns.ravel(), entries.ravel(), len(self.keys) + 1)
+        sums = np.bincount(self._columns, entries, len(self.keys) + 1)
         return sums.astype(np.float64, copy=False)
 
     def _times(self, weights: Floats) -> Floats:
-        keyed = np.einsum("ij,ij->i", self.design.values, weights[self.width :][self.columns])
-        product: Floats = self.design.dense @ weights[: self.width] + keyed
+        product: Floats = self.design.dense @ weights[: self.width]
+        entries = weights[self.width :].take(self._columns)
+        entries *= self._values
+        product[self._filled] += np.add.reduceat(entries, self._starts)
         return product
 
     def _transposed_times(self, rows: Floats) -> Floats:
-        keyed = self._key_sums(self.design.values * rows[:, None])
-        return np.concatenate([rows @ self.design.dense, keyed])
+        entries = rows.take(self._rows)
+        entries *= self._values
+        return np.concatenate([rows @ self.design.dense, self._key_sums(entries)])
 
     def _core_covariance(self, precision: Floats, prior: Floats) -> Floats:
-        design, gram = self.design, np.diag(1 / prior)
+        gram, root, own = np.diag(1 / prior), np.sqrt(precision), self._in_core
+        row, place = self._rows[own], self._core_place[self._columns[own]]
+        values = self._values[own] * root[row]
         for first, last in spans(len(precision), BLOCK_ROWS):
-            block = slice(first, last)
-            places = self._core_place[self.columns[block]]
-            rows = _core_rows(design.dense[block], places, design.values[block], len(prior))
-            rows = rows * np.sqrt(precision[block, None])
+            rows, here = (
+                np.zeros((last - first, len(prior))),
+                slice(*row.searchsorted([first, last])),
+            )
+            rows[:, : self.width] = self.design.dense[first:last] * root[first:last, None]
+            rows[row[here] - first, place[here]] = values[here]
             gram += rows.T @ rows
         return np.linalg.inv(gram)
 
     @serial_blas
-    def solve(self, target: Floats, noise: Floats, variances: Floats) -> Solution:
+    def solve(
+        self, target: Floats, noise: Floats, variances: Floats, near: Solution | None = None
+    ) -> Solution:
         """`variances` has the prior's, for each dense column and then each slot.
 
-        A row with infinite noise is ignored.
+        A row with infinite noise is ignored. The search starts from a `near` solution.
         """
         precision = 1 / noise
         prior = variances[self.place]
         core = np.concatenate([np.arange(self.width), self.width + self._core_keys])
         covariance = self._core_covariance(precision, prior[core])
-        evidence = self._key_sums(self.design.values**2 * precision[:, None])
+        evidence = self._key_sums(self._values**2 * precision[self._rows])
         unexplained = 1 / (1 + evidence * prior[self.width :])
         diagonal = prior * np.concatenate([np.ones(self.width), unexplained])
 
@@ -165,9 +170,9 @@ class Regression:
             pulled += weights / prior
             return pulled
 
-        mean = _conjugate_gradients(
-            curvature, precondition, self._transposed_times(target * precision)
-        )
+        goal = self._transposed_times(target * precision)
+        start = near and np.append(near.posterior.dense_mean, near.posterior.key_mean)
+        mean = _conjugate_gradients(curvature, precondition, goal, start)
         posterior = Posterior(
             keys=np.append(self.keys, -1),
             dense_mean=mean[: self.width],
@@ -189,12 +194,15 @@ class Regression:
 Operator = Callable[[Floats], Floats]
 
 
-def _conjugate_gradients(apply: Operator, precondition: Operator, goal: Floats) -> Floats:
+def _conjugate_gradients(
+    apply: Operator, precondition: Operator, goal: Floats, start: Floats | None
+) -> Floats:
     # SciPy has this, but importing scipy.sparse takes longer than a whole pick.
-    solution, residual = np.zeros_like(goal), goal.copy()
+    enough = goal @ precondition(goal) * TOLERANCE**2
+    solution = np.zeros_like(goal) if start is None else start
+    residual = goal.copy() if start is None else goal - apply(start)
     direction = precondition(residual)
     size = residual @ direction
-    enough = size * TOLERANCE**2
     for _ in range(MOST_STEPS):
         if size <= enough:
             break

@@ -1,18 +1,23 @@
 """What a drinker likes, how that has drifted, and how well they are predicted."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import lru_cache, partial
 from statistics import fmean
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.beer.names import brewery_key
-from nextpour.beer.styles import Style, guess_style
+from nextpour.beer.styles import guess_style
+from nextpour.beer.words import CACHED
+from nextpour.compute import in_parallel, serial_blas
 from nextpour.drinker.features import style_features
-from nextpour.drinker.learning import Drinker, HistorySource, learn
+from nextpour.drinker.learning import Drinker, HistorySource
+from nextpour.drinker.posterior import learn_taste
+from nextpour.drinker.ratings import RatedBeers
 from nextpour.drinker.stars import figure, from_stars, star_size
 from nextpour.drinker.terms import NO_STYLE, SEASONS, lineages, season_of, style_number, styles
 from nextpour.errors import InputError, Message, Option, as_keyword
@@ -21,11 +26,11 @@ from nextpour.reading.tables import DateOrder, Hints, Scale
 from nextpour.reading.times import to_days
 from nextpour.text import counted, listed
 
-Label = TypeVar("Label", bound=Hashable)
 _Z80 = 1.2816
 _GROUP_BEERS = 3
 _LUCK_BEERS = 4  # at which a group's plain average and the model's figure count alike
 _DRIFT_BEERS, _DRIFT_STEPS, _DRIFT_DAYS = 8, 12, 180
+_DRIFT_SAMPLE = 12  # beers
 _WORTH_TRYING = 5
 _BACKTEST_BEERS, _MOST_HELD, _SHARE_HELD = 20, 100, 0.25
 _NOTABLE_DRIFT = 0.15  # stars
@@ -72,20 +77,16 @@ class Likings:
         self.noise = float(np.var((self.beers.rating - drinker.posterior.fitted)[self.rows]))
         self.noise = max(self.noise, drinker.posterior.noise)
 
-    def _groups(self, labels: Iterable[Label | None]) -> dict[Label, Ints]:
-        """The rated beers under each label. `labels` has one for every beer."""
-        groups = defaultdict(list)
-        for row, (label, rated) in enumerate(zip(labels, self.beers.rated, strict=True)):
-            if rated and label is not None:
-                groups[label].append(row)
-        return {label: np.array(rows) for label, rows in groups.items()}
+    def _groups(self, labels: Ints) -> dict[int, Ints]:
+        """The rated beers under each label, of which every beer has one or else a negative."""
+        rows = self.rows[labels[self.rows] >= 0]
+        rows = rows[np.argsort(labels[rows], kind="stable")]
+        groups = np.split(rows, np.flatnonzero(np.diff(labels[rows])) + 1) if len(rows) else []
+        return {int(labels[own[0]]): own for own in sorted(groups, key=lambda own: own[0])}
 
     def _bounded(self, stars: float, spread: float) -> list[float]:
-        ratings = from_stars(stars + np.array([0, -_Z80, _Z80]) * spread, self.scale)
-        return list(ratings.clip(self.scale.low, self.scale.high).tolist())
-
-    def _average(self, rows: Ints) -> float:
-        return from_stars(float(self.beers.average[rows].mean()), self.scale)
+        ratings = (from_stars(stars + z * spread, self.scale) for z in (0, -_Z80, _Z80))
+        return [min(max(float(one), self.scale.low), self.scale.high) for one in ratings]
 
     def _ranked(self, groups: dict[str, Ints]) -> list[Liking]:
         """Best first. Groups of one or two count only in a history that has no larger ones."""
@@ -94,21 +95,22 @@ class Likings:
         for name, rows in (large if len(large) > 1 else groups).items():
             # The plain average is drawn towards what the model expects of such beers, the less
             # the more they are, but never outwards and never past the drinker's own average.
-            plain = float(self.beers.average[rows].mean())
-            expected = float(self.drinker.posterior.fitted[rows].mean())
+            plain = fmean(self.beers.average[rows].tolist())
+            expected = fmean(self.drinker.posterior.fitted[rows].tolist())
             stars = plain + (expected - plain) * _LUCK_BEERS / (len(rows) + _LUCK_BEERS)
             stars = sorted([self.beers.mean, stars, plain])[1]
             rating, low, high = self._bounded(stars, (self.noise / (len(rows) + 2)) ** 0.5)
-            found.append(Liking(name, len(rows), rating, low, high, self._average(rows)))
+            found.append(Liking(name, len(rows), rating, low, high, from_stars(plain, self.scale)))
         return sorted(found, key=lambda liking: (-liking.rating, -(liking.average or 0)))
 
-    def _kin(self, depth: int) -> list[Style | None]:
+    def _kin(self, depth: int) -> Ints:
         """Each beer's style, no narrower than `depth`."""
-        return [None if n == NO_STYLE else styles()[n].lineage[:depth][-1] for n in self.style]
+        kin = lineages()[self.style, depth - 1]
+        return np.where(kin == NO_STYLE, self.style, kin)
 
     def styles(self) -> list[Liking]:
         """Beers filed under a bare family are named so, where its styles are listed too."""
-        groups = self._groups(self._kin(2))
+        groups = {styles()[n]: rows for n, rows in self._groups(self._kin(2)).items()}
         parents = {style.parent for style in groups}
         return self._ranked(
             {f"{s.name} (other)" if s in parents else s.name: rows for s, rows in groups.items()}
@@ -116,38 +118,41 @@ class Likings:
 
     def breweries(self) -> list[Liking]:
         drinks = self.beers.features.drinks
-        groups = self._groups(brewery_key(drink.brewery) or None for drink in drinks)
+        numbers = {"": -1}
+        keys = [numbers.setdefault(brewery_key(drink.brewery), len(numbers)) for drink in drinks]
+        groups = self._groups(np.array(keys))
         return self._ranked({drinks[rows[-1]].brewery or "": rows for rows in groups.values()})
 
-    def _periods(self, period_of: Callable[[float], str]) -> dict[str, Period]:
+    def _periods(
+        self, period_of: Callable[[Floats], Ints], name: Callable[[int], str]
+    ) -> list[Period]:
         """A beer counts once in each period that it was rated in, by its ratings then."""
-        rated: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for row, stars, day in zip(*self.beers.checkins, strict=True):
-            if np.isfinite(stars + day):
-                rated[period_of(day)][row].append(stars)
+        checkins = self.beers.checkins
+        beer, stars, day = (one[np.isfinite(checkins.stars + checkins.day)] for one in checkins)
         families, spread = self._kin(1), float(self.beers.average[self.rows].std())
-        found = {}
-        for name, beers in rated.items():
-            stars = fmean(map(fmean, beers.values()))
-            rating, low, high = self._bounded(stars, spread / len(beers) ** 0.5)
-            had = Counter(style.plural for row in beers if (style := families[row]))
-            most = had.most_common(1)[0][0] if had else None
-            found[name] = Period(name, len(beers), rating, low, high, rating, most)
+        period, found = period_of(day), []
+        for number in np.unique(period).tolist():
+            own = period == number
+            rows, first, which = np.unique(beer[own], return_index=True, return_inverse=True)
+            mean = (np.bincount(which, stars[own]) / np.bincount(which)).mean()
+            rating, low, high = self._bounded(mean, spread / len(rows) ** 0.5)
+            had = families[rows[first.argsort()]]
+            had = Counter(had[had != NO_STYLE].tolist()).most_common(1)
+            most = styles()[had[0][0]].plural if had else None
+            found.append(Period(name(number), len(rows), rating, low, high, rating, most))
         return found
 
     def years(self) -> list[Period]:
-        periods = self._periods(lambda day: date_of(day)[:4])
-        return [periods[year] for year in sorted(periods)]
+        return self._periods(_year_of, str)
 
     def seasons(self) -> list[Period]:
-        periods = self._periods(lambda day: SEASONS[season_of(day)])
-        return [periods[season] for season in SEASONS if season in periods]
+        return self._periods(season_of, SEASONS.__getitem__)
 
     def drifts(self) -> list[Drift]:
         """For each family that is had often enough, the largest rise first."""
         first = float(np.fmin.reduce(self.beers.day[self.rows]))
         groups = self._groups(self._kin(1))
-        groups = {style: rows for style, rows in groups.items() if len(rows) >= _DRIFT_BEERS}
+        groups = {styles()[n]: rows for n, rows in groups.items() if len(rows) >= _DRIFT_BEERS}
         if not groups or not self.beers.latest - first >= _DRIFT_DAYS:
             return []
         days = np.linspace(first, self.beers.latest, _DRIFT_STEPS)
@@ -156,15 +161,16 @@ class Likings:
         if len(groups) > 2:
             changes -= np.average(changes, weights=[len(rows) for rows in groups.values()])
         ratings = from_stars(paths, self.scale).clip(self.scale.low, self.scale.high)
+        dates = list(map(date_of, days))
         found = [
-            Drift(style.plural, len(rows), [*map(date_of, days)], path.tolist(), float(change))
+            Drift(style.plural, len(rows), dates, path.tolist(), float(change))
             for (style, rows), path, change in zip(groups.items(), ratings, changes, strict=True)
         ]
         return sorted(found, key=lambda drift: -drift.change)
 
     def _path(self, rows: Ints, days: Floats) -> Floats:
         """The lasting part of the mean rating of a sample of these beers, on each day."""
-        sample, posterior = rows[:: len(rows) // 30 + 1], self.drinker.posterior
+        sample, posterior = rows[:: len(rows) // _DRIFT_SAMPLE + 1], self.drinker.posterior
         features = self.beers.features.take(np.tile(sample, len(days)))
         forecast = posterior.forecast(features, days.repeat(len(sample)))
         passing = forecast.parts @ np.isin(posterior.population.terms, _PASSING_TERMS)
@@ -193,8 +199,8 @@ class Likings:
         Whoever has had "Imperial Stout" has probably had an American one. An imperial coffee
         porter is a coffee porter, and "Foo Kölsch" is a Kölsch, whatever it is filed under.
         """
-        named = (guess_style(drink.name, drink.abv) for drink in self.beers.features.drinks)
-        filed = np.unique([*self.style, *map(style_number, named)])
+        named = [_style_in(drink.name, drink.abv) for drink in self.beers.features.drinks]
+        filed = np.union1d(self.style, named)
         had = np.isin(np.arange(len(styles())), lineages()[filed])
         specific = filed[lineages()[filed, 1] != NO_STYLE]  # a bare family covers too much
         had |= np.isin(lineages()[:-1], specific).any(axis=1)
@@ -202,6 +208,15 @@ class Likings:
         sought = (style.words - _ORIGINS or style.words for style in styles())
         had |= np.array([any(words <= known for known in worded) for words in sought])
         return had
+
+
+@lru_cache(CACHED)
+def _style_in(name: str | None, abv: float | None) -> int:
+    return style_number(guess_style(name, abv))
+
+
+def _year_of(days: Floats) -> Ints:
+    return np.floor(days).astype("M8[D]").astype("M8[Y]").astype(np.int64) + 1970
 
 
 def date_of(day: float) -> str:
@@ -221,23 +236,20 @@ class Backtest:
     actual: list[float]
 
 
-def backtest(drinker: Drinker) -> Backtest | None:
+def backtest(beers: RatedBeers, scale: Scale) -> Backtest | None:
     """Hide the latest new beers, and predict them. None if the history is too short."""
-    history, beers = drinker.history, drinker.beers
     rated = np.flatnonzero(beers.rated)
-    if history is None or len(rated) < _BACKTEST_BEERS:
+    if len(rated) < _BACKTEST_BEERS:
         return None
     held = rated[-min(_MOST_HELD, int(_SHARE_HELD * len(rated))) :]
-    earlier = learn(replace(history, rows=history.rows.head(int(beers.first_row[held[0]]))))
+    posterior = learn_taste(earlier := beers.before(held[0]))
     features = replace(beers.features.take(held), crowd=np.full(len(held), np.nan))
-    days = np.full(len(held), earlier.beers.latest + 1)
-    forecast = earlier.posterior.forecast(features, days)
-    stars = [forecast.mean, *forecast.mean + earlier.posterior.margins(forecast)]
-    scale = history.scale
+    forecast = posterior.forecast(features, np.full(len(held), earlier.latest + 1))
+    stars = [forecast.mean, *forecast.mean + posterior.margins(forecast)]
     mean, low, high = from_stars(np.array(stars), scale).clip(scale.low, scale.high)
     actual = from_stars(beers.average[held], scale)
     best = np.argsort(-mean)[: len(held) // 4]
-    usual = from_stars(earlier.beers.mean if earlier.personal else earlier.posterior.level, scale)
+    usual = from_stars(earlier.mean if earlier.rated.any() else posterior.level, scale)
     return Backtest(
         beers=len(held),
         rmse=float(np.sqrt(np.mean((mean - actual) ** 2))),
@@ -347,11 +359,13 @@ def taste(
 ) -> Profile:
     """A drinker's favourite styles and breweries, their drift, and a backtest."""
     read = read_history(history, Hints(column, scale, dates, encoding))
-    drinker = learn(read)
+    drinker = Drinker(read, None)
     beers = drinker.beers
     if not beers.rated.any():
         raise InputError(f"{read.report.label} has no ratings. Rate a few beers first.")
-    likings = Likings(drinker)
+    with serial_blas:  # the two fits take half of the time, and spend much of it without the GIL
+        jobs = partial(Likings, drinker), partial(backtest, beers, read.scale)
+        likings, tested = in_parallel(lambda job: job(), jobs)
     days = to_days(read.rows["time"].drop_nulls())
     return Profile(
         checkins=read.rows.height,
@@ -366,6 +380,6 @@ def taste(
         seasons=likings.seasons(),
         drifts=likings.drifts(),
         worth_trying=likings.worth_trying(),
-        backtest=backtest(drinker),
-        notes=drinker.notes,
+        backtest=tested,
+        notes=tuple(read.report.notes),
     )

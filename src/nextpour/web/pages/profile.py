@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from nextpour.drinker.summary import taste
 from nextpour.errors import InputError, Message
 from nextpour.reports.drinker import body
 from nextpour.reports.pages import stylesheet
@@ -21,8 +20,7 @@ Ticked = Annotated[bool, Form()]
 
 @router.get("/taste")
 def taste_page(request: Request, service: Served, profile: MaybeVisitor) -> Response:
-    history = service.profiles.drinker(profile).history
-    found = taste(history) if history and history.rows["rating"].count() else None
+    found = profile and service.profiles.taste(profile)
     return page(request, "taste", taste=found, body=found and body(found))
 
 

@@ -10,11 +10,13 @@ import polars as pl
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import Matcher
+from nextpour.drinker import summary
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.stars import from_stars
 from nextpour.errors import NotFoundError
 from nextpour.reading import limits
 from nextpour.reading.tables import BEER_SCHEMA
+from nextpour.site.cache import Cache
 from nextpour.site.ratings import DeletedUserError
 from nextpour.site.site import Site
 from nextpour.text import counted, listed
@@ -28,6 +30,8 @@ from nextpour.web.profiles.places import Place, looked_up
 from nextpour.web.profiles.ratings import RatingStore
 from nextpour.web.profiles.store import Profile, ProfileStore
 from nextpour.web.profiles.tables import TableStore
+
+_TASTES_KEPT = 64
 
 
 class Import(NamedTuple):
@@ -60,6 +64,7 @@ class Profiles:
         self.ratings = RatingStore(database, self.changes)
         self.places = PlaceStore(database, self.changes)
         self.tables, self.examples = TableStore(database), Examples(database)
+        self._tastes: Cache[summary.Profile | None] = Cache(_TASTES_KEPT, lambda _: 1)
         self._importing, self._contributing = map(database.lock, ("importing", "contributing"))
 
     def drinker(self, profile: Profile | None) -> Drinker:
@@ -72,6 +77,15 @@ class Profiles:
             return self._site.learn(history, likes=likes, dislikes=dislikes, public=True)
 
         return self._site.cached_drinker(profile.id, profile.revision, learned)
+
+    def taste(self, profile: Profile) -> summary.Profile | None:
+        """None until something is rated. It rests on no model, so the drinker is not learned."""
+
+        def found() -> summary.Profile | None:
+            history = history_of(self.ratings.standing(profile.id))
+            return summary.taste(history) if history and history.rows["rating"].count() else None
+
+        return self._tastes.get(profile.id, profile.revision, found)
 
     def looked_up(self, profile: Profile | None, drink: Drink) -> Drink:
         """A typed beer, filled in. A long history takes a second to learn, so that is not done."""
