@@ -4,25 +4,20 @@ To time only some features, and write nothing: python -m benchmarks.end_to_end f
 """
 
 import argparse
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from pathlib import Path
-
-import polars as pl
 
 import nextpour
 from benchmarks.harness import NEXTPOUR, best_of, print_table, run_process
+from benchmarks.sites import SEED, SIZES, SyntheticSite, site_of
 from nextpour.models.registry import ALGORITHMS
 from nextpour.output import write_table
 from nextpour.synthetic import synthesize_parts
 
-SIZES = {"small": 20_000, "full": 1_600_000, "tenfold": 16_000_000}
 REVIEWS = {"small": 2_000, "full": 160_000, "tenfold": 1_600_000}
 CHECK_INS = {"small": 30, "full": 3_000, "tenfold": 30_000}
 LINEAR = ("bayes", "temporal", "offsets", "mean")
-SEED, PAIRS = 77, 100_000
 
 
 @dataclass(frozen=True)
@@ -33,9 +28,15 @@ class Feature:
     needs: Callable[[], object] = lambda: None  # done beforehand, and not timed
 
 
-def model_features(folder: Path, algorithm: str, user: str, beer: str) -> Iterator[Feature]:
-    ratings, pairs, path = folder / "ratings.parquet", folder / "pairs.parquet", folder / algorithm
-    menu, history, out = folder / "menu.txt", folder / "history.csv", folder / "out.parquet"
+def model_features(site: SyntheticSite, size: str, algorithm: str) -> Iterator[Feature]:
+    folder, ratings, menu, history = (
+        site.folder,
+        site.ratings,
+        site.menu,
+        site.history(CHECK_INS[size]),
+    )
+    pairs, path, out = folder / "pairs.parquet", folder / algorithm, folder / "out.parquet"
+    user, beer = site.sample["user"][0], site.sample["beer"][0]
 
     def train() -> None:
         nextpour.train(ratings, algorithm).save(path)
@@ -74,19 +75,11 @@ def model_features(folder: Path, algorithm: str, user: str, beer: str) -> Iterat
         )
 
 
-def features(folder: Path, size: str, share: float) -> Iterator[Feature]:
-    ratings, reviews = folder / "ratings.parquet", folder / "reviews.parquet"
-    menu, history, page = folder / "menu.txt", folder / "history.csv", folder / "report.html"
-    count = round(SIZES[size] * share)
-    write_table(synthesize_parts(count, seed=SEED), ratings)
-    sample = pl.scan_parquet(ratings).gather_every(max(count // PAIRS, 1)).collect()
-    sample.select("user", "beer", "time").write_parquet(folder / "pairs.parquet")
-    drinks = sample.select("name", "brewery", "style", "abv", "rating", "time")
-    drinks.head(CHECK_INS[size]).write_csv(history)
-    lines = (
-        f"{by} - {name} - {style} {abv}%" for name, by, style, abv, *_ in drinks.tail(100).rows()
-    )
-    menu.write_text("\n".join(lines))
+def features(size: str, share: float) -> Iterator[Feature]:
+    site = site_of(size, share)
+    ratings, menu, history = site.ratings, site.menu, site.history(CHECK_INS[size])
+    reviews, page = site.folder / "reviews.parquet", site.folder / "report.html"
+    site.sample.select("user", "beer", "time").write_parquet(site.folder / "pairs.parquet")
 
     yield Feature(
         "pick", ["pick", menu, "--history", history], partial(nextpour.pick, menu, history)
@@ -94,7 +87,7 @@ def features(folder: Path, size: str, share: float) -> Iterator[Feature]:
     yield Feature("taste", ["taste", history], partial(nextpour.taste, history))
     yield Feature("inspect", ["inspect", ratings], partial(nextpour.inspect, ratings))
     for algorithm in LINEAR if size == "tenfold" else ALGORITHMS:
-        yield from model_features(folder, algorithm, sample["user"][0], sample["beer"][0])
+        yield from model_features(site, size, algorithm)
     yield Feature(
         "evaluate offsets",
         ["evaluate", ratings, "--algorithm", "offsets"],
@@ -120,20 +113,19 @@ def features(folder: Path, size: str, share: float) -> Iterator[Feature]:
 
 
 def chosen(size: str, share: float, only: Sequence[str]) -> Iterator[Feature]:
-    with tempfile.TemporaryDirectory() as folder:
-        for feature in features(Path(folder), size, share):
-            if not only or any(word in feature.name for word in only):
-                feature.needs()
-                yield feature
+    for feature in features(size, share):
+        if not only or any(word in feature.name for word in only):
+            feature.needs()
+            yield feature
 
 
 def measure(feature: Feature) -> list[str]:
     run = run_process([*NEXTPOUR, *feature.words]) if feature.words else None
     command = [f"{run.seconds:.2f}", f"{run.megabytes:,.0f}"] if run else ["", ""]
-    if run and run.seconds > 60:
+    if run and run.seconds > 10:
         return [feature.name, *command, ""]
     seconds = best_of(1, feature.call)
-    if seconds < 15:  # again, now that the model has built its indexes
+    if seconds < 3:  # again, now that the model has built its indexes
         seconds = best_of(1, feature.call)
     return [feature.name, *command, f"{seconds:.3f}".replace("0.000", "<0.001")]
 

@@ -158,10 +158,10 @@ def add_history(client: httpx2.Client, history: bytes) -> httpx2.Response:
     return client.post(page.url, follow_redirects=True) if "/upload/" in page.url.path else page
 
 
-def start_profile(client: httpx2.Client, menu: str) -> bytes:
-    """Upload 3,000 real check-ins and a tap list, and return the former."""
+def start_profile(client: httpx2.Client, menu: str, length: int = 3_000) -> bytes:
+    """Upload so many real check-ins and a tap list, and return the former."""
     longest = max((real_data() / "drinkers").iterdir(), key=lambda path: path.stat().st_size)
-    history = pl.read_csv(longest, infer_schema=False).tail(3_000).write_csv().encode()
+    history = pl.read_csv(longest, infer_schema=False).tail(length).write_csv().encode()
     add_history(client, history).raise_for_status()
     client.post("/menu", data={"text": menu})
     return history

@@ -23,7 +23,7 @@ FORMS: dict[str, Callable[[Beer], str]] = {
     "Web page": "<div><h3>{0[0]}</h3><p>{0[2]} · {0[3]}%</p><p>{0[1]}</p><b>$7</b></div>".format,
     "Table": "{0[0]}\t{0[1]}\t{0[2]}\t{0[3]}\n".format,
 }
-_HEADERS = {"Table": "Name\tBrewery\tStyle\tABV\n"}
+HEADERS = {"Table": "Name\tBrewery\tStyle\tABV\n"}
 _BARE_OCR = """
 import sys, time
 from nextpour.reading.menus import photo
@@ -57,7 +57,7 @@ def growth(share: float) -> None:
 
     def milliseconds(form: str, count: int) -> float:
         text = "".join(FORMS[form](next(beers)) for _ in range(max(int(count * share), 3)))
-        menu = Upload("menu", (_HEADERS.get(form, "") + text).encode())
+        menu = Upload("menu", (HEADERS.get(form, "") + text).encode())
         return 1000 * best_of(1, lambda: read_menu(menu))
 
     def row(form: str) -> list[str]:

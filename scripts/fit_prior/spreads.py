@@ -57,8 +57,8 @@ def _stretches(problem: Problem, term: Ints, noise_term: int) -> list[Stretch]:
     for rows in np.array_split(usable, -(-len(usable) // _STRETCH)):
         design = problem.regression.design.take(rows)
         indexed = Regression(design)
-        at = (np.indices(design.keys.shape)[0].ravel(), indexed.columns.ravel())
-        keyed = sparse.csc_array((design.values.ravel(), at), (len(rows), len(indexed.keys) + 1))
+        entries = indexed.values, (indexed.rows, indexed.columns)
+        keyed = sparse.csc_array(entries, (len(rows), len(indexed.keys) + 1))
         place = indexed.place
         columns = sparse.hstack([design.dense, keyed, sparse.eye_array(len(rows))], format="csc")
         columns.eliminate_zeros()

@@ -22,8 +22,17 @@ def top_k(scores: Floats, k: int) -> tuple[Ints, Floats]:
     # At least k scores reach the k-th highest of some groups' maxima, and few more do. Sorting
     # only those is five to twenty times quicker than `argpartition`.
     groups = min(width, max(16 * k, 256))
-    maxima = scores[:, : width - width % groups].reshape(rows, -1, groups).max(axis=1)
-    row, column = np.divmod(np.flatnonzero(scores >= np.sort(maxima)[:, -k, None]), width)
+    whole = width - width % groups
+    maxima = scores[:, :whole].reshape(rows, -1, groups).max(axis=1)
+    np.maximum(maxima[:, : width - whole], scores[:, whole:], out=maxima[:, : width - whole])
+    least = np.sort(maxima)[:, -k]
+    row, group = np.nonzero(maxima >= least[:, None])
+    column = group[:, None] + np.arange(0, width, groups)
+    reach = scores.take(row[:, None] * width + column, mode="clip") >= least[row, None]
+    at, step = np.nonzero(reach & (column < width))
+    row, column = row[at], column[at, step]
     found = scores[row, column]
-    best = np.lexsort((-found, row))[np.searchsorted(row, np.arange(rows))[:, None] + np.arange(k)]
+    best = np.lexsort((column, -found, row))[
+        np.searchsorted(row, np.arange(rows))[:, None] + np.arange(k)
+    ]
     return column[best].astype(np.int32), found[best]

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -21,20 +22,37 @@ _SPELLINGS = {"draft": "draught", "saint": "st", "doctor": "dr", "mister": "mr"}
 _SPELLINGS |= {other: word for word, other in _SPELLINGS.items()}
 
 
-class _Index:
-    """The rows that have each of some texts."""
+class _Texts:
+    """Some texts, to find those within a few slips."""
 
-    def __init__(self, pairs: pl.DataFrame) -> None:
-        pairs = pairs.drop_nulls().remove(text="").sort("text")
-        runs = pairs["text"].rle().struct.unnest()
-        self._texts: list[str] = runs["value"].to_list()
-        self._starts = np.append(0, runs["len"].cum_sum().to_numpy())
-        self._rows = pairs["row"].to_numpy()
-        by_length = runs.with_row_index().group_by(length=pl.col("value").str.len_chars())
-        self._by_length = {
-            length: (np.array(places), texts)
-            for length, places, texts in by_length.agg("index", "value").iter_rows()
-        }
+    def __init__(self, texts: pl.Series) -> None:
+        lengths = texts.str.len_chars().to_numpy()
+        order = np.argsort(lengths, kind="stable")
+        self._places, self._texts = order, texts.gather(order).to_list()
+        self._lengths = lengths[order].astype(np.intp)
+
+    def near(self, text: str, most: int) -> Iterator[tuple[int, int]]:
+        """The place of each text within `most` slips, and its number of slips."""
+        first, last = self._lengths.searchsorted([max(len(text) - most, 1), len(text) + most + 1])
+        slips = cdist([text], self._texts[first:last], scorer=OSA.distance, score_cutoff=most)[0]
+        found = np.flatnonzero(slips <= most)
+        return zip(self._places[first + found].tolist(), slips[found].tolist(), strict=True)
+
+
+class _Index:
+    """The rows that have each of the words of some texts."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        pairs = texts.str.split(" ").to_frame("word").with_row_index("row").explode("word")
+        words = pairs.remove(word="").drop_nulls().group_by("word").all().sort("word")
+        self._words = words["word"]
+        self._texts: list[str] = self._words.to_list()
+        self._starts = np.append(0, words["row"].list.len().cum_sum().to_numpy())
+        self._rows = words["row"].explode().to_numpy()
+
+    @cached_property
+    def _by_length(self) -> _Texts:
+        return _Texts(self._words)
 
     def exactly(self, text: str) -> Ints:
         return self._between(text, f"{text}\0")
@@ -44,11 +62,8 @@ class _Index:
 
     def near(self, text: str, most: int) -> Iterator[tuple[Ints, int]]:
         """The rows of each text within `most` slips, and its number of slips."""
-        for length in self._by_length.keys() & range(len(text) - most, len(text) + most + 1):
-            places, texts = self._by_length[length]
-            slips = cdist([text], texts, scorer=OSA.distance, score_cutoff=most)[0]
-            for at, count in zip(places[slips <= most], slips[slips <= most].tolist(), strict=True):
-                yield self._rows[self._starts[at] : self._starts[at + 1]], count
+        for at, slips in self._by_length.near(text, most):
+            yield self._rows[self._starts[at] : self._starts[at + 1]], slips
 
     def _between(self, low: str, high: str) -> Ints:
         first, last = (self._starts[bisect_left(self._texts, end)] for end in (low, high))
@@ -57,27 +72,20 @@ class _Index:
 
 class Search:
     def __init__(self, names: Sequence[str], breweries: Sequence[str]) -> None:
-        makers = {brewery: brewery_key(brewery) for brewery in set(breweries)}
-        self._makers = frozenset(makers.values())
-        texts = {
-            "name": fold_each(names),
-            "brewery": fold_each(breweries),
-            "maker": [makers[brewery] for brewery in breweries],
-        }
-        beers = pl.DataFrame(texts, dict.fromkeys(texts, pl.String)).with_row_index("row")
-        words = pl.concat_str("brewery", "name", separator=" ").str.split(" ")
-        self._words = _Index(beers.select("row", text=words).explode("text"))
+        distinct = list(set(breweries))
+        makers, each = list(map(brewery_key, distinct)), pl.Series(breweries, dtype=pl.String)
+        self._makers = frozenset(makers)
+        name = pl.Series(fold_each(names), dtype=pl.String)
+        brewery, maker = (
+            each.replace_strict(distinct, texts, return_dtype=pl.String)
+            for texts in (fold_each(distinct), makers)
+        )
+        self._words, self._name_words = _Index(brewery + " " + name), _Index(name)
         # Without spaces, so that one too many or too few is no slip.
-        name = pl.col("name").str.replace_all(r"\b(?:the|and)\b| ", "")
-        whole = pl.concat_list(name, pl.col("maker").str.replace_all(" ", "") + name)
-        self._names = _Index(beers.select("row", text=whole).explode("text"))
-        self._name_words = _Index(
-            beers.select("row", text=pl.col("name").str.split(" ")).explode("text")
-        )
+        joined = name.str.replace_all(r"\b(?:the|and)\b| ", "")
+        self._names = _Texts(pl.concat([joined, maker.str.replace_all(" ", "") + joined]))
         # "Draught" is only how a beer is served, so it makes a name no longer.
-        self._lengths = (
-            beers["name"].str.replace("draught", "").str.count_matches(r"\S+").to_numpy()
-        )
+        self._lengths = name.str.replace("draught", "").str.count_matches(r"\S+").to_numpy()
 
     def best(self, words: str, top: int, popularity: Floats | Ints | None) -> list[int]:
         asked = name_key(words).split()[:_MOST_WORDS]
@@ -91,8 +99,9 @@ class Search:
             cost += self._costs(word, absent, alone=len(asked) == 1)
         if " ".join(asked) not in self._makers:  # which asks for its best-known beer
             for typed in {"".join(asked), fold(words).replace(" ", "")}:
-                for rows, slips in self._names.near(typed, int(len(typed) > 2)):
-                    cost[rows] = np.minimum(cost[rows], _WHOLE_NAME + _SLIP * slips)
+                for at, slips in self._names.near(typed, int(len(typed) > 2)):
+                    row = at % len(cost)  # each beer is there with and without its maker
+                    cost[row] = min(cost[row], _WHOLE_NAME + _SLIP * slips)
         rows = np.flatnonzero(cost < np.inf)
         cost = cost[rows] + _UNTYPED * self._lengths[rows]
         if popularity is not None:

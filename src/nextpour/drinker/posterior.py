@@ -224,7 +224,7 @@ class Learner:
         )
 
     def _crowd_solution(self) -> Solution | None:
-        if not self.scored.any():
+        if not (self.scored.any() and self.prior.crowd):  # a prior has none until it is fitted
             return None
         problem, spreads = self.crowd_problem(), self.prior.crowd
         return self.regression.solve(

@@ -94,19 +94,19 @@ class Regression:
         self.width = design.dense.shape[1]
         used = design.values != 0
         # The keyed part is a sparse matrix, with an entry for each slot in use.
-        self._rows, slots = used.nonzero()
-        self._values = design.values[used]
-        self.keys, self._columns = np.unique(design.keys[used], return_inverse=True)
+        self.rows, slots = used.nonzero()
+        self.values = design.values[used]
+        self.keys, self.columns = np.unique(design.keys[used], return_inverse=True)
         slot = np.full(len(self.keys) + 1, used.shape[1] - 1)
-        slot[self._columns] = slots
+        slot[self.columns] = slots
         self.place = np.concatenate([np.arange(self.width), self.width + slot])  # of each weight
         self._filled = np.flatnonzero(used.any(axis=1))
-        self._starts = self._rows.searchsorted(self._filled)
-        activity = self._key_sums(self._values**2)[:-1]
+        self._starts = self.rows.searchsorted(self._filled)
+        activity = self._key_sums(self.values**2)[:-1]
         self._core_keys = np.argsort(-activity, kind="stable")[:CORE_KEYS]
         self._core_place = np.full(len(self.keys) + 1, -1)
         self._core_place[self._core_keys] = self.width + np.arange(len(self._core_keys))
-        self._in_core = np.flatnonzero(self._core_place[self._columns] >= 0)
+        self._in_core = np.flatnonzero(self._core_place[self.columns] >= 0)
 
     def with_dense(self, dense: Floats) -> "Regression":
         """The same, with other values in the dense columns."""
@@ -115,25 +115,25 @@ class Regression:
         return other
 
     def _key_sums(self, entries: Floats) -> Floats:
-        sums = np.bincount(self._columns, entries, len(self.keys) + 1)
+        sums = np.bincount(self.columns, entries, len(self.keys) + 1)
         return sums.astype(np.float64, copy=False)
 
     def _times(self, weights: Floats) -> Floats:
         product: Floats = self.design.dense @ weights[: self.width]
-        entries = weights[self.width :].take(self._columns)
-        entries *= self._values
+        entries = weights[self.width :].take(self.columns)
+        entries *= self.values
         product[self._filled] += np.add.reduceat(entries, self._starts)
         return product
 
     def _transposed_times(self, rows: Floats) -> Floats:
-        entries = rows.take(self._rows)
-        entries *= self._values
+        entries = rows.take(self.rows)
+        entries *= self.values
         return np.concatenate([rows @ self.design.dense, self._key_sums(entries)])
 
     def _core_covariance(self, precision: Floats, prior: Floats) -> Floats:
         gram, root, own = np.diag(1 / prior), np.sqrt(precision), self._in_core
-        row, place = self._rows[own], self._core_place[self._columns[own]]
-        values = self._values[own] * root[row]
+        row, place = self.rows[own], self._core_place[self.columns[own]]
+        values = self.values[own] * root[row]
         for first, last in spans(len(precision), BLOCK_ROWS):
             rows, here = (
                 np.zeros((last - first, len(prior))),
@@ -156,7 +156,7 @@ class Regression:
         prior = variances[self.place]
         core = np.concatenate([np.arange(self.width), self.width + self._core_keys])
         covariance = self._core_covariance(precision, prior[core])
-        evidence = self._key_sums(self._values**2 * precision[self._rows])
+        evidence = self._key_sums(self.values**2 * precision[self.rows])
         unexplained = 1 / (1 + evidence * prior[self.width :])
         diagonal = prior * np.concatenate([np.ones(self.width), unexplained])
 
@@ -171,7 +171,7 @@ class Regression:
             return pulled
 
         goal = self._transposed_times(target * precision)
-        start = near and np.append(near.posterior.dense_mean, near.posterior.key_mean)
+        start = np.append(near.posterior.dense_mean, near.posterior.key_mean) if near else None
         mean = _conjugate_gradients(curvature, precondition, goal, start)
         posterior = Posterior(
             keys=np.append(self.keys, -1),

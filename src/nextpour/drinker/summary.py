@@ -127,8 +127,9 @@ class Likings:
         self, period_of: Callable[[Floats], Ints], name: Callable[[int], str]
     ) -> list[Period]:
         """A beer counts once in each period that it was rated in, by its ratings then."""
-        checkins = self.beers.checkins
-        beer, stars, day = (one[np.isfinite(checkins.stars + checkins.day)] for one in checkins)
+        beer, stars, day = self.beers.checkins
+        dated = np.isfinite(stars + day)
+        beer, stars, day = beer[dated], stars[dated], day[dated]
         families, spread = self._kin(1), float(self.beers.average[self.rows].std())
         period, found = period_of(day), []
         for number in np.unique(period).tolist():
@@ -151,8 +152,8 @@ class Likings:
     def drifts(self) -> list[Drift]:
         """For each family that is had often enough, the largest rise first."""
         first = float(np.fmin.reduce(self.beers.day[self.rows]))
-        groups = self._groups(self._kin(1))
-        groups = {styles()[n]: rows for n, rows in groups.items() if len(rows) >= _DRIFT_BEERS}
+        families = self._groups(self._kin(1))
+        groups = {styles()[n]: rows for n, rows in families.items() if len(rows) >= _DRIFT_BEERS}
         if not groups or not self.beers.latest - first >= _DRIFT_DAYS:
             return []
         days = np.linspace(first, self.beers.latest, _DRIFT_STEPS)
@@ -364,7 +365,10 @@ def taste(
     if not beers.rated.any():
         raise InputError(f"{read.report.label} has no ratings. Rate a few beers first.")
     with serial_blas:  # the two fits take half of the time, and spend much of it without the GIL
-        jobs = partial(Likings, drinker), partial(backtest, beers, read.scale)
+        jobs: list[Callable[[], Any]] = [
+            partial(Likings, drinker),
+            partial(backtest, beers, read.scale),
+        ]
         likings, tested = in_parallel(lambda job: job(), jobs)
     days = to_days(read.rows["time"].drop_nulls())
     return Profile(

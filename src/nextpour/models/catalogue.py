@@ -23,6 +23,7 @@ from nextpour.models.data import UNKNOWN, Traits
 from nextpour.reading.beers import qualified
 from nextpour.storage import Stored, prefixed
 
+_SEARCH_COST = 8  # of a binary search for one id, beside hashing one
 _NAME_MODULES = "datafile", "lookup", "matching", "names", "words"
 
 
@@ -37,6 +38,11 @@ def name_rules() -> str:
 
 def positions_in(sorted_ids: pl.Series, ids: pl.Series) -> Ints:
     """Where each of `ids` stands in `sorted_ids`, or UNKNOWN."""
+    if len(ids) * _SEARCH_COST < len(sorted_ids):
+        wanted = ids.cast(pl.String)
+        at = sorted_ids.search_sorted(wanted.fill_null("")).to_numpy().clip(max=len(sorted_ids) - 1)
+        here = sorted_ids.gather(at).eq_missing(wanted).to_numpy()
+        return np.where(here, at.astype(np.int32), np.int32(UNKNOWN))
     places = pl.int_range(len(sorted_ids), dtype=pl.Int32, eager=True)
     found = ids.cast(pl.String).replace_strict(sorted_ids, places, default=UNKNOWN)
     return found.cast(pl.Int32).to_numpy(writable=True)

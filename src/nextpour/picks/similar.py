@@ -1,7 +1,7 @@
 """The beers most like a beer or most had with it, and the users most like one user."""
 
 from collections.abc import Collection, Iterator
-from typing import Literal, get_args
+from typing import TYPE_CHECKING, Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,9 @@ from nextpour.models.data import UNKNOWN, Dataset
 from nextpour.models.model import Model
 from nextpour.progress import task
 from nextpour.reading.values import as_id
+
+if TYPE_CHECKING:
+    from nextpour.models.neighbours.correlation import Centred
 
 SimilarBy = Literal["likeness", "together"]
 _BEERS_A_BATCH = 2000
@@ -140,6 +143,12 @@ def _rated(model: Model) -> Dataset:
     return model.data.of_raters()
 
 
+def _centred(model: Model) -> "Centred":
+    from nextpour.models.neighbours.correlation import about_users_means
+
+    return about_users_means(model.index(_rated))
+
+
 def _correlations(model: Model, beer: int) -> Floats:
     from nextpour.models.neighbours.correlation import alike_beers
 
@@ -167,7 +176,9 @@ def similar_users(
     position, raters = model.known_user(user), np.flatnonzero(model.rating_counts)
     if not model.rating_counts[position]:
         return pl.DataFrame(schema={"user": pl.String, "similarity": pl.Float64})
-    alike = alike_users(model.index(_rated), int(raters.searchsorted(position)), top + len(without))
+    alike = alike_users(
+        model.index(_centred), int(raters.searchsorted(position)), top + len(without)
+    )
     table = pl.DataFrame(
         {
             "user": model.users.gather(raters[alike.positions]),

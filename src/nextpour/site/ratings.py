@@ -8,10 +8,11 @@ Rows with no rating add up instead. One counts unless its pair was deleted at or
 the model has that pair from then or later, which is how it is not counted twice after training.
 """
 
+import json
 import re
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -120,6 +121,12 @@ class LiveRatings:
                 f"There is no user '{user}'.", "Add a rating for them, or ask without a user."
             )
         return Revision(revision or 0, beers)
+
+    def as_trained(self, users: Collection[str]) -> set[str]:
+        """Those of the model's users for whom nothing has been posted or deleted since."""
+        sql = "SELECT user FROM users WHERE revision AND user IN (SELECT value FROM json_each(?))"
+        changed = [user for (user,) in self._database.read(sql, json.dumps(list(users)))]
+        return set(filter(self.in_model, users)).difference(changed, self.deleted_in_model())
 
     def write(self, changes: pl.DataFrame) -> Written:
         """Store those rows of CHANGE_SCHEMA that are later than what stands."""

@@ -129,7 +129,13 @@ class ServedModel:
         table = catalogue.with_details(asked.with_columns(pl.col("time").fill_null(now)))
         table = table.with_row_index("row")
         parts, learned, unknown = [], [], []
-        for user, rows in _grouped(pair.user for pair in pairs):
+        users, scores_all = (
+            _grouped(pair.user for pair in pairs),
+            model and model.scorer.reads_traits,
+        )
+        for user in self.ratings.as_trained(users) if scores_all else ():
+            del users[user]
+        for user, rows in users.items():
             try:
                 drinker = self._user(user)[0]
             except NotFoundError:
@@ -164,11 +170,11 @@ def _by_drinker(
     return table.select("row", *(pl.Series(n, v, _FIGURES[n]) for n, v in given.items()))
 
 
-def _grouped(keys: Iterator[str]) -> list[tuple[str, list[int]]]:
+def _grouped(keys: Iterator[str]) -> dict[str, list[int]]:
     rows = defaultdict(list)
     for row, key in enumerate(keys):
         rows[key].append(row)
-    return list(rows.items())
+    return dict(rows)
 
 
 def _are_rows(source: object) -> bool:

@@ -14,6 +14,8 @@ def warm_up(served: ServedModel) -> None:
     if model := catalogue.model():
         drinkers.append(learn(model=model, user=model.users[0]))
         served.ratings.count(model.catalogue.beers["beer"][0])
+        catalogue.search("night shift", 1, public=False)
+        drinkers.append(drinkers[0].preferring("stout, coffee", tonight=True))
         similar_beers(model, 0, 1)
         similar_beers(model, 0, 1, by="together")
         similar_users(model, model.users[0], 1)

@@ -215,9 +215,19 @@ class Alike:
     overlap: Ints  # beers that both users rated, or users who rated both beers
 
 
-def alike_users(data: Dataset, user: int, top: int, shrinkage: float = _USER_SHRINKAGE) -> Alike:
-    """By Pearson's correlation about each user's mean. With no shrinkage it is the paper's list."""
-    return _most_alike(Centred(data, "user", only("user", plain_means(data))), user, top, shrinkage)
+def about_users_means(data: Dataset) -> Centred:
+    return Centred(data, "user", only("user", plain_means(data)))
+
+
+def alike_users(
+    data: Dataset | Centred, user: int, top: int, shrinkage: float = _USER_SHRINKAGE
+) -> Alike:
+    """By Pearson's correlation about each user's mean. With no shrinkage it is the paper's list.
+
+    To ask for many users, give `about_users_means(data)`.
+    """
+    ratings = data if isinstance(data, Centred) else about_users_means(data)
+    return _most_alike(ratings, user, top, shrinkage)
 
 
 def alike_beers(data: Dataset, beer: int, top: int, shrinkage: float = _BEER_SHRINKAGE) -> Alike:
