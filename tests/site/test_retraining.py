@@ -83,15 +83,14 @@ def test_overwriting_the_file_in_place_leaves_the_loaded_model_whole(site, model
 def test_a_copy_over_the_file_in_the_middle_of_a_reload_is_refused_and_kills_nothing(model_file):
     code = """
 import os, nextpour
-from nextpour.models import file
+from nextpour.models.array_file import ArrayFile
 
-def cut_short_once_open(path, open_file=file.safe_open, **options):
-    opened = open_file(path, **options)
-    os.truncate(path, 0)  # as cp starts by doing
-    return opened
+def cut_short_once_open(file, read=ArrayFile.whole):
+    os.truncate("site.model", 0)  # as cp starts by doing
+    return read(file)
 
 site = nextpour.Site("site.model", "nextpour.db")
-file.safe_open = cut_short_once_open
+ArrayFile.whole = cut_short_once_open
 try:
     site.reload()
 except nextpour.InputError:
