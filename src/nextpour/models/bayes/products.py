@@ -9,7 +9,7 @@ from nextpour.jit import kernel
 from nextpour.models.bayes import simd
 from nextpour.models.bayes.simd import TILE, TURNS, WIDTH
 
-_AHEAD = 24  # ratings before its use that a vector is asked for
+_AHEAD = 64  # ratings before its use that a vector is asked for
 
 
 def pair(i: Ints | int, j: Ints | int) -> Ints:
@@ -87,6 +87,8 @@ def _sum_tiles(
                 at += TILE
         for product in range(len(places)):
             place = places[product]
+            for ahead in 3 * WIDTH, 4 * WIDTH:  # where the next batch goes
+                simd.prefetch(sums, product, column + batch + ahead)
             for owner in range(owners):
                 sums[product, np.uint64(column + batch + owner)] = tiles[owner, place]
 
@@ -119,7 +121,7 @@ def scatter(place: Ints, residual: Floats, weight: Floats, errors: Floats) -> No
     """Copy each rating's residual and weight to its row of `errors`."""
     last = np.uint64(len(place) - 1)
     for n in range(np.uint64(len(place))):
-        simd.prefetch(errors, place[min(n + np.uint64(2 * _AHEAD), last)], 0)
+        simd.prefetch(errors, place[min(n + np.uint64(_AHEAD), last)], 0)
         errors[place[n], 0], errors[place[n], 1] = residual[n], weight[n]
 
 

@@ -28,7 +28,8 @@ def incidence(start: Ints, beer: Ints, beers: int) -> Incidence:
     beer_start: Ints = np.zeros(beers + 1, np.int64)
     for one in beer:
         beer_start[one + 1] += 1
-    beer_start[:] = np.cumsum(beer_start)
+    for column in range(beers):  # to assign an array would take two seconds more to compile
+        beer_start[column + 1] += beer_start[column]
     user, free = np.empty(len(beer), np.int32), beer_start.copy()
     for row in range(len(start) - 1):
         for one in beer[start[row] : start[row + 1]]:
