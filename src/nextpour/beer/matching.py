@@ -202,6 +202,8 @@ class Matcher:
     ) -> int:
         """The beer with the lowest penalty, unless another is as likely."""
         asked, penalties = Drink(None, name, brewery, style, abv), dict[int, float]()
+        if (row := self._copied(name, brewery)) != NO_MATCH and facts_agree(asked, self[row]):
+            return row
         for reading in self._readings(name, brewery):
             if (row := self._verbatim(reading)) != NO_MATCH and facts_agree(asked, self[row]):
                 return row
@@ -220,6 +222,14 @@ class Matcher:
         # A beer that is listed twice is no rival to itself, nor are its vintages.
         beers = {(brewery_key(d.brewery), _VINTAGE.sub("", name_key(d.name))) for d in rivals}
         return best if len(beers) == 1 else NO_MATCH
+
+    def _copied(self, name: str, brewery: str | None) -> int:
+        """The one beer with this very name and brewery, as in a history from the same site."""
+        if (maker := self.breweries.spelling.get(brewery or "")) is None:
+            return NO_MATCH
+        letters, joined = self._letters, fold(name).replace(" ", "")
+        rows = [row for row in self._rows_by_brewery[maker] if letters[row] == joined]
+        return rows[0] if len(rows) == 1 and self[rows[0]].name == name else NO_MATCH
 
     def _verbatim(self, reading: _Reading) -> int:
         """The one beer of just these words from a maker named in full. Most listings are so."""
@@ -321,8 +331,8 @@ class Matcher:
             shared = self._resembling(ours, self._sharing_words(ours))
             yield from ((ours, r, None) for r in shared if makers is None or not self[r].brewery)
         elif rows := self._starting_with(brand):
-            rest = parse_name(words[len(brand) :])
-            yield from ((parse_name(words), row, None) for row in self._resembling(rest, rows))
+            ours, alike = parse_name(words), self._resembling(parse_name(words[len(brand) :]), rows)
+            yield from ((ours, row, None) for row in alike if len(alike) <= _TOO_COMMON)
 
     def _resembling(self, name: Name, rows: Collection[int]) -> Collection[int]:
         """Those of the beers whose letters could hold the name. It saves comparing the others."""

@@ -116,7 +116,7 @@ def choice_reasons(grounds: Grounds, beers: pl.DataFrame) -> pl.Series:
 
     def leading_to_it(first: Ints, second: Ints) -> list[str]:
         cited = np.setdiff1d(np.append(first, second), UNKNOWN)
-        ids, names, makers = (beers[name].gather(cited) for name in ("beer", "name", "brewery"))
+        ids, names, makers = (beers[n].gather(cited).to_list() for n in ("beer", "name", "brewery"))
         titles = {
             at: _title(name or beer, maker)
             for at, beer, name, maker in zip(cited.tolist(), ids, names, makers, strict=True)

@@ -302,8 +302,12 @@ def _check_lines(buffer: bytearray, filled: int, label: str) -> None:
 def map_blocks(work: Callable[[bytes], Result], found: Iterator[bytes]) -> Iterator[Result]:
     """`work` on each block in order, on other threads, a few blocks ahead of the caller."""
     threads = min(thread_count(), 8)
+    if len(first := list(islice(found, 2 * threads))) < 2:  # which is not worth a thread
+        yield from map(work, first)
+        return
     with ThreadPoolExecutor(threads) as pool:
-        pending = deque(pool.submit(work, block) for block in islice(found, 2 * threads))
+        pending = deque(pool.submit(work, block) for block in first)
+        del first
         for block in found:
             pending.append(pool.submit(work, block))
             yield pending.popleft().result()

@@ -12,7 +12,7 @@ from nextpour.arrays import Array, Floats, Ints, top_k
 from nextpour.compute import spans
 from nextpour.models.data import rows_of_users
 
-_ROWS_AT_ONCE = 64
+_ROWS_AT_ONCE, _SORTED_WHOLE = 64, 1000
 
 
 def each(formula: Callable[..., Any], places: Ints, *given: Any) -> Floats:
@@ -32,6 +32,8 @@ def peak_and_sum(values: Floats) -> tuple[Any, Any]:
 def highest(values: Floats, count: int) -> Ints:
     """The places of at most `count` positive values, best first. Of equals, the earlier wins."""
     places = np.flatnonzero(values > 0)
+    if len(places) <= _SORTED_WHOLE:
+        return places[np.argsort(-values[places], kind="stable")[:count]]
     return np.asarray(places[top_k(values[places][None], count)[0][0]])
 
 
