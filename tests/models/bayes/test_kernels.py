@@ -4,8 +4,15 @@ import numpy as np
 import pytest
 
 from nextpour.models.bayes import kernels
-from nextpour.models.bayes.effects import Effects
-from nextpour.models.bayes.products import draw_vectors, pair, pair_count, sum_products
+from nextpour.models.bayes.effects import Effects, normals
+from nextpour.models.bayes.products import (
+    draw_vectors,
+    pair,
+    pair_count,
+    subtract_products,
+    sum_products,
+    sum_vectors,
+)
 from nextpour.models.bayes.terms import (
     NO_KEY,
     SLOT_BITS,
@@ -55,6 +62,37 @@ def test_vectors_come_from_their_normal_posterior(random):
     draw_vectors(sums, 0, precision, prior_precision, shift, noise)
     assert pytest.approx(mean[..., 0], abs=1e-4) == shift.T
     assert pytest.approx(away[..., 0], abs=1e-4) == noise.T
+
+
+@pytest.mark.parametrize("size", [1, 16, 24, 35])
+def test_vectors_are_summed_and_their_products_subtracted(random, size):
+    start, other = np.array([0, 0, 90, 93]), random.integers(50, size=93, dtype=np.uint32)
+    vectors, sums = random.standard_normal((50, size), np.float32), np.ones((3, size), np.float32)
+    sum_vectors(start, other, vectors, sums)
+    expected = [1 + part.sum(axis=0) for part in np.split(vectors[other], start[1:-1])]
+    assert sums == pytest.approx(np.array(expected), abs=1e-4)
+    left = np.zeros(93, np.float32)
+    subtract_products(start, other, sums, vectors, left)
+    products = (sums.repeat(np.diff(start), axis=0) * vectors[other]).sum(axis=1)
+    assert -left == pytest.approx(products, abs=1e-3)
+
+
+def test_normal_numbers_are_normal_and_independent(random):
+    first, second = normals(random, 200_000), normals(random, 200_000)
+    moments = [np.mean(first**power, dtype=float) for power in (1, 2, 3, 4)]
+    assert moments == pytest.approx([0, 1, 0, 3], rel=0.03, abs=0.02)
+    correlations = np.corrcoef([first, second, np.roll(first, 1), np.roll(second, 1)])
+    assert correlations == pytest.approx(np.eye(4), abs=0.01)
+
+
+def test_drawing_in_parts_changes_no_effect(random):
+    keys = DRIFT.keys(rows_at(random.integers(9000, size=90_000), random.integers(40, size=90_000)))
+    seen, weight = random.random((2, 90_000), np.float32)
+    whole, parted = (Effects(keys, np.random.default_rng(1), DRIFT, parts) for parts in (1, 4))
+    scores = [e.redraw(e.sums(seen, weight), 0.3, 1)[1] for e in (whole, parted)]
+    assert len(parted.parts) == 4
+    assert parted.value == pytest.approx(whole.value, abs=1e-5)
+    assert scores[0] == pytest.approx(scores[1], rel=1e-4)
 
 
 def test_ratings_are_listed_beer_by_beer(random):

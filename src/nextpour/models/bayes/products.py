@@ -108,12 +108,16 @@ def subtract_products(start: Ints, other: Ints, own: Floats, vectors: Floats, ou
 @kernel
 def sum_vectors(start: Ints, other: Ints, vectors: Floats, out: Floats) -> None:
     """Add to each owner's row the other side's vectors over its ratings."""
-    last = np.uint64(len(other) - 1)
+    size, last = out.shape[1], np.uint64(len(other) - 1)
     for owner in range(len(start) - 1):
-        for n in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
-            simd.prefetch(vectors, other[min(n + np.uint64(_AHEAD), last)], 0)
-            for i in range(out.shape[1]):
-                out[owner, i] += vectors[other[n], i]
+        for j in range(0, size, WIDTH):
+            total = simd.load(out, owner, j, size - j)
+            for n in range(np.uint64(start[owner]), np.uint64(start[owner + 1])):
+                ahead = other[min(n + np.uint64(_AHEAD), last)]
+                simd.prefetch(vectors, ahead, j)
+                simd.prefetch(vectors, ahead, size - 1)
+                total = simd.add(total, simd.load(vectors, other[n], j, size - j))
+            simd.store(out, owner, j, size - j, total)
 
 
 @kernel
@@ -136,7 +140,7 @@ def draw_vectors(
     `shift` becomes the posterior mean, and `noise` the draw's distance from it.
     """
     size, owners = shift.shape
-    priors, minus = prior_precision.reshape(1, -1), simd.filled(-1)
+    priors = prior_precision.reshape(1, -1)
     # Each entry is a vector of owners. The diagonal is inverted, and the last row is the target.
     lower = np.empty((size + 1, size * WIDTH), np.float32)
     for first in range(0, owners, WIDTH):
@@ -149,7 +153,7 @@ def draw_vectors(
                 if i < size:
                     entry = simd.less_product(entry, prior, simd.filled(-precision[i, j]))
                 else:
-                    entry = simd.less_product(entry, simd.load(shift, j, first, count), minus)
+                    entry = simd.add(entry, simd.load(shift, j, first, count))
                 for k in range(0, j * WIDTH, WIDTH):
                     left, right = simd.load(lower, i, k, WIDTH), simd.load(lower, j, k, WIDTH)
                     entry = simd.less_product(entry, left, right)

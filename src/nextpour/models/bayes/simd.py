@@ -92,6 +92,11 @@ def filled(_: Any, value: Any) -> Any:
 
 
 @_intrinsic
+def add(_: Any, left: Any, right: Any) -> Any:
+    return _VECTOR(_VECTOR, _VECTOR), lambda _, builder, __, given: builder.fadd(*given)
+
+
+@_intrinsic
 def product(_: Any, left: Any, right: Any) -> Any:
     return _VECTOR(_VECTOR, _VECTOR), lambda _, builder, __, given: builder.fmul(*given)
 
