@@ -120,7 +120,11 @@ class Matcher:
     def match(self, drinks: pl.DataFrame | Sequence[Drink], site: str | None = None) -> Ints:
         """`find` for each drink."""
         records = drinks_of(drinks) if isinstance(drinks, pl.DataFrame) else drinks
-        return np.array([self.find(drink, site) for drink in records], dtype=np.int32)
+        found = np.empty(len(records), np.int32)
+        # In the order of a stored index, each of whose pieces is then read once.
+        for at in sorted(range(len(records)), key=lambda at: records[at].brewery or ""):
+            found[at] = self.find(records[at], site)
+        return found
 
     def find(self, drink: Drink, site: str | None = None) -> int:
         """The row of this very beer, or NO_MATCH. `site` says whose id `drink.beer` is."""
