@@ -118,3 +118,10 @@ def test_a_failed_save_leaves_the_old_file_alone(model, failure, raised, tmp_pat
     with pytest.raises(raised):
         model.save(tmp_path / "m")
     assert [(path.name, path.read_bytes()) for path in tmp_path.iterdir()] == [("m", b"old")]
+
+
+def test_the_stored_counts_forget_a_deleted_user(saved, tmp_path):
+    user = RATINGS["user"][0]
+    nextpour.load(saved).without_users(user).save(tmp_path / "m")
+    loaded, left = nextpour.load(tmp_path / "m"), RATINGS.remove(user=user).height
+    assert loaded.learned.counts.people.sum() == loaded.data.ratings_per_beer.sum() == left

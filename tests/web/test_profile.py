@@ -109,3 +109,10 @@ def test_a_file_that_waits_in_memory_goes_with_its_profile(drinker, history):
     others = other.offer(history).url
     drinker.post("/profile/delete", data={"sure": True})
     assert (drinker.get(waiting).status_code, other.get(others).status_code) == (404, 200)
+
+
+def test_the_taste_page_follows_a_new_rating(drinker):
+    assert "You rated 24 beers" in drinker.get("/taste").text
+    line = drinker.get("/picks").text.partition('name="line" value="')[2].partition('"')[0]
+    drinker.post("/rate", data={"line": line, "rating": 4})
+    assert "You rated 25 beers" in drinker.get("/taste").text
