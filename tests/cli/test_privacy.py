@@ -14,11 +14,13 @@ import sys
 from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
 import pytest
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 import nextpour
+from benchmarks.harness import NEXTPOUR
 from nextpour.models.registry import ALGORITHMS
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's folders")
@@ -51,7 +53,8 @@ COMMANDS = {
     "tune": ("tune ratings.csv --algorithm offsets --grid user_damping=2,9", "user_damping"),
     "flavours": ("flavours ratings.csv --map families.png", "families.png"),
     "report": ("report ratings.csv -o report.html", "report.html"),
-    "serve": ("serve --model bayes.model --port 0", "started"),
+    # Several workers reach their parent by Unix sockets, which would be refused too.
+    "serve": ("serve --model bayes.model --port 0 --workers 1", "started"),
     "backup": ("backup copy.db", "copy.db"),
 }
 if not find_spec("rapidocr"):
@@ -177,3 +180,18 @@ def test_compiled_libraries_keep_to_themselves_too(results, root):
     paths = {Path(folder or root / "work", path) for folder, path in (m.groups() for m in found)}
     assert root / "home/.local/share/nextpour/nextpour.db-wal" in paths  # only SQLite opens it
     assert strays(paths, root) == set()
+
+
+def test_several_workers_reach_only_their_parent(results, root, tmp_path):
+    if not (root / "calls").exists():
+        pytest.skip("needs strace")
+    command = ["strace", "-f", "-qq", "--seccomp-bpf", "--trace=connect", "-o", tmp_path / "calls"]
+    command += [*NEXTPOUR, "serve", "--port", "0", "--workers", "2", "--db", tmp_path / "db"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as tracer:
+        started = any("Open http" in line for line in tracer.stderr)
+        for server in psutil.Process(tracer.pid).children():
+            server.terminate()
+    calls = (tmp_path / "calls").read_text()
+    assert started
+    assert "AF_UNIX" in calls
+    assert "AF_INET" not in calls
