@@ -143,10 +143,12 @@ def _rated(model: Model) -> Dataset:
     return model.data.of_raters()
 
 
-def _centred(model: Model) -> "Centred":
+def centred_ratings(model: Model) -> "Centred":
     from nextpour.models.neighbours.correlation import about_users_means
 
-    return about_users_means(model.index(_rated))
+    centred = about_users_means(model.index(_rated))
+    _ = centred.cross  # now, so that a server's workers share it
+    return centred
 
 
 def _correlations(model: Model, beer: int) -> Floats:
@@ -177,7 +179,7 @@ def similar_users(
     if not model.rating_counts[position]:
         return pl.DataFrame(schema={"user": pl.String, "similarity": pl.Float64})
     alike = alike_users(
-        model.index(_centred), int(raters.searchsorted(position)), top + len(without)
+        model.index(centred_ratings), int(raters.searchsorted(position)), top + len(without)
     )
     table = pl.DataFrame(
         {

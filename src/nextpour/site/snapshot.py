@@ -10,11 +10,10 @@ from tempfile import TemporaryFile
 from typing import IO, NamedTuple
 
 from nextpour.models.model import Model
-from nextpour.picks.similar import incidence_of
+from nextpour.picks.similar import centred_ratings, incidence_of
 from nextpour.site.ratings import keys_of
 
 _ALIGNMENT = 64  # bytes
-_LARGE_INDEXES = incidence_of, keys_of  # those that grow with the ratings
 
 
 class Layout(NamedTuple):
@@ -24,7 +23,7 @@ class Layout(NamedTuple):
 
 def write_snapshot(model: Model | None) -> tuple[Layout, IO[bytes]]:
     buffers: list[pickle.PickleBuffer] = []
-    indexes = {build: build(model) for build in _LARGE_INDEXES} if model else {}
+    indexes = _large_indexes(model) if model else {}
     layout = Layout(pickle.dumps((model, indexes), 5, buffer_callback=buffers.append), [])
     file = _nameless_file()
     for buffer in buffers:
@@ -46,6 +45,12 @@ def read_snapshot(handle: int, layout: Layout) -> Model | None:
     if model:
         vars(model).setdefault("_indexes", {}).update(indexes)  # where `Model.index` keeps them
     return model
+
+
+def _large_indexes(model: Model) -> dict[object, object]:
+    """Those that grow with the ratings."""
+    builds = [incidence_of, keys_of, *[centred_ratings] * model.has_ratings]
+    return {build: build(model) for build in builds}
 
 
 def _nameless_file() -> IO[bytes]:
