@@ -110,3 +110,19 @@ def test_remembered_lines_do_not_keep_a_drinkers_beers_alive(drinks):
 def test_a_brewery_with_a_comma_is_no_header(drinks):
     text = "Oak Brewery, Inc.: Third Coast Old Ale\nGrey Gull Brewery: Harbour Light IPA"
     assert len(drinks(text)) == 2
+
+
+@pytest.mark.parametrize("line", ["Winter", "Gone", "Growler $6"])
+def test_a_menus_own_word_is_not_taken_for_the_beer_of_that_name(drinks, line):
+    namesake = ("6", line.split()[0], "Grey Gull Brewery", "Old Ale", 7.0)
+    known = [Matcher(pl.DataFrame([*BEERS, namesake], list(COLUMNS), orient="row"))]
+    text = f"Low Tide Ales #9 Dream 5.1% $7\nLow Tide Porter 5.4% $8\n\n{line}\nNight Ferry 12° $9"
+    names = [name for _, name, *_ in drinks(text, known=known)]
+    assert names[:2] == ["#9 Dream", "Low Tide Porter"]
+    assert namesake[1] not in names
+
+
+@pytest.mark.parametrize("form", ["{} *", "{} @ $7", '"{}" $7', "{} 🍺"])
+def test_marks_beside_a_bare_name_are_no_part_of_it(drinks, known, no_networks, form):
+    text = f"{form.format(BEERS[0][1])}\nLow Tide Ales - Low Tide Porter"
+    assert drinks(text, known=known)[0][1] == BEERS[0][1]

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import NO_MATCH, Matcher
-from nextpour.beer.names import COMPANY_WORDS, Naming, Words, name_key
+from nextpour.beer.names import COMPANY_WORDS, Naming, Words, is_generic, name_key
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.figures import Figure, Match, diet_marks, find_figures
 from nextpour.reading.menus.known import Known
@@ -28,6 +28,7 @@ from nextpour.reading.values import tidy
 _LONGEST = 300  # characters of a line
 _LONGEST_TITLE = 6  # words
 _NOT_BEER = {*HEADINGS[1:-1], "sold out"}
+_MENU_WORDS = (*HEADINGS, "sold out", "serving", "wine", "spirit", "cocktail", "soft", "food")
 _OPENING, _CLOSING = "#'‘\"“¡¿", ".!?'’\"”°%+"
 
 
@@ -131,10 +132,15 @@ def _bare_name(known: Known, text: str) -> Listing | None:
     for start, stop, _ in reversed(figures):
         text = text[:start] + text[stop:]
     name = text.replace("()", "").strip(EDGES)
-    if name and (row := known.own[0].find(Drink(None, name))) != NO_MATCH:
-        is_exact = name_key(known.own[0][row].name) == name_key(name)
-        return Listing(name, "", "", tuple(m.figure for m in figures)) if is_exact else None
-    return None
+    # A large catalogue has beers called Winter, Growler and Lunch. Only the context can tell.
+    if is_generic(name) or (words := phrase(name)).only(*_MENU_WORDS) or not words.words:
+        return None
+    if (row := known.own[0].find(Drink(None, name))) == NO_MATCH:
+        return None
+    if name_key(spelling := known.own[0][row].name) != name_key(name):
+        return None
+    name = _written(words, range(len(words.words)), spelling)
+    return Listing(name, "", "", tuple(match.figure for match in figures))
 
 
 def _figures(text: str) -> list[Match]:
