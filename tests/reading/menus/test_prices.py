@@ -71,3 +71,10 @@ def test_a_line_for_each_size_is_one_drink(menu):
 def test_marks_of_diet(menu, marks, diet):
     (drink,) = menu(f"Tea Interval Bitter 3.9% {marks}").records
     assert (drink.name, drink.brewery, drink.diet) == ("Tea Interval Bitter", None, diet)
+
+
+def test_a_vintage_is_no_price_unless_prices_run_that_high(menu):
+    cellar = menu("Sun Dog IPA 6.8% $7\nNight Ferry Stout 9% (2019)\nLow Tide Gose 4.2% $6")
+    assert [drink.price for drink in cellar.records] == [7, None, 6]
+    forints = menu("Sun Dog IPA 6.8% 1490\nNight Ferry Stout 9% 1990\nLow Tide Gose 4.2% 2000")
+    assert [drink.price for drink in forints.records] == [1490, 1990, 2000]

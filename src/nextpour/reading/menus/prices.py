@@ -16,6 +16,7 @@ from nextpour.reading.menus.records import Record
 _USUAL_ML = 480
 _MOST_ML = 9000  # "10L" is a malt's colour
 _PITCHER = 2.2  # a price this many times the next lower one is not for one glass
+_NEAR_A_YEAR = 500  # a price from which a dearer one may look like a year
 _LAST_INTEGER = re.compile(r" (\d{1,3})$")
 _ONE_DECIMAL = re.compile(r"\d\d?[.,]\d")
 _ROUND_PRICE = re.compile(r".*[.,·]\d0")
@@ -37,6 +38,9 @@ def explain_numbers(drinks: Sequence[Record], others: Sequence[Record]) -> None:
     # Food and wine have no strength, so where their prices stand bare the drinks' do too.
     theirs = [f for r in others if not _has(r, "price") for f in r.figures if f.kind == "number"]
     prices_are_bare = len(theirs) > max(2, len(drinks) / 10)
+    # 2010 is a vintage, unless the prices are such as forints and yen give.
+    amounts = (f for r in drinks for f in r.figures if f.kind in ("price", "number"))
+    in_thousands = any(f.value >= _NEAR_A_YEAR and not _is_year(f) for f in amounts)
     columns: dict[tuple[int, bool, bool], list[tuple[Record, int]]] = {}
     for record in drinks:
         bare = [at for at, figure in enumerate(record.figures) if figure.kind == "number"]
@@ -50,8 +54,15 @@ def explain_numbers(drinks: Sequence[Record], others: Sequence[Record]) -> None:
             figure = record.figures[at]
             if strengths and not _has(record, "abv"):
                 record.figures[at] = Figure("abv", figure.value)
-            elif not 1900 < figure.value < 2100:  # a vintage
+            elif not _is_year(figure):
                 record.figures[at] = Figure("bare price", figure.value, figure.text)
+            elif not in_thousands:
+                record.figures[at] = Figure("other", figure.value)
+
+
+def _is_year(figure: Figure) -> bool:
+    """A round number, such as 2000, is likelier a price."""
+    return figure.kind == "number" and 1900 < figure.value < 2100 and figure.value % 50 > 0
 
 
 def _are_strengths(numbers: list[Figure], is_alone: bool) -> bool:
