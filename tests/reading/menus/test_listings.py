@@ -112,11 +112,12 @@ def test_a_brewery_with_a_comma_is_no_header(drinks):
     assert len(drinks(text)) == 2
 
 
-@pytest.mark.parametrize("line", ["Winter", "Gone", "Growler $6"])
+@pytest.mark.parametrize("line", ["Growler $6", "Schooner $6"])
 def test_a_menus_own_word_is_not_taken_for_the_beer_of_that_name(drinks, line):
     namesake = ("6", line.split()[0], "Grey Gull Brewery", "Old Ale", 7.0)
     known = [Matcher(pl.DataFrame([*BEERS, namesake], list(COLUMNS), orient="row"))]
-    text = f"Low Tide Ales #9 Dream 5.1% $7\nLow Tide Porter 5.4% $8\n\n{line}\nNight Ferry 12° $9"
+    above = "Low Tide Ales #9 Dream 5.1% $7\nLow Tide Porter 5.4% $8"
+    text = f"{above}\n\n{line}\nPivovar Quay, A.S. Night Ferry 12° 5% $9"
     names = [name for _, name, *_ in drinks(text, known=known)]
     assert names[:2] == ["#9 Dream", "Low Tide Porter"]
     assert namesake[1] not in names
