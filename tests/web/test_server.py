@@ -12,6 +12,7 @@ import httpx2
 import psutil
 import pytest
 import uvicorn
+from starlette.testclient import TestClient
 
 import nextpour
 from benchmarks.serving import KEY, serving
@@ -128,6 +129,37 @@ def test_an_idle_connection_outlasts_caddys_two_minutes(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
     serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[], workers=1)
     assert configs[0].timeout_keep_alive > 120
+
+
+@pytest.mark.parametrize(
+    ("given", "host"),
+    [
+        ("https://Beer.example/", "beer.example"),
+        ("beer.example:8443", "beer.example:8443"),
+        ("beer.example.", "beer.example"),
+        ("bière.example", "xn--bire-6oa.example"),
+    ],
+)
+def test_a_name_may_be_given_as_an_address(tmp_path, monkeypatch, given, host):
+    answers, said = [], []
+
+    def run(server, _):
+        with TestClient(server.config.app, f"https://{host}") as client:
+            answers.append(client.get("/healthz").status_code)
+
+    monkeypatch.setattr(uvicorn.Server, "run", run)
+    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr(web_server.log, "info", lambda text, *values: said.append(text % values))
+    options = {"host": "127.0.0.1", "port": 0, "workers": 1, "invite": True}
+    serve(model=None, db=tmp_path / "db", allow_host=[given], **options)
+    assert answers == [200]
+    assert f" https://{host}/invite/" in said[-1]
+
+
+@pytest.mark.parametrize("given", ["", "*.example", "a.example,b.example", "a.example/beer"])
+def test_a_name_that_no_request_could_match_is_refused(tmp_path, given):
+    with pytest.raises(nextpour.InputError, match="one whole domain name"):
+        serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[given])
 
 
 def test_the_address_to_open_is_the_same_whatever_the_host(tmp_path, monkeypatch):

@@ -14,7 +14,7 @@ from nextpour.compute import thread_count
 from nextpour.errors import InputError, Option
 from nextpour.progress import log, watching
 from nextpour.site.site import Site
-from nextpour.web.addresses import EVERY_INTERFACE, network_address, url_of
+from nextpour.web.addresses import EVERY_INTERFACE, network_address, public_name, url_of
 from nextpour.web.invitations import invitation_path
 from nextpour.web.settings import KEY_VARIABLE, UVICORN, Settings, tune_interpreter
 from nextpour.web.supervisor import supervise
@@ -43,16 +43,17 @@ def serve(
             "There is no model to retrain.", "Name one with {option}.", Option("model")
         )
     workers = _worker_count(workers)
-    settings = Settings(key, host, tuple(allow_host), invite)
+    public = [public_name(given) for given in allow_host]
+    settings = Settings(key, host, tuple(name for name, _ in public), invite)
     with ExitStack() as stack, watching(None), suppress(KeyboardInterrupt):
         listeners = listen(stack, host, port)
         db, port = db or default_database(), listeners[0].getsockname()[1]
 
         def announce(site: Site) -> None:
-            _announce(host, port, db, key, allow_host)
+            _announce(host, port, db, key, settings.allow_host)
             if invite:
                 direct = url_of(network_address(host) or host, port)
-                root = f"https://{allow_host[0]}" if allow_host else direct
+                root = url_of(*public[0], "https") if public else direct
                 log.info("To invite someone, give them %s%s", root, invitation_path(site))
 
         if workers > 1:
