@@ -321,6 +321,13 @@ def test_retraining_is_one_request(api, model_file, ratings):
     assert "new" in nextpour.load(model_file).users
 
 
+def test_retraining_over_a_replaced_file_is_a_conflict_and_no_full_disk(api, model_file, ratings):
+    nextpour.train(ratings, "mean").save(model_file)
+    refused = api.post("/api/model/retrain")
+    assert refused.status_code == 409
+    assert "Reload it first" in refused.json()["detail"]
+
+
 def test_a_user_may_come_with_a_history_that_is_not_stored(api, model):
     before, menu = rated(api, "u0"), [{"beer": "0"}, {"beer": "4"}]
     asked = {"user": "u0", "history": [{"beer": "0", "rating": 1}], "menu": menu, "at": AT}

@@ -9,6 +9,10 @@ from nextpour.models.model import Model
 from nextpour.output import remove_drafts, replacing
 
 
+class UnloadedModelError(OutputError):
+    """The file holds a model that has not been loaded, and saving would lose it."""
+
+
 class ModelFile:
     def __init__(self, path: Path) -> None:
         self.path = path.absolute()
@@ -53,7 +57,7 @@ class ModelFile:
 
     def _require(self, signature: object) -> None:
         if self._signature() not in (signature, None):
-            raise OutputError(f"{self.path} now holds another model.", "Reload it first.")
+            raise UnloadedModelError(f"{self.path} now holds another model.", "Reload it first.")
 
     def _signature(self) -> object:
         try:

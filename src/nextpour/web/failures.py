@@ -19,6 +19,7 @@ from nextpour.errors import (
     Option,
     OutputError,
 )
+from nextpour.site.model_file import UnloadedModelError
 from nextpour.site.ratings import DeletedUserError
 from nextpour.site.records import described
 from nextpour.text import printable
@@ -28,6 +29,7 @@ from nextpour.web.service import service_of
 
 _STATUSES = (
     (NotFoundError, 404),
+    (UnloadedModelError, 409),
     (DeletedUserError, 410),
     (LimitError, 413),
     (InputError, 422),
