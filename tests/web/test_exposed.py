@@ -1,5 +1,6 @@
 """A server that strangers can reach: rate limits, quotas, expiry and invitations."""
 
+import re
 import time
 from types import SimpleNamespace
 
@@ -131,6 +132,24 @@ def test_sign_up_needs_the_current_invitation(start, history, menu):
     assert stranger.has_profile()
     waiting.get(second)
     assert waiting.post("/styles", data=STOUT).status_code == 200
+
+
+def test_an_uninvited_friend_is_told_before_the_tables_form(start, menu):
+    app = start(invite=True).app
+    host, friend, invitation = Browser(app), Browser(app), invitation_path(app.state.service.site)
+    host.get(invitation)
+    host.paste(menu)
+    table = host.post("/table", data={"place": 1, "name": "Host"})
+    link = re.search(r"/table/join/[\w-]+", table.text).group()
+    assert "By invitation" in text_of(friend.get(link))
+    friend.get(invitation)
+    assert "Join the table" in text_of(friend.get(link))
+
+
+def test_forty_guests_at_one_address_may_each_photograph_three_pages(start):
+    phone, pages = Browser(start(**PROXIED).app), [("file", ("a.pdf", b"%PDF-1.4 cut short"))] * 3
+    assert {phone.post("/menu", files=pages).status_code for _ in range(40)} == {422}
+    assert phone.post("/menu", files=pages).status_code == 429
 
 
 def test_one_client_stores_only_so_much_in_all_its_profiles(start, monkeypatch, history):

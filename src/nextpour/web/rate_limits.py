@@ -26,7 +26,7 @@ Counted = Literal["requests", "new profiles", "photos", "links", "deletions", "d
 RATES = {
     "requests": RateLimitItemPerMinute(1_200),
     "new profiles": RateLimitItemPerHour(120),
-    "photos": RateLimitItemPerMinute(60, 10),
+    "photos": RateLimitItemPerMinute(120, 10),
     "links": RateLimitItemPerMinute(60, 10),
     "deletions": RateLimitItemPerHour(120),
     "data": RateLimitItemPerDay(100_000_000),  # bytes by which the database grows

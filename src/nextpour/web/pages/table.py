@@ -8,6 +8,7 @@ from pydantic import Field
 
 from nextpour.errors import InputError
 from nextpour.picks.share import FEWEST
+from nextpour.web.invitations import is_invited
 from nextpour.web.pages.picks import notes_to_show
 from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
 from nextpour.web.rendering import RowId, go_to, link_for_phones, page
@@ -70,6 +71,8 @@ def ask_to_join(request: Request, service: Served, profile: MaybeVisitor, code: 
     table = service.profiles.tables.find(code)
     if profile and profile.id in table.seats:
         return go_to("/table")
+    if not (profile or is_invited(request)):
+        return page(request, "uninvited")
     place = service.profiles.places.get(table.host, table.place)
     return page(request, "table_join", table=table, place=place)
 
