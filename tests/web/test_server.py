@@ -98,6 +98,19 @@ def test_schemathesis_finds_no_server_error(tmp_path, model_file):
     assert "Traceback" not in server.log.read_text()
 
 
+def test_a_stop_during_a_long_retrain_is_explained(tmp_path, model_file):
+    with serving(tmp_path, model_file, ["--workers", "1"]) as server, ThreadPoolExecutor() as pool:
+        answer, trainers = pool.submit(server.client().post, "/api/model/retrain"), []
+        while not (trainers or answer.done()):
+            time.sleep(0.01)
+            trainers = [one for one in server.processes() if "retraining" in one.cmdline()[-1]]
+        trainers[0].suspend()
+        server.process.terminate()
+        assert answer.result().status_code == 503
+        server.process.wait(30)
+    assert "Traceback" not in server.log.read_text()
+
+
 def test_a_port_in_use_is_named(cli, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         run = cli("serve", "--port", taken.getsockname()[1], "--db", tmp_path / "db")

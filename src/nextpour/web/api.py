@@ -1,6 +1,7 @@
 """The JSON API. Each route parses its request, calls the Site, and shows the answer."""
 
 import time
+from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from functools import partial
 from hashlib import sha256
@@ -9,7 +10,7 @@ from tempfile import TemporaryFile
 from typing import IO, Annotated, Any
 
 import polars as pl
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, HTTPException, Query, Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic_core import to_json
@@ -339,9 +340,12 @@ async def retrain_model(service: Served, force: bool = False) -> schemas.Retrain
     """
     if service.site.model_path is None:
         raise InputError("The server was started with no model.", "Train one on an export first.")
-    swapped, trial = await service.model_job(
-        partial(service.site.retrain_unless_worse, force=force)
-    )
+    try:
+        swapped, trial = await service.model_job(
+            partial(service.site.retrain_unless_worse, force=force)
+        )
+    except CancelledError:  # training outlasts the seconds for which a stopping server waits
+        raise HTTPException(503, "The server is stopping. Retrain once it is back.") from None
     shown = schemas.Trial(**trial._asdict()) if trial else None
     return schemas.Retrained(**dict(_loaded(service.site)), swapped=swapped, trial=shown)
 
