@@ -112,9 +112,9 @@ def test_a_brewery_with_a_comma_is_no_header(drinks):
     assert len(drinks(text)) == 2
 
 
-@pytest.mark.parametrize("line", ["Growler $6", "Schooner $6"])
+@pytest.mark.parametrize("line", ["Growler $6", "Schooner $6", "GONE:"])
 def test_a_menus_own_word_is_not_taken_for_the_beer_of_that_name(drinks, line):
-    namesake = ("6", line.split()[0], "Grey Gull Brewery", "Old Ale", 7.0)
+    namesake = ("6", line.split()[0].strip(":"), "Grey Gull Brewery", "Old Ale", 7.0)
     known = [Matcher(pl.DataFrame([*BEERS, namesake], list(COLUMNS), orient="row"))]
     above = "Low Tide Ales #9 Dream 5.1% $7\nLow Tide Porter 5.4% $8"
     text = f"{above}\n\n{line}\nPivovar Quay, A.S. Night Ferry 12° 5% $9"
@@ -127,3 +127,11 @@ def test_a_menus_own_word_is_not_taken_for_the_beer_of_that_name(drinks, line):
 def test_marks_beside_a_bare_name_are_no_part_of_it(drinks, known, no_networks, form):
     text = f"{form.format(BEERS[0][1])}\nLow Tide Ales - Low Tide Porter"
     assert drinks(text, known=known)[0][1] == BEERS[0][1]
+
+
+@pytest.mark.parametrize("lines", ["Orval NEW!", "Orval\nBelgian Pale Ale"])
+def test_known_beers_do_not_change_what_the_lines_near_them_are(drinks, lines):
+    beers = [("1", "Punk IPA", "BrewDog", "IPA", 5.4), ("2", "Jaipur", "Thornbridge", "IPA", 5.9)]
+    known = [Matcher(pl.DataFrame(beers, list(COLUMNS), orient="row"))]
+    text = f"BrewDog Punk IPA 5.4% £5\nThornbridge Jaipur 5.9% £5.50\n{lines}"
+    assert len(drinks(text, known=known)) == 3

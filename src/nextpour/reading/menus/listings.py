@@ -4,6 +4,7 @@ A site's own menus are mostly so. A list of only such lines is read without the 
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from copy import copy
 from functools import lru_cache, partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -82,23 +83,26 @@ def listed_drinks(lines: Sequence[Line], known: Known) -> tuple[list[Drink], lis
     return with_usual_currency(drinks), skipped
 
 
-def follow_listings(records: list[Record], lines: Sequence[Line], known: Known) -> list[Record]:
-    """Where the labeller has cut a listing in the wrong places, cut it in the right ones."""
+def follow_listings(
+    records: list[Record], lines: Sequence[Line], known: Known
+) -> dict[int, Record]:
+    """The records by their positions, with each listing cut in the right places, as a copy."""
     if not (readers := _readers_of(known)):
-        return records
-    kept: list[Record] = []
-    for record in records:
+        return dict(enumerate(records))
+    kept: dict[int, Record] = {}
+    last = Record()
+    for at, record in enumerate(records):
         text, found = lines[record.lines[0]].text, None
         if not record.in_table and len(record.lines) == 1 and len(text) <= _LONGEST:
             found = next(filter(None, (reader.listing(text) for reader in readers)), None)
-        if found and kept and kept[-1].lines == record.lines:  # it was taken for two drinks
-            kept[-1].figures += record.figures
+        if found and last.lines == record.lines:  # it was taken for two drinks
+            last.figures = last.figures + record.figures
             continue
+        kept[at] = last = copy(record) if found else record
         if found:
-            record.name, record.brewery, record.style = found[:3]
-            record.run_on, record.description, record.details = "", "", []
-            record.name_chance, record.brewery_chance, record.swap_chance = 1.0, 1.0, 0.0
-        kept.append(record)
+            last.name, last.brewery, last.style = found[:3]
+            last.run_on, last.description, last.details = "", "", []
+            last.name_chance, last.brewery_chance, last.swap_chance = 1.0, 1.0, 0.0
     return kept
 
 
@@ -133,9 +137,10 @@ def _bare_name(known: Known, text: str) -> Listing | None:
         text = text[:start] + text[stop:]
     name = text.replace("()", "").strip(EDGES)
     # A large catalogue has beers called Winter, Growler and Lunch. Only the context can tell.
-    if is_generic(name) or (words := phrase(name)).only(*_MENU_WORDS) or not words.words:
+    words = phrase(name)
+    if is_generic(name) or words.only(*_MENU_WORDS) or (text.endswith(":") and not figures):
         return None
-    if (row := known.own[0].find(Drink(None, name))) == NO_MATCH:
+    if not words.words or (row := known.own[0].find(Drink(None, name))) == NO_MATCH:
         return None
     if name_key(spelling := known.own[0][row].name) != name_key(name):
         return None

@@ -49,7 +49,9 @@ class Reading:
         self.roles = best_roles(self.layout, self.role_chances)
         gathered = gather(lines, self.layout, self.roles, self.role_chances)
         part_styles(gathered.records, known)
-        self.records = follow_listings(gathered.records, lines, known)
+        self._as_labelled = gathered.records
+        followed = follow_listings(gathered.records, lines, known)
+        self.records, self._origins = list(followed.values()), list(followed)
         self.headings = gathered.headings
 
     @cached_property
@@ -57,7 +59,8 @@ class Reading:
         if all(is_a_row_of_beer(record, self.lines[record.lines[0]]) for record in self.records):
             chances = np.eye(len(KINDS), dtype=np.float32)[[0] * len(self.records)]
         else:
-            chances = kind_chances(self.records, self.weights)
+            # The network was fitted on the labeller's cuts, and misjudges the lines near others.
+            chances = kind_chances(self._as_labelled, self.weights)[self._origins]
         return with_evidence(chances, self.records, self.lines, self.known)
 
     def drink_count(self) -> int:
