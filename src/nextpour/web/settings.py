@@ -33,8 +33,11 @@ class Settings(NamedTuple):
 
 
 def tune_interpreter() -> None:
-    """A pick hands over the interpreter many times.
+    """For a process that answers from many threads. Call it from the main one, once warmed up."""
+    from nextpour.compute import serial_blas
 
-    By default it would wait 5 ms to get it back each time while an upload is being read.
-    """
+    # A pick hands over the interpreter many times, and by default would wait 5 ms to get it back
+    # each time while an upload is being read.
     sys.setswitchinterval(0.0005)
+    # For good, since threadpoolctl lets only the first thread that asks limit OpenBLAS.
+    serial_blas.__enter__()
