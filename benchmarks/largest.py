@@ -6,12 +6,12 @@ from pathlib import Path
 from benchmarks.harness import NEXTPOUR, print_table, run_process
 
 
-def _train(share: float, *options: str) -> None:
+def default(share: float) -> None:
     count = round(100_000_000 * share)
     with tempfile.TemporaryDirectory() as folder:
         ratings, model = Path(folder, "ratings.parquet"), Path(folder, "model")
         run_process([*NEXTPOUR, "synthesize", count, "--seed", 77, "-o", ratings])
-        run = run_process([*NEXTPOUR, "train", ratings, "-o", model, *options])
+        run = run_process([*NEXTPOUR, "train", ratings, "-o", model])
         size = model.stat().st_size / 1e9
     print_table(
         ["Ratings", "Seconds", "Peak memory, GB", "Model file, GB"],
@@ -19,12 +19,4 @@ def _train(share: float, *options: str) -> None:
     )
 
 
-def quick(share: float) -> None:
-    _train(share, "--preset", "quick")
-
-
-def default(share: float) -> None:
-    _train(share)
-
-
-PARTS = quick, default
+PARTS = (default,)

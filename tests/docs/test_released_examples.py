@@ -11,7 +11,6 @@ import shlex
 import shutil
 import socket
 import sqlite3
-import sys
 from contextlib import closing
 from pathlib import Path
 from textwrap import dedent
@@ -502,7 +501,7 @@ def serve(shell, tmp_path, monkeypatch):
         return create_server(("127.0.0.1", 0))
 
     monkeypatch.setattr(socket, "create_server", on_loopback)
-    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr("nextpour.web.server.tune_interpreter", lambda: None)
     monkeypatch.setattr("nextpour.web.server.user_data_path", lambda *_, **__: tmp_path)
     monkeypatch.setattr("nextpour.web.server.MOST_WORKERS_UNASKED", 1)  # the app is in this process
     monkeypatch.setenv("NEXTPOUR_API_KEY", KEY)

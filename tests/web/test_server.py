@@ -139,7 +139,7 @@ def test_every_ipv6_interface_includes_the_ipv4_address_that_is_announced():
 def test_an_idle_connection_outlasts_caddys_two_minutes(tmp_path, monkeypatch):
     configs = []
     monkeypatch.setattr(uvicorn.Server, "run", lambda self, _: configs.append(self.config))
-    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr("nextpour.web.server.tune_interpreter", lambda: None)
     serve(model=None, db=tmp_path / "db", host="127.0.0.1", port=0, allow_host=[], workers=1)
     assert configs[0].timeout_keep_alive > 120
 
@@ -161,7 +161,7 @@ def test_a_name_may_be_given_as_an_address(tmp_path, monkeypatch, given, host):
             answers.append(client.get("/healthz").status_code)
 
     monkeypatch.setattr(uvicorn.Server, "run", run)
-    monkeypatch.setattr(sys, "setswitchinterval", lambda _: None)
+    monkeypatch.setattr("nextpour.web.server.tune_interpreter", lambda: None)
     monkeypatch.setattr(web_server.log, "info", lambda text, *values: said.append(text % values))
     options = {"host": "127.0.0.1", "port": 0, "workers": 1, "invite": True}
     serve(model=None, db=tmp_path / "db", allow_host=[given], **options)
