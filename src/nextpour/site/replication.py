@@ -139,6 +139,7 @@ class Follower:
                 self._orders.send(failure)
                 if order == _FORGET:
                     gc.collect()
+                    trim()  # or memory would stay at the most that the caches ever held
                 elif order == _SWITCH:
                     let_go(old)
                     old = self.served.model
