@@ -95,13 +95,6 @@ def _train_command(count):
     return run
 
 
-def full_size(share):
-    count = round(FULL_SIZE * share)
-    run = _train_command(count)
-    print(f"\nOn {count:,} synthetic ratings with times, the `train` command takes", end=" ")
-    print(f"{run.seconds:.1f} s and {run.megabytes:,.0f} MB,\nwith the model of choice.")
-
-
 def tenfold(share):
     count = round(FULL_SIZE * share)
     runs = {size: _train_command(size) for size in (count, 10 * count)}
@@ -224,4 +217,4 @@ def flavour(share):
     )
 
 
-PARTS = accuracy, default, full_size, tenfold, peers, threads, first_run, flavour
+PARTS = accuracy, default, tenfold, peers, threads, first_run, flavour
