@@ -8,6 +8,7 @@ the share of its input to use. Its place on the page is between `<!-- NAME PART 
 import argparse
 import importlib
 import io
+import logging
 import re
 import sys
 from contextlib import redirect_stdout
@@ -41,6 +42,7 @@ def main() -> None:
         "--share", type=float, default=1.0, help="Try it on this share of the input; write nothing."
     )
     asked = parser.parse_args()
+    logging.disable(logging.WARNING)  # notes would come between the tables
     module = importlib.import_module(f"benchmarks.{asked.name}")
     parts = {part.__name__: part for part in module.PARTS}
     if not parts.keys() >= {*asked.parts}:

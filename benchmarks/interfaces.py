@@ -4,7 +4,6 @@ The parts of one run share their models: python -m benchmarks interfaces
 """
 
 import json
-import logging
 import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
@@ -28,8 +27,6 @@ from benchmarks.sites import SIZES, SyntheticSite, site_of
 DRINKS, PHOTOGRAPHED = (10, 100, 1000), (10, 40)
 HEADER = ["Command, s", "Python, ms", "HTTP API, ms", "App, ms"]
 _A_PAGE = 40  # lines
-logging.getLogger("nextpour").setLevel(logging.ERROR)
-logging.getLogger("matplotlib").setLevel(logging.ERROR)
 _Request = Callable[[], httpx2.Response]
 
 
