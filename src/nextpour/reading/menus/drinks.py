@@ -9,6 +9,7 @@ from nextpour.beer.styles import guess_style, place
 from nextpour.beer.words import CACHED, fold, word_set
 from nextpour.reading import limits
 from nextpour.reading.menus.figures import OPPOSED_MARKS, diet_marks, hints_at_diet
+from nextpour.reading.menus.gone import says_gone
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.names import (
     EDGES,
@@ -19,7 +20,7 @@ from nextpour.reading.menus.names import (
     style_within,
 )
 from nextpour.reading.menus.prices import strength, usual_pour
-from nextpour.reading.menus.records import Heading, Record, says_gone
+from nextpour.reading.menus.records import Heading, Record
 from nextpour.reading.menus.words import phrase
 from nextpour.reading.values import tidy
 

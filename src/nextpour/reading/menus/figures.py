@@ -11,6 +11,7 @@ from nextpour.reading.menus.words import phrase
 STRONGEST = 70.0  # % ABV
 RARELY_BEER = 20.0
 US_OUNCE = 29.5735  # ml
+CROSSES = "✗✘✕✖❌❎🚫⛔☒"
 
 
 class Figure(NamedTuple):
@@ -92,9 +93,10 @@ _LACTOSE_FREE = r"(?:lactose|dairy)[ -]free|laktosefrei|(?:no|without|sans|sin) 
 
 
 def _denied(mark: str) -> str:
-    """'Not vegan', 'non-GF' and 'Vegan: no'."""
+    """'Not vegan', 'non-GF', 'Vegan: no' and 'Vegan ❌'."""
     before = r"(?:no[nt]?|(?:is|are)n['’]t|nicht|niet|pas|não|ikke|inte)[ -](?:certified )?"
-    return rf"{before}(?:{mark})|(?:{mark})[:?] ?(?:no|nein|non)(?! [a-z])"
+    after = rf"[:?] ?(?:no|nein|non)(?! [a-z])|(?=[:?]? ?[{CROSSES}])"
+    return rf"{before}(?:{mark})|(?:{mark})(?:{after})"
 
 
 _DIETS = {

@@ -13,6 +13,8 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from nextpour.beer.words import word_set
 from nextpour.reading import limits
 from nextpour.reading.menus.fields import exact_field, heading_words
+from nextpour.reading.menus.figures import CROSSES
+from nextpour.reading.menus.gone import with_cross_attached
 from nextpour.reading.menus.lines import Line, Piece, check_length
 
 MOST_TAGS = 200_000
@@ -26,6 +28,7 @@ _INLINE = word_set(
     strong sub sup time u var wbr"""
 )
 _BOLD, _STRUCK = word_set("b strong th dt"), word_set("s del strike")
+_LISTS = word_set("ul ol dl table tbody main section")  # which hold more than one drink
 _ASIDE = word_set("nav footer form button")
 _ASIDE_CLASS = re.compile(r"\b(?:nav|navbar|navigation|footer|breadcrumbs?|cookies?|social)\b")
 _GONE_CLASS = re.compile(r"\b(?:sold ?out|out of stock|kicked|unavailable|line through)\b")
@@ -59,6 +62,7 @@ class Page:
         depths = accumulate(-1 if closing else 1 for closing in _NESTING.findall(html))
         self._check_depth(max(depths, default=0) // 10)
         self._tree = LexborHTMLParser(html)
+        self.has_cross = any(map((self._tree.text() or "").__contains__, CROSSES))
 
     def lines(self) -> list[Line]:
         """Every text on the page, in hidden tabs too, since a menu's parts are often there."""
@@ -134,11 +138,14 @@ class _Writer:
             self._runs.append((outer, ""))
             return
         self.end_line()
+        first = len(self.lines)
         if tag == "tr":
             self._row(node, style)
         else:
             self.children(node, style)
         self.end_line()
+        if self.page.has_cross and tag not in _LISTS:
+            self.lines[first:] = with_cross_attached(self.lines[first:])
 
     def _add(self, text: str, style: _Style, preformatted: bool) -> None:
         for at, part in enumerate(text.splitlines() if preformatted else [text]):

@@ -32,6 +32,7 @@ class Line(NamedTuple):
     aside: bool = False  # it is in a page's navigation, header or footer
     legibility: float = 1.0
     is_header: bool = False  # it names the columns below
+    gone: tuple[tuple[int, int], ...] = ()  # the piece and character of each sold-out mark
 
     @property
     def text(self) -> str:

@@ -15,6 +15,7 @@ from nextpour.beer.matching import NO_MATCH, Matcher
 from nextpour.beer.names import COMPANY_WORDS, Naming, Words, is_generic, name_key
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.figures import Figure, Match, diet_marks, find_figures
+from nextpour.reading.menus.gone import has_sign, is_another_time
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.menu import HEADING, Skipped
@@ -111,6 +112,8 @@ def _heads_beers(line: Line, is_first: bool) -> bool:
     words = phrase(line.text)
     if words.listed.keys() & _NOT_BEER or any(map(str.isdigit, words.text)):
         return False
+    if is_another_time(words) or has_sign(words.text):
+        return False
     is_title = (
         line.level or words.text.endswith(":") or len(words.listed.get("beer heading", ())) > 1
     )
@@ -122,7 +125,7 @@ def _heads_beers(line: Line, is_first: bool) -> bool:
 def _drink(
     known: Known, listing: Callable[[str], Listing | None], text: str, heading: str
 ) -> Drink | None:
-    if not (found := listing(text) or _bare_name(known, text)):
+    if has_sign(text) or not (found := listing(text) or _bare_name(known, text)):
         return None
     record = Record(*found[:3], figures=list(found.figures), in_table=True)
     record.heading = Heading(heading, 0, 0) if heading else None
@@ -139,6 +142,8 @@ def _bare_name(known: Known, text: str) -> Listing | None:
     # A large catalogue has beers called Winter, Growler and Lunch. Only the context can tell.
     words = phrase(name)
     if is_generic(name) or words.only(*_MENU_WORDS) or (text.endswith(":") and not figures):
+        return None
+    if is_another_time(words):
         return None
     if not words.words or (row := known.own[0].find(Drink(None, name))) == NO_MATCH:
         return None

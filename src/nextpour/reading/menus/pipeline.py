@@ -8,9 +8,10 @@ import numpy as np
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
-from nextpour.reading.menus.decoding import GONE_MARKS, best_roles, in_notices
+from nextpour.reading.menus.decoding import best_roles, in_notices, is_bare_sold_out
 from nextpour.reading.menus.drinks import as_drink, is_on_offer
 from nextpour.reading.menus.evidence import is_a_row_of_beer, is_known, with_evidence
+from nextpour.reading.menus.gone import says_gone, with_gone_marked
 from nextpour.reading.menus.kinds import KINDS, kind_chances
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import ILLEGIBLE, Line
@@ -42,7 +43,8 @@ _LONGEST_QUOTE = 300  # characters of a record's lines
 
 class Reading:
     def __init__(self, lines: Sequence[Line], known: Known, weights: Weights) -> None:
-        lines = with_run_on_rows(lines, known)
+        self._written = lines
+        lines = with_run_on_rows(with_gone_marked(lines), known)
         self.lines, self.known, self.weights = lines, known, weights
         self.layout = Layout([line for line in lines if not is_row(line)], known.is_brewery)
         self.role_chances = self.layout.chances(weights)
@@ -53,6 +55,9 @@ class Reading:
         followed = follow_listings(gathered.records, lines, known)
         self.records, self._origins = list(followed.values()), list(followed)
         self.headings = gathered.headings
+        for heading in self.headings:  # "Hollow Oak - sold out" holds for all under it
+            if lines[heading.line].gone and says_gone(text := self._written[heading.line].text):
+                heading.text = text
 
     @cached_property
     def kind_chances(self) -> Matrix:
@@ -103,14 +108,15 @@ class Reading:
     def _quoted(self, record: Record) -> str:
         if record.in_table and self.lines[record.lines[0]].form != "text":
             return f"{record.brewery} {record.name or record.beer}"
-        return shortened(" | ".join(self.lines[at].text for at in record.lines), _LONGEST_QUOTE)
+        texts = [(self._written if record.is_gone else self.lines)[at].text for at in record.lines]
+        return shortened(" | ".join(texts), _LONGEST_QUOTE)
 
     def _skipped(self, reasons: dict[int, str]) -> list[Skipped]:
         used = {number for record in self.records for number in record.lines}
         headings = {heading.line for heading in self.headings}
         skipped = [
             (number, line.text, HEADING if number in headings else NO_DRINK)
-            for number, line in enumerate(self.lines)
+            for number, line in enumerate(self._written)
             if number not in used and not line.is_header and line.text.strip(_BLANK)
         ]
         skipped += [
@@ -172,10 +178,8 @@ class Reading:
 
     def is_unsure(self) -> bool:
         """Whether a tenth or more of the drinks may well be missed, extra or misread."""
-        marks = (
-            self.lines[h.line] for h in self.headings if h.text.lower() in GONE_MARKS and h.line
-        )
-        if any(line.form == "text" and not (line.gap or line.level) for line in marks):
+        headings = ((h.text, self.lines[h.line]) for h in self.headings if h.line)
+        if any(line.form == "text" and is_bare_sold_out(text, line) for text, line in headings):
             return True  # it may as well speak of the one drink above it
         return bool(self.doubts() @ self.weights["doubt.weight"] > self.weights["doubt.limit"])
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nextpour.beer.words import CACHED, fold, word_set
-from nextpour.reading.menus.figures import Figure, diet_marks, find_figures, pour_size
+from nextpour.reading.menus.figures import CROSSES, Figure, diet_marks, find_figures, pour_size
+from nextpour.reading.menus.gone import is_another_time, is_gone_word, only_says_gone, says_gone
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.names import is_marked_brewery, is_style
 from nextpour.reading.menus.network import Matrix
@@ -18,9 +19,8 @@ from nextpour.reading.menus.words import HEADINGS, phrase
 _BREWERIES, _STYLES = (Role.BREWERY, Role.BREWERY_AHEAD), (Role.STYLE, Role.STYLE_AHEAD)
 _YES = word_set("y yes true 1 x ja j oui si sim ano")
 _NO = word_set("n no false 0 nein nee non nao ne")
-_CROSSES = frozenset("✗✘✕✖×❌❎🚫⛔☐🔴")
+_CROSSES = frozenset(f"{CROSSES}×☐🔴")
 _NO_ANSWER = "-–—?./_❓ "
-_GONE = word_set("out gone off empty finished done")
 _BADGE_FIRST = re.compile(r"([^!:]{3,20})[!:][ –—-]+(?=\w)")  # "Guest tap! – "
 _NOTE_LAST = re.compile(r"(?<=\S) (?:[(\[]|[–—-] )([^()\[\]]+?)[)\]]?$")  # " (GF)", " - sold out"
 _BARE_STRENGTH = re.compile(r"^(\d\d?[.,]\d+) (?![%\d])|[ ,](\d\d?[.,]\d+)$")
@@ -62,10 +62,6 @@ def is_row(line: Line) -> bool:
     return any(piece.field in ("name", "id") for piece in line.pieces)
 
 
-def says_gone(text: str) -> bool:
-    return "sold out" in phrase(text[:80]).listed
-
-
 class Gatherer:
     """Takes a menu's lines in order."""
 
@@ -82,6 +78,7 @@ class Gatherer:
             self._add_heading(Heading(cells[0].text.strip(), number, 0))
             return
         record = Record(lines=[number], in_table=True, heading=self._heading())
+        record.is_gone = bool(line.gone)
         is_whole = {"brewery", "abv"} <= {piece.field for piece in line.pieces}
         for piece in cells:
             _fill(record, piece, is_whole, number)
@@ -122,13 +119,15 @@ class Gatherer:
             if record is None or part.role == Role.OTHER:
                 continue
             _add(record, part, chances[part.start])
+            if line.gone:
+                record.is_gone |= _holds_mark(line, segments, part)
             if number not in record.lines[-1:]:
                 record.lines.append(number)
         # What opens a line of several drinks, as in "Oak: Sun Dog, Low Tide", is said of them all.
         for record in self.records[before + 1 :] if roles[0] != Role.NAME else ():
             if segments[roles.index(Role.NAME)].joint == "colon":
                 record.brewery = record.brewery or self.records[before].brewery
-                record.is_gone |= self.records[before].is_gone
+                record.is_gone |= self.records[before].is_gone and not line.gone
 
     def _heading(self) -> Heading | None:
         return self.headings[-1] if self.headings else None
@@ -173,6 +172,7 @@ class _Part(NamedTuple):
     """What a run of segments with one role gives to its record."""
 
     start: int
+    stop: int
     role: Role
     text: str
     has_words: bool
@@ -194,9 +194,16 @@ def _parts(line: Line, glued: bool, roles: tuple[Role, ...]) -> list[_Part]:
             role = Role.DETAIL  # "may contain lactose"
         is_gone = (role == Role.NAME and line.pieces[run[0].piece].struck) or _marks_gone(run, role)
         parts.append(
-            _Part(start, role, text, bool(run[0].text), _figures(run, role), is_gone, run_on)
+            _Part(start, stop, role, text, bool(run[0].text), _figures(run, role), is_gone, run_on)
         )
     return parts
+
+
+def _holds_mark(line: Line, segments: Sequence[Segment], part: _Part) -> bool:
+    """Whether a sold-out mark opens the line, or stands between the part's start and the next."""
+    places = [(0, 0), *((s.piece, s.start) for s in segments[1:]), (len(line.pieces), 0)]
+    within = (places[part.start] <= mark < places[part.stop] for mark in line.gone)
+    return (0, 0) in line.gone or any(within)
 
 
 def _figures(run: Sequence[Segment], role: Role) -> list[Figure]:
@@ -217,7 +224,7 @@ def _marks_gone(run: Sequence[Segment], role: Role) -> bool:
         if segment.joint != "comma" and not has_tap(segment)  # "2. Empty" is another tap
     ]
     return role != Role.DESCRIPTION and any(
-        phrase(text).only("sold out") or fold(text) in _GONE for text in others
+        only_says_gone(text) or is_gone_word(text) for text in others
     )
 
 
@@ -277,7 +284,7 @@ def is_lone_heading(cell: Piece) -> bool:
     words = phrase(cell.text[:80])
     if cell.field not in ("name", "id") or words.only(*HEADINGS, "sold out"):
         return not cell.text.strip().isdecimal()
-    return (
+    return is_another_time(words) or (
         is_style(words)
         and words.words[-1].endswith("s")
         and not words.words[-1].endswith(("pils", "helles", "ss"))
@@ -317,11 +324,14 @@ def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
     elif field in ("vegan", "gluten-free", "contains-lactose"):
         stated = answer in _YES or bool(diet_marks(text)) or answer == "v"
         record.figures += [Figure("diet", 0, field)] * stated
-    elif field in ("available", "sold out", "status"):
-        flag = {"available": _NO, "sold out": _YES, "status": _GONE}[field]
-        record.is_gone |= answer in flag or says_gone(text)
+    elif field == "status":
+        record.is_gone |= answer == "n" or is_gone_word(answer) or says_gone(text)
+    elif field in ("available", "sold out"):
+        record.is_gone |= answer in (_NO if field == "available" else _YES) or says_gone(text)
     if field in ("price", "other", "abv"):
         record.is_gone |= phrase(text[:30]).only("sold out")
+    elif field == "description" and len(text) < 30:
+        record.is_gone |= only_says_gone(text)
 
 
 def _fill_name(record: Record, text: str, rest: str, is_whole: bool) -> None:
@@ -330,7 +340,7 @@ def _fill_name(record: Record, text: str, rest: str, is_whole: bool) -> None:
         text = text[badge.end() :]
     if note := _NOTE_LAST.search(text[-40:]):
         marks = diet_marks(note[1])
-        is_gone = phrase(note[1]).only("sold out")
+        is_gone = only_says_gone(note[1])
         if is_gone or (marks and sum(m.stop - m.start + 2 for m in marks) >= len(note[1])):
             record.figures += [mark.figure for mark in marks]
             record.is_gone |= is_gone

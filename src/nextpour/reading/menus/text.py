@@ -19,7 +19,7 @@ _FRAMED = re.compile(
 )
 _BULLET = re.compile(r"(?:[-*+–—>] +|[•·▪●◦‣] *)")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
-_STRUCK = re.compile("~~.+~~|\u0336")
+_OVERLAY = "\u0336"  # a stroke through the character before it
 _QUOTED = re.compile('"[^"]+"')
 _COLUMN_OF_IDS = re.compile(r"(?i)\s*+beer(?:\s++\d++)++\s*+")
 _BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
@@ -90,7 +90,7 @@ def _cells(row: str, delimiter: str) -> list[str]:
 
 def _markdown_cell(cell: str) -> Piece:
     text = _BOLD.sub(r"\1\2", _LINK.sub(r"\1", cell))
-    return Piece(text.replace("~~", ""), struck=bool(_STRUCK.search(cell)))
+    return Piece(text, struck=_OVERLAY in cell)
 
 
 @lru_cache(CACHED)
@@ -112,13 +112,13 @@ def _line(row: str, gap: int) -> Line:
         level = 2
     if bullet := (None if level else _BULLET.match(text)):
         text = text[bullet.end() :]
-    struck = bool(_STRUCK.search(text))
+    struck = _OVERLAY in text
     if (
         '",' in text.replace('", ', "") or ',"' in text or _QUOTED.fullmatch(text)
     ):  # a row of CSV with no header
         pieces = [Piece(cell) for cell in _cells(text, ",")]
     else:
-        cells = text.replace("\u0336", "").split("\t")
+        cells = text.replace(_OVERLAY, "").split("\t")
         pieces = [piece for cell in cells for piece in _emphasised(cell)]
     kept = tuple(piece._replace(struck=struck) for piece in pieces if piece.text.strip())
     return Line(kept, gap=gap, level=level, indent=row[:2].isspace(), listed=bool(bullet))
