@@ -98,8 +98,12 @@ def test_schemathesis_finds_no_server_error(tmp_path, model_file):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_a_stop_during_a_long_retrain_is_explained(tmp_path, model_file):
-    with serving(tmp_path, model_file, ["--workers", "1"]) as server, ThreadPoolExecutor() as pool:
+@pytest.mark.parametrize("workers", ["1", "2"])
+def test_a_stop_during_a_long_retrain_is_explained(tmp_path, model_file, workers):
+    with (
+        serving(tmp_path, model_file, ["--workers", workers]) as server,
+        ThreadPoolExecutor() as pool,
+    ):
         answer, trainers = pool.submit(server.client().post, "/api/model/retrain"), []
         while not (trainers or answer.done()):
             time.sleep(0.01)
