@@ -121,6 +121,9 @@ def test_sign_up_needs_the_current_invitation(start, history, menu):
     for refused in (stranger.post("/example"), stranger.paste(menu), stranger.offer(history)):
         assert refused.status_code == 403
     assert "By invitation" not in text_of(guest.get(first))
+    for form in ("/menu", "/welcome", "/styles", "/ratings/add"):
+        assert "by invitation" in text_of(stranger.get(form))
+        assert guest.get(form).status_code == 200
     guest.post("/styles", data=STOUT)
     waiting.get(first)
 

@@ -22,7 +22,13 @@ from nextpour.web.failures import refusal, status_of
 from nextpour.web.held import Files
 from nextpour.web.invitations import require_invitation
 from nextpour.web.pages.uploads import Answers, asked_in, headings_of, received
-from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
+from nextpour.web.pages.visitor import (
+    InvitedVisitor,
+    MaybeVisitor,
+    Visitor,
+    ensure_profile,
+    remember,
+)
 from nextpour.web.profiles.places import Place
 from nextpour.web.profiles.store import Profile
 from nextpour.web.rate_limits import charge, client_of
@@ -45,7 +51,7 @@ class Where(BaseModel):
 def ask_for_menu(
     request: Request,
     service: Served,
-    profile: MaybeVisitor,
+    profile: InvitedVisitor,
     place: RowId | None = None,
     more: bool = False,
 ) -> Response:

@@ -15,7 +15,13 @@ from nextpour.errors import InputError
 from nextpour.reading.times import parse_moment
 from nextpour.site.records import TopOfScale, Words
 from nextpour.web.pages.lines import Typed
-from nextpour.web.pages.visitor import MaybeVisitor, Visitor, ensure_profile, remember
+from nextpour.web.pages.visitor import (
+    InvitedVisitor,
+    MaybeVisitor,
+    Visitor,
+    ensure_profile,
+    remember,
+)
 from nextpour.web.profiles.checkins import Checkin, details_of
 from nextpour.web.profiles.store import Profile
 from nextpour.web.rendering import BLANK_IS_NONE, PageNumber, RowId, go_back, page
@@ -138,7 +144,7 @@ def remove_rating(
 
 @router.get("/ratings/add")
 def find_to_rate(
-    request: Request, service: Served, profile: MaybeVisitor, q: Words = ""
+    request: Request, service: Served, profile: InvitedVisitor, q: Words = ""
 ) -> Response:
     drinker, found = service.profiles.drinker(profile), []
     if q.strip():

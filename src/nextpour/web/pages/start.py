@@ -10,7 +10,7 @@ from nextpour.picks.questions import next_question, well_known
 from nextpour.reading.tables import NO_HINTS, Upload
 from nextpour.web.addresses import url_of
 from nextpour.web.invitations import is_invited
-from nextpour.web.pages.visitor import MaybeVisitor, ensure_profile, remember
+from nextpour.web.pages.visitor import InvitedVisitor, MaybeVisitor, ensure_profile, remember
 from nextpour.web.profiles.file import read_file
 from nextpour.web.profiles.places import Place
 from nextpour.web.rendering import go_to, page
@@ -74,7 +74,7 @@ def try_example(request: Request, service: Served, profile: MaybeVisitor) -> Res
 def first_ratings(
     request: Request,
     service: Served,
-    profile: MaybeVisitor,
+    profile: InvitedVisitor,
     skip: Annotated[tuple[int, ...], Query(max_length=100)] = (),
 ) -> Response:
     drinker = service.profiles.drinker(None if profile and profile.example else profile)
@@ -92,7 +92,7 @@ def first_ratings(
 
 
 @router.get("/styles")
-def styles(request: Request, profile: MaybeVisitor) -> Response:
+def styles(request: Request, profile: InvitedVisitor) -> Response:
     leanings: dict[str, str] = {}
     if profile:
         leanings |= dict.fromkeys(profile.likes.split(", "), "love")

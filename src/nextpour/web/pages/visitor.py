@@ -28,6 +28,15 @@ def find_profile(request: Request) -> Profile | None:
 MaybeVisitor = Annotated[Profile | None, Depends(find_profile)]
 
 
+def _invited(request: Request, profile: MaybeVisitor) -> Profile | None:
+    if profile is None:
+        require_invitation(request)
+    return profile
+
+
+InvitedVisitor = Annotated[Profile | None, Depends(_invited)]  # for a form that starts a profile
+
+
 def _required(profile: MaybeVisitor) -> Profile:
     if profile is None:
         raise HTTPException(303, "There is no profile on this device yet.", {"Location": "/start"})
