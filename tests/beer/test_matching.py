@@ -1,4 +1,6 @@
+import gc
 import pickle
+import weakref
 
 import numpy as np
 import polars as pl
@@ -223,6 +225,19 @@ def test_a_pubs_short_names(real_data):
     drinks = [Drink(name=name, abv=float(abv[:-1])) for name, _, abv in parts]
     assert history.match(drinks).tolist() == [*range(6), NO_MATCH, NO_MATCH]
     assert all(map(history.brewery_of, drinks))
+
+
+def test_a_used_matcher_is_freed_without_the_collector():
+    matcher = Matcher(pl.DataFrame(BEERS, BEER_SCHEMA, orient="row"))
+    assert matcher.brewery_of(Drink("9", "Night Fery", "Copper Kettle")) == KETTLE
+    assert matcher.find(Drink("9", "Night Fery", "Copper Kettle")) == 0
+    held = weakref.ref(matcher), weakref.ref(matcher.breweries)
+    gc.disable()
+    try:
+        del matcher
+        assert [one() for one in held] == [None, None]
+    finally:
+        gc.enable()
 
 
 def test_search():

@@ -3,8 +3,9 @@
 import json
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any, Generic, Protocol, TypeVar, overload
+from weakref import proxy
 
 import numpy as np
 
@@ -46,6 +47,15 @@ class _Index(cached_property[Value], Generic[Value]):
 def index(form: _Form) -> Callable[[Callable[[Any], Value]], cached_property[Value]]:
     """As `cached_property`, for an index that can be stored in this form."""
     return lambda build: _Index(build, form)
+
+
+def memoized(owner: object, method: Callable[..., Value], size: int) -> Callable[..., Value]:
+    """A cache of a method, for its owner to hold.
+
+    One of the bound method would make a cycle, and a server's past drinkers would then pile up
+    until the collector's next full pass.
+    """
+    return lru_cache(size)(partial(method, proxy(owner)))
 
 
 def pack_indexes(owner: Indexed) -> dict[str, Array]:

@@ -8,7 +8,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, takewhile
 from math import inf
 from typing import NamedTuple
@@ -30,7 +30,7 @@ from nextpour.beer.comparison import (
     penalty,
 )
 from nextpour.beer.drink import Drink
-from nextpour.beer.lookup import ByText, EachRow, Texts, index, pack_indexes
+from nextpour.beer.lookup import ByText, EachRow, Texts, index, memoized, pack_indexes
 from nextpour.beer.names import (
     BREWERY_WORDS,
     COMPANY_WORDS,
@@ -94,14 +94,14 @@ class Matcher:
         row_of_id: Callable[[str], int] | None = None,
     ) -> None:
         self.site, self.stored, self.row_count = site, stored, known.height
-        self._row_of_id = row_of_id or (lambda beer: self._by_id.get(beer, NO_MATCH))
+        self._row_of_id = row_of_id
         self._known = known.select(COLUMNS)
         self._columns = self._known.to_dict()
         # A server keeps many histories and one catalogue, so small matchers remember less.
         self.remembered = max(1024, min(8 * known.height, CACHED))
-        self._by_name = lru_cache(self.remembered)(self._find_by_name)
-        self._brewery_by_name = lru_cache(self.remembered)(self._find_brewery)
-        self._makers = lru_cache(self.remembered)(self._find_makers)
+        self._by_name = memoized(self, Matcher._find_by_name, self.remembered)
+        self._brewery_by_name = memoized(self, Matcher._find_brewery, self.remembered)
+        self._makers = memoized(self, Matcher._find_makers, self.remembered)
         self._rows: dict[int, Drink] = {}
         self._names: dict[int, Name] = {}
 
@@ -130,7 +130,7 @@ class Matcher:
         """The row of this very beer, or NO_MATCH. `site` says whose id `drink.beer` is."""
         ids_compare = drink.beer is not None and site == self.site
         if ids_compare:
-            row = self._row_of_id(drink.beer or "")
+            row = (self._row_of_id or self._own_row_of_id)(drink.beer or "")
             if row != NO_MATCH and (site or _could_be(drink, self[row])):
                 return row
         row = self._named(drink)
@@ -169,12 +169,15 @@ class Matcher:
     @cached_property
     def styles(self) -> frozenset[str]:
         """The styles here, as they are spelled."""
-        return frozenset(self._distinct("style"))
+        return frozenset(_distinct(self._columns["style"]))
 
     @cached_property
     def breweries(self) -> Breweries:
         stored = self.stored and self.stored.section("breweries")
-        return Breweries(lambda: self._distinct("brewery"), self.remembered, stored)
+        return Breweries(partial(_distinct, self._columns["brewery"]), self.remembered, stored)
+
+    def _own_row_of_id(self, beer: str) -> int:
+        return self._by_id.get(beer, NO_MATCH)
 
     def _find_brewery(self, drink: Drink) -> str | None:
         if named := self.known_brewery(drink.brewery):
@@ -415,9 +418,6 @@ class Matcher:
     def _texts(self, name: str) -> list[str]:
         return self._columns[name].cast(pl.String).fill_null("").to_list()
 
-    def _distinct(self, name: str) -> list[str]:
-        return list(filter(None, self._columns[name].unique(maintain_order=True).to_list()))
-
     @index(Texts)
     def _folded(self) -> Sequence[str]:
         return fold_each(self._texts("name"))
@@ -469,6 +469,10 @@ class Matcher:
     def _by_id(self) -> dict[str | None, int]:
         ids = self._columns["beer"].to_list()
         return dict(zip(reversed(ids), reversed(range(len(ids))), strict=True))
+
+
+def _distinct(column: pl.Series) -> list[str]:
+    return list(filter(None, column.unique(maintain_order=True).to_list()))
 
 
 def _listing(name: str) -> Words:

@@ -10,7 +10,7 @@ from itertools import combinations
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
-from nextpour.beer.lookup import ByText, index
+from nextpour.beer.lookup import ByText, index, memoized
 from nextpour.beer.words import CACHED, TYPOS_IN_NAMES, fold, fold_each, lexicon, terms, word_set
 from nextpour.storage import Stored
 
@@ -115,8 +115,8 @@ class Breweries:
         self, names: Callable[[], list[str]], remembered: int, stored: Stored | None = None
     ) -> None:
         self._names, self.stored = names, stored
-        self.named_by = lru_cache(remembered)(self._named_by)
-        self.find = lru_cache(remembered)(self._find)
+        self.named_by = memoized(self, Breweries._named_by, remembered)
+        self.find = memoized(self, Breweries._find, remembered)
 
     @index(ByText(str, list))
     def words(self) -> Mapping[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Giving back the memory of a model that has been replaced."""
+"""Keeping a server's memory level, through many threads and many models."""
 
 import ctypes
 import gc
@@ -6,22 +6,34 @@ import sys
 import time
 import weakref
 from threading import Thread
+from typing import TYPE_CHECKING
 
-from nextpour.models.model import Model
+if TYPE_CHECKING:
+    from nextpour.models.model import Model
 
 _PAUSES = (0.1, 1, 5, 30, 120)  # seconds, for the answers that are still using it
+_M_ARENA_MAX = -8  # in malloc.h
 
 
-def let_go(model: Model | None) -> None:
+def let_go(model: "Model | None") -> None:
     """Its indexes refer to it, so it would otherwise stay for hours, with any deleted user."""
     if model:
         Thread(target=_collect, args=(weakref.ref(model),), name="collector", daemon=True).start()
 
 
+def share_one_heap() -> None:
+    """Call it before threads start. glibc gives each a heap, which grows to its own peak."""
+    _call_glibc("mallopt", _M_ARENA_MAX, 1)
+
+
 def trim() -> None:
-    """glibc keeps freed memory for the thread that had it, which after a swap is much."""
-    if sys.platform == "linux" and (malloc_trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        malloc_trim(0)
+    """glibc keeps freed memory, which after a swap is much."""
+    _call_glibc("malloc_trim", 0)
+
+
+def _call_glibc(name: str, *arguments: int) -> None:
+    if sys.platform == "linux" and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
 
 
 def _collect(model: "weakref.ref[Model]") -> None:
