@@ -1,6 +1,5 @@
 """The application: its routes, and what stands in front of them."""
 
-import asyncio
 import mimetypes
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing
@@ -64,24 +63,15 @@ def create_app(
     shared = Shared()
 
     @asynccontextmanager
-    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         with site, closing(shared), scheduled(site, settings.exposed, retrain_every):
-            async with _last_answers(app):
-                yield
+            yield
 
     return app_for(Service(site, shared, settings), settings, lifespan)
 
 
-@asynccontextmanager
-async def _last_answers(_: FastAPI) -> AsyncIterator[None]:
-    """A stopping Uvicorn cancels slow requests, and would exit before they could say so."""
-    yield
-    if cancelled := [task for task in asyncio.all_tasks() if task.cancelling()]:
-        await asyncio.wait(cancelled, timeout=1)
-
-
 def app_for(
-    service: Service, settings: Settings, lifespan: Lifespan[FastAPI] = _last_answers
+    service: Service, settings: Settings, lifespan: Lifespan[FastAPI] | None = None
 ) -> FastAPI:
     # An export names places and friends, so it stays off the disk. It is read whole in any case.
     MultiPartParser.spool_max_size = MAX_UPLOAD

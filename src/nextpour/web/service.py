@@ -67,8 +67,8 @@ class Service:
             return await to_thread.run_sync(work, limiter=self._waiting_jobs)
 
     async def model_job(self, work: Callable[[], Result]) -> Result:
-        """Reloads and retraining queue apart, so that they hold up no upload."""
-        return await to_thread.run_sync(work, limiter=self._model_jobs)
+        """Reloads and retraining queue apart, so that they hold up no upload, nor a stop."""
+        return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=self._model_jobs)
 
 
 def _size_of(scan: Scan) -> int:
