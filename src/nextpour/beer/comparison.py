@@ -198,6 +198,8 @@ def penalty(ours: Name, theirs: Name, asked: Drink, known: Drink, brewery: Namin
     gap = _strength_gap(asked, known)
     if gap > 2 and min(asked.abv or 0, known.abv or 0) <= ALCOHOL_FREE:
         return inf
+    if asked.abv is None and _is_without_alcohol(asked.style, known):
+        return inf
     facts = _strength_penalty(gap, brewery) + _style_penalty(asked.style, known.style, gap)
     if facts == inf and brewery is not Naming.WHOLE:
         return inf
@@ -222,6 +224,12 @@ def facts_agree(asked: Drink, known: Drink) -> bool:
     """Whether nothing in their strengths or styles tells two beers apart."""
     gap = _strength_gap(asked, known)
     return not gap >= _EQUAL_ABV and not _style_penalty(asked.style, known.style, gap)
+
+
+def _is_without_alcohol(style: str | None, known: Drink) -> bool:
+    """Whether the style is alcohol-free, and the known beer is far from that."""
+    placed = place(style)
+    return bool(placed and placed.abv <= ALCOHOL_FREE < (known.abv or 0) - 2)
 
 
 def _strength_gap(asked: Drink, known: Drink) -> float:

@@ -7,20 +7,20 @@ import numpy as np
 
 from nextpour.arrays import Flags
 from nextpour.beer.styles import place
-from nextpour.reading.menus.gone import is_another_time
+from nextpour.reading.menus.headings import find_headings
 from nextpour.reading.menus.lines import Line
 from nextpour.reading.menus.names import is_marked_brewery, style_within
 from nextpour.reading.menus.network import Matrix, Positions
 from nextpour.reading.menus.notices import as_notice, is_key
 from nextpour.reading.menus.roles import AHEAD, Layout, Role
 from nextpour.reading.menus.segments import Segment, has_tap
+from nextpour.reading.menus.sizes import is_litres
 from nextpour.reading.menus.stanzas import follow_stanzas
 from nextpour.reading.menus.words import phrase
 
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
 _MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
 _LONGEST_PERIOD = 6  # lines
-_LONGEST_HEADING = 140  # characters
 _ROLES = tuple(Role)
 _LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
 
@@ -51,7 +51,7 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
     _follow_period(layout, best, chances)
     follow_stanzas(layout, best, chances)
     best[notices] = Role.OTHER
-    _head_other_times(layout, best)
+    find_headings(layout, best)
     _side_prices(layout, best)
     _side_breweries(layout, best, chances)
     roles = [_ROLES[role] for role in best.tolist()]
@@ -78,21 +78,6 @@ def in_notices(layout: Layout) -> Flags:
 def is_bare_sold_out(text: str, line: Line) -> bool:
     """Whether it is a 'Sold out' that may as well head a list as follow one drink."""
     return not (line.gap or line.level) and (text.lower() == "kicked" or phrase(text).only("gone"))
-
-
-def _head_other_times(layout: Layout, roles: Positions) -> None:
-    """'Next week' heads the drinks below, unless it is one of the lines of the drink above."""
-    for number, at in enumerate(layout.starts[:-1].tolist()):
-        segment, line = layout.segments[at], layout.lines[number]
-        if segment.figures or not is_another_time(phrase(segment.text[:_LONGEST_HEADING])):
-            continue
-        if line.aside or line.pieces[0].link or not is_another_time(phrase(line.text)):
-            continue
-        opens = not number or line.gap or line.level or line.text.endswith(":")
-        follows_one_line = line.form == "text" and not layout.lines[number + 1].gap
-        above, below = (roles[layout.line_of == number + step] for step in (-1, 1))
-        if opens or (follows_one_line and Role.NAME in above and Role.NAME in below):
-            roles[layout.line_of == number] = Role.HEADING
 
 
 def _keep_sold_out_marks(layout: Layout, roles: Positions) -> None:
@@ -243,6 +228,7 @@ def _side_breweries(layout: Layout, roles: Positions, chances: Matrix) -> None:
 
 def _is_only_a_price(segment: Segment) -> bool:
     return (not segment.text or segment.is_serving) and any(
-        figure.kind == "price" or (figure.kind == "number" and not figure.text.isdecimal())
+        figure.kind == "price"
+        or (figure.kind == "number" and not (figure.text.isdecimal() or is_litres(figure.value)))
         for figure in segment.figures
     )

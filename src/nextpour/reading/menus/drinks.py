@@ -1,7 +1,9 @@
 """A record as a drink: its name to order by, and what headings and known beers add to it."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import groupby
 
 from nextpour.beer.drink import ALCOHOL_FREE, DIET_MARKS, Drink
 from nextpour.beer.names import brewery_key, is_generic
@@ -29,7 +31,10 @@ _MARKED_GONE = re.compile(r"(?i)^sold ?out\b|\bsold ?out$|(?-i:(?<=[a-z] )(?:OUT
 _CIDER_SWEETNESS = re.compile(r"(?i)\b(?:med(?:ium|\.)?|semi|off)[ /-]*(?:dry|sweet)\b")
 _ON_REQUEST = re.compile(r"(?i)\b(?:vegan|free|GF|VG) (?:option|version|alternative|on request)")
 _JOINT_MAKERS = (("x",), ("and",))  # after a brewery: its partner is no part of the name
+_TWO_KINDS = re.compile(r"(?i)\b(?:beers?|ciders?|bottles|cans) ?[/,+]")
 _REMARK = re.compile(r"(?<=\w{3}) ?(?:[-–,] |\()")
+_VINTAGE = re.compile(r"\(?(?:19[89]\d|20\d\d|['’]\d\d)\)?")  # not "1664" or "1906"
+_LOW_ALCOHOL = 3.5  # % ABV, at most, of what menus list as "low and no"
 _ARTICLES = word_set("a an the our this and ein eine een un une una um uma")
 _ALSO_TASTES = word_set("tart sour bitter mild wild")
 _MORE_TASTES = re.compile(r",| (?:and|but|yet|&) ")  # "Tart and bright"
@@ -60,10 +65,33 @@ def is_on_offer(record: Record) -> bool:
     is_blank = [fold(text) for text in said if text] == ["n a"] or record.name.endswith("- N/A")
     if is_blank and not record.figures:
         return "brand" in phrase(record.name).listed  # an empty tap, or else alcohol-free
-    headings = lineage(record.heading)
-    # Two headings in a row may be an empty section and the next one, so only rank shows nesting.
-    over = [h for h in headings if h is headings[0] or 0 < h.rank < headings[0].rank]
-    return not any(says_gone(heading.text) for heading in over)
+    return not any(says_gone(heading.text) for heading in _over(record.heading))
+
+
+def _over(heading: Heading | None) -> list[Heading]:
+    """Two headings in a row may be an empty section and the next, so only rank shows nesting."""
+    headings = lineage(heading)
+    return [h for h in headings if h is headings[0] or 0 < h.rank < headings[0].rank]
+
+
+def says_alcohol_free(text: str) -> bool:
+    """Whether it says so of all, as 'Alcohol-free beers' does and 'Cider & alcohol-free' not."""
+    words = phrase(text[:60])
+    if "no alcohol" not in words.listed or not words.only("no alcohol", "beer heading", "linking"):
+        return False
+    joints = {at for at, word in enumerate(words.words) if word in ("and", "or")}
+    return joints <= words.listed["no alcohol"] and not _TWO_KINDS.search(words.text)
+
+
+def mark_alcohol_free(records: Sequence[Record]) -> None:
+    """Under such a heading, down to a drink that is stronger and so shows that the list is over."""
+    for _, group in groupby(records, key=lambda record: record.heading and record.heading.text):
+        section = list(group)
+        if any(says_alcohol_free(heading.text) for heading in _over(section[0].heading)):
+            for record in section:
+                if (stated := strength(tuple(record.figures))) and stated.value > _LOW_ALCOHOL:
+                    break
+                record.is_alcohol_free = True
 
 
 def untappd_id(record: Record) -> str | None:
@@ -95,7 +123,9 @@ def as_drink(record: Record, line: str, known: Known, site: str | None) -> Drink
         _tidy(headings[0].text) if headings else None,
     )
     if not (name and brewery and style and abv is not None):
-        drink = _filled(drink, known.beer(drink._replace(style=style or _named_style(drink)), site))
+        same = known.beer(drink._replace(style=style or _named_style(drink)), site)
+        is_version = same and _is_listed_without_alcohol(record, drink, same)
+        drink = _without_alcohol(drink, same) if same and is_version else _filled(drink, same)
     if not drink.style:
         drink = drink._replace(style=_likeliest_style(drink, headings))
     elif _CIDER_SWEETNESS.search(drink.style) and not place(drink.style):
@@ -145,7 +175,8 @@ def _name_and_brewery(
         rest = name[end:].strip(EDGES) if end else ""
         if rest and not (count == 1 and phrase(rest).only("serving", "page")):  # "Mystery Tap"
             is_marked = count > 2 or count == marked_brewery(found.words)
-            name, brewery = rest if is_marked or not is_generic(rest) else name, name[:end]
+            is_whole = (is_marked or not is_generic(rest)) and not _VINTAGE.fullmatch(rest)
+            name, brewery = rest if is_whole else name, name[:end]
     return _tidy(name), _tidy(brewery)
 
 
@@ -154,7 +185,9 @@ def _to_order_by(drink: Drink) -> str | None:
     if (
         drink.brewery
         and words
-        and all(w in _VARIANTS or (w.isdecimal() and len(w) < 3) for w in words)
+        and all(
+            w in _VARIANTS or (w.isdecimal() and len(w) < 3) or _VINTAGE.fullmatch(w) for w in words
+        )
     ):
         telling = brewery_key(drink.brewery).split()
         short = [word for word in drink.brewery.split() if set(fold(word).split()) & set(telling)]
@@ -189,6 +222,18 @@ def _filled(drink: Drink, same: Drink | None) -> Drink:
     )
 
 
+def _is_listed_without_alcohol(record: Record, drink: Drink, same: Drink) -> bool:
+    """Whether the menu means the alcohol-free version of a known beer that is not."""
+    if drink.abv is not None or (same.abv or 0) <= _LOW_ALCOHOL:
+        return False
+    return record.is_alcohol_free or any(map(says_alcohol_free, (record.style, *record.details)))
+
+
+def _without_alcohol(drink: Drink, same: Drink) -> Drink:
+    style = same.style if says_alcohol_free(drink.style or "") else drink.style or same.style
+    return _filled(drink, same)._replace(style=f"Alcohol-Free {style or 'Beer'}", abv=None)
+
+
 def _named_style(drink: Drink) -> str | None:
     """The style in the name, if that is more than a colour."""
     style = style_within(drink.name)
@@ -202,6 +247,8 @@ def _likeliest_style(drink: Drink, headings: list[Heading]) -> str | None:
         next(filter(None, (_style_of(h.text) for h in headings)), None),
     )
     own, under = place(named), place(lent)
+    if under and under.abv <= ALCOHOL_FREE and (drink.abv or 0) > _LOW_ALCOHOL:
+        lent, under = None, None  # the list under that heading is over
     if own and under and under.family.key == "alcohol-free-beer" and own.family is not under.family:
         named = f"Alcohol-Free {named}"
     cider = "Cider" if "cider" in (drink.brewery or "").lower() else None

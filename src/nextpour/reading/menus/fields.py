@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from nextpour.beer import datafile
 from nextpour.beer.words import fold, word_set
 from nextpour.reading.menus.figures import pour_size
+from nextpour.reading.menus.sizes import heading_sizes
 from nextpour.reading.menus.words import DATA
 
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -64,6 +65,10 @@ def field_of(heading: str) -> tuple[str, int]:
     return ("price" if len(parts) <= 3 and pour_size(heading) else ""), rank
 
 
+def _is_pour(heading: str) -> bool:
+    return bool(pour_size(heading) or heading_sizes(heading))
+
+
 def column_fields(header: Sequence[str], named: dict[str, str] | None = None) -> list[str]:
     """A field or "" for each heading. `named` gives the user's own choices, by heading."""
     named = named or {}
@@ -77,7 +82,7 @@ def column_fields(header: Sequence[str], named: dict[str, str] | None = None) ->
     ]
     if "price" in best:  # a pour's price stands beside another pour's, but not beside a cask's
         fields = [
-            "other" if f == "price" and at != best[f] and not pour_size(header[at]) else f
+            "other" if f == "price" and at != best[f] and not _is_pour(header[at]) else f
             for at, f in enumerate(fields)
         ]
     for at, (field, _) in enumerate(claims):

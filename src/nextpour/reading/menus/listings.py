@@ -13,7 +13,7 @@ from weakref import WeakKeyDictionary, proxy
 from nextpour.beer.drink import Drink
 from nextpour.beer.matching import NO_MATCH, Matcher
 from nextpour.beer.names import COMPANY_WORDS, Naming, Words, is_generic, name_key
-from nextpour.reading.menus.drinks import as_drink, is_on_offer
+from nextpour.reading.menus.drinks import as_drink, is_on_offer, says_alcohol_free
 from nextpour.reading.menus.figures import Figure, Match, diet_marks, find_figures
 from nextpour.reading.menus.gone import has_sign, is_another_time
 from nextpour.reading.menus.known import Known
@@ -64,24 +64,45 @@ def _readers_of(known: Known) -> list[_Reader]:
 def listed_drinks(lines: Sequence[Line], known: Known) -> tuple[list[Drink], list[Skipped]] | None:
     """The reading of a typed list in which each line is a listing or a plain heading."""
     readers, drinks, skipped, heading = _readers_of(known), list[Drink](), list[Skipped](), ""
-    for line in lines:
+    alone: dict[int, Drink] = {}
+    for at, line in enumerate(lines):
         if line.form != "text" or not line.pieces or line.pieces[0].struck:
             return None
         if len(text := line.text) > _LONGEST:
             return None
         for reader in readers:
             if drink := reader.drink(text, heading):
+                if drink.line == drink.name or line.level:
+                    alone[at] = drink
                 drinks.append(drink)
                 break
         else:
-            if not (readers and _heads_beers(line, is_first=line is lines[0])):
+            if not (readers and _heads_beers(line, is_first=not at)):
                 return None
             heading = text.strip(EDGES + "=~*[]")
             skipped.append(Skipped(tidy(text) or "", HEADING))
     # Two lines for one beer may be its two sizes.
     if not drinks or any(one.name == other.name for one, other in pairwise(drinks)):
         return None
+    if alone and _may_be_headings(alone, lines, known):
+        return None
     return with_usual_currency(drinks), skipped
+
+
+def _may_be_headings(alone: dict[int, Drink], lines: Sequence[Line], known: Known) -> bool:
+    """Whether lines that are only a known beer's name are set apart, as headings are."""
+    are_few = 2 * len(alone) <= len(lines)
+    for at, drink in alone.items():
+        line, below = lines[at], lines[min(at + 1, len(lines) - 1)]
+        if line.level > below.level or line.listed < below.listed or line.indent < below.indent:
+            return True
+        if are_few and at + 1 not in alone and (at == 0 or line.gap > below.gap):
+            return True
+        if line.text.isupper() and not below.text.isupper():
+            same = known.beer(drink)
+            if not (same and same.name == drink.name):  # it is not just spelled so
+                return True
+    return False
 
 
 def follow_listings(
@@ -112,7 +133,7 @@ def _heads_beers(line: Line, is_first: bool) -> bool:
     words = phrase(line.text)
     if words.listed.keys() & _NOT_BEER or any(map(str.isdigit, words.text)):
         return False
-    if is_another_time(words) or has_sign(words.text):
+    if is_another_time(words) or has_sign(words.text) or says_alcohol_free(words.text):
         return False
     is_title = (
         line.level or words.text.endswith(":") or len(words.listed.get("beer heading", ())) > 1

@@ -9,7 +9,7 @@ import numpy as np
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import name_key
 from nextpour.reading.menus.decoding import best_roles, in_notices, is_bare_sold_out
-from nextpour.reading.menus.drinks import as_drink, is_on_offer
+from nextpour.reading.menus.drinks import as_drink, is_on_offer, mark_alcohol_free
 from nextpour.reading.menus.evidence import is_a_row_of_beer, is_known, with_evidence
 from nextpour.reading.menus.gone import says_gone, with_gone_marked
 from nextpour.reading.menus.kinds import KINDS, kind_chances
@@ -20,7 +20,12 @@ from nextpour.reading.menus.makers import settle_makers, share_makers
 from nextpour.reading.menus.menu import HEADING, NO_DRINK, NOT_ON_OFFER, Skipped
 from nextpour.reading.menus.network import Matrix, Weights
 from nextpour.reading.menus.notices import Notice, apply_notices, as_notice
-from nextpour.reading.menus.prices import explain_numbers, part_last_integers, with_usual_currency
+from nextpour.reading.menus.prices import (
+    explain_numbers,
+    explain_sizes,
+    part_last_integers,
+    with_usual_currency,
+)
 from nextpour.reading.menus.records import Record, gather, is_row
 from nextpour.reading.menus.roles import GOODS, Layout, Role
 from nextpour.reading.menus.run_on import part_styles, with_run_on_rows
@@ -55,6 +60,7 @@ class Reading:
         followed = follow_listings(gathered.records, lines, known)
         self.records, self._origins = list(followed.values()), list(followed)
         self.headings = gathered.headings
+        self.size_or_price: str | None = None  # a number that `offers` found could be either
         for heading in self.headings:  # "Hollow Oak - sold out" holds for all under it
             if lines[heading.line].gone and says_gone(text := self._written[heading.line].text):
                 heading.text = text
@@ -83,6 +89,7 @@ class Reading:
         part_last_integers(
             [r for r in taken if not (r.name[-1:].isdigit() and is_known(r, self.known))]
         )
+        self.size_or_price = explain_sizes(taken)
         explain_numbers(
             taken,
             [self.records[at] for at, why in reasons.items() if why != NO_DRINK],
@@ -90,6 +97,7 @@ class Reading:
         apply_notices(self._notices(), taken, self.headings)
         reasons |= {at: NOT_ON_OFFER for at, record in drinks.items() if not is_on_offer(record)}
         reasons |= dict.fromkeys(_mere_mentions(drinks), NO_DRINK)
+        mark_alcohol_free(taken)
         settle_makers(taken, self.known)
         share_makers(taken, self.known)
         offered = _with_pours_joined({at: r for at, r in drinks.items() if at not in reasons})

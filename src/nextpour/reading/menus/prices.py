@@ -11,7 +11,8 @@ from typing import NamedTuple
 from nextpour.beer.drink import Drink
 from nextpour.beer.words import CACHED
 from nextpour.reading.menus.figures import RARELY_BEER, STRONGEST, Figure
-from nextpour.reading.menus.records import Record
+from nextpour.reading.menus.records import Heading, Record
+from nextpour.reading.menus.sizes import LEAST_ML, as_size, is_litres, is_ml, is_telling
 
 _USUAL_ML = 480
 _MOST_ML = 9000  # "10L" is a malt's colour
@@ -19,6 +20,7 @@ _PITCHER = 2.2  # a price this many times the next lower one is not for one glas
 _NEAR_A_YEAR = 500  # a price from which a dearer one may look like a year
 _LAST_INTEGER = re.compile(r" (\d{1,3})$")
 _ONE_DECIMAL = re.compile(r"\d\d?[.,]\d")
+_ONE_LITRE = ("1,0", "1.0")
 _ROUND_PRICE = re.compile(r".*[.,·]\d0")
 
 
@@ -54,10 +56,90 @@ def explain_numbers(drinks: Sequence[Record], others: Sequence[Record]) -> None:
             figure = record.figures[at]
             if strengths and not _has(record, "abv"):
                 record.figures[at] = Figure("abv", figure.value)
+            elif is_litres(figure.value) or _is_one_litre(record.figures, at):
+                record.figures[at] = as_size(figure.value)
             elif not _is_year(figure):
                 record.figures[at] = Figure("bare price", figure.value, figure.text)
             elif not in_thousands:
                 record.figures[at] = Figure("other", figure.value)
+
+
+def explain_sizes(drinks: Sequence[Record]) -> str | None:
+    """Turn bare numbers such as 330 into sizes. Gives one of them, if it may as well be a price."""
+    headings = list({id(r.heading): r.heading for r in drinks if r.heading}.values())
+    for heading in headings:
+        _size_columns(heading)
+    _part_sizes(drinks)
+    every = [f for record in drinks for f in record.figures] + [
+        f for heading in headings for f in heading.figures
+    ]
+    amounts = [f for f in every if f.kind in ("number", "price") and not _is_year(f)]
+    large = [f for f in amounts if f.value >= LEAST_ML]
+    if not large or not all(f.kind == "number" and is_ml(f.value) for f in large):
+        return None
+    # Beside prices of a few pounds or euros, 500 is no price.
+    owners = [r for r in drinks if any(f in large for f in _with_heading(r))]
+    is_plain = any(_has_small_price(record, large) for record in owners)
+    if not is_plain and any(_has(record, "size") for record in owners):
+        return None
+    if is_plain or any(is_telling(figure.value) for figure in large):
+        for record in drinks:
+            record.figures = [as_size(f.value) if f in large else f for f in record.figures]
+        for heading in headings:
+            heading.figures = tuple(as_size(f.value) if f in large else f for f in heading.figures)
+    return None if is_plain else large[0].text
+
+
+def _with_heading(record: Record) -> list[Figure]:
+    return [*record.figures, *(record.heading.figures if record.heading else ())]
+
+
+def _has_small_price(record: Record, large: Sequence[Figure]) -> bool:
+    """A lone 5.4 is not one, since it may be the strength."""
+    small = [f for f in _prices(_with_heading(record)) if f not in large]
+    small = small or [f for f in record.figures if f.kind == "number" and f not in large]
+    is_strength = not _has(record, "abv") and [f.kind for f in small] == ["number"]
+    return bool(small) and not (is_strength and not _ROUND_PRICE.fullmatch(small[0].text))
+
+
+def _size_columns(heading: Heading) -> None:
+    """'Draught 330 / 500' may have left its first size in its text. Litres are sizes at once."""
+    if not heading.figures:
+        return
+    if found := _first_size(heading.text, heading.figures):
+        heading.text = heading.text[: found.start()]
+        heading.figures = (Figure("number", float(found[1]), found[1]), *heading.figures)
+    heading.figures = tuple(
+        as_size(f.value) if f.kind == "number" and is_litres(f.value) else f
+        for f in heading.figures
+    )
+
+
+def _first_size(text: str, figures: Sequence[Figure]) -> re.Match[str] | None:
+    """The number that ends `text`, if it is a size and the figures go on with another."""
+    if figures and figures[0].kind == "number" and is_ml(figures[0].value):
+        found = _LAST_INTEGER.search(text)
+        return found if found and is_ml(int(found[1])) else None
+    return None
+
+
+def _part_sizes(drinks: Sequence[Record]) -> None:
+    """Take sizes off the ends of names: 'Sun Dog 330 / 500', or where several end in one."""
+    numbered = [r for r in drinks if r.name[-3:].isdigit() and not _has(r, "size")]
+    ending = [(r, _LAST_INTEGER.search(r.name)) for r in numbered if not r.in_table]
+    sized = [(record, found) for record, found in ending if found and is_ml(int(found[1]))]
+    is_usual = len(sized) > 1 and any(is_telling(int(found[1])) for _, found in sized)
+    for record, found in sized:
+        if is_usual or _first_size(record.name, record.figures):
+            record.name = record.name[: found.start()]
+            record.figures = [Figure("number", float(found[1]), found[1]), *record.figures]
+
+
+def _is_one_litre(figures: Sequence[Figure], at: int) -> bool:
+    """As in '0,5 / 1,0', before the prices."""
+    return figures[at].text in _ONE_LITRE and any(
+        f.kind in ("number", "price") for f in figures[at + 1 :]
+    )
 
 
 def _is_year(figure: Figure) -> bool:

@@ -81,7 +81,16 @@ def interpret(parts: Sequence[Opened], report: ReadReport, known: Known, weights
     lost = _illegible(lines, report.label)
     unsure = bool(warnings) or _lost(lines) > _LOST_SHARE * len(lines) or reading.is_unsure()
     notes = [*report.notes, *warnings, *([lost] if lost else [])]
+    if number := reading.size_or_price:
+        notes.append(_size_or_price(number, report.label))
     return Menu(drinks, skipped, site, report, notes, unsure)
+
+
+def _size_or_price(number: str, label: str) -> Message:
+    return Message(
+        f"{label} has numbers such as {number} with no unit, which may be sizes or prices.",
+        f"If they are misread, write them as {number}ml, or with their currency.",
+    )
 
 
 def _is_bare(drink: Drink) -> bool:

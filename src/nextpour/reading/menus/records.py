@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from nextpour.beer.words import CACHED, fold, word_set
@@ -14,6 +15,7 @@ from nextpour.reading.menus.names import is_marked_brewery, is_style
 from nextpour.reading.menus.network import Matrix
 from nextpour.reading.menus.roles import AHEAD, Layout, Role
 from nextpour.reading.menus.segments import Segment, has_tap, plain, split_line
+from nextpour.reading.menus.sizes import as_size, cell_size, heading_sizes
 from nextpour.reading.menus.words import HEADINGS, phrase
 
 _BREWERIES, _STYLES = (Role.BREWERY, Role.BREWERY_AHEAD), (Role.STYLE, Role.STYLE_AHEAD)
@@ -50,6 +52,7 @@ class Record:
     beer: str = ""  # its id
     url: str = ""
     is_gone: bool = False
+    is_alcohol_free: bool = False  # by its heading
     in_table: bool = False
     name_chance: float = 1.0
     brewery_chance: float = 1.0
@@ -71,10 +74,10 @@ class Gatherer:
         self._open: Record | None = None
         self._ahead = Record()
 
-    def add_row(self, number: int, line: Line) -> None:
+    def add_row(self, number: int, line: Line, following: Sequence[Line]) -> None:
         self._open = None
-        cells = [piece for piece in line.pieces if piece.text.strip()]
-        if len(cells) == 1 and is_lone_heading(cells[0]):
+        cells = _filled_cells(line)
+        if len(cells) == 1 and (is_lone_heading(cells[0]) or _heads_rows(cells[0], following)):
             self._add_heading(Heading(cells[0].text.strip(), number, 0))
             return
         record = Record(lines=[number], in_table=True, heading=self._heading())
@@ -146,7 +149,7 @@ def gather(lines: Sequence[Line], layout: Layout, roles: list[Role], chances: Ma
     edges = [*layout.starts.tolist(), len(roles)] if roles else []
     for number, line in enumerate(lines):
         if is_row(line):
-            gatherer.add_row(number, line)
+            gatherer.add_row(number, line, lines[number + 1 : number + 2])
         elif free < len(layout.lines) and line is layout.lines[free]:
             span, free = slice(edges[free], edges[free + 1]), free + 1
             segments = layout.segments[span]
@@ -291,6 +294,16 @@ def is_lone_heading(cell: Piece) -> bool:
     )
 
 
+def _filled_cells(line: Line) -> list[Piece]:
+    return [piece for piece in line.pieces if piece.text.strip()]
+
+
+def _heads_rows(cell: Piece, following: Sequence[Line]) -> bool:
+    """Whether a row's only cell is a style, as 'Stout' is, over a row that has its figures."""
+    below = [piece.field for line in following for piece in _filled_cells(line)]
+    return not {"abv", "price"}.isdisjoint(below) and is_style(phrase(cell.text[:80].strip()))
+
+
 def _answer(text: str) -> str:
     """A cell as a word: a cross is no, a dash is nothing, and a tick or any other sign is yes."""
     if words := fold(text[:12]):
@@ -384,10 +397,14 @@ def _cell_figures(text: str, field: str, heading: str) -> list[Figure]:
         return [Figure("crowd", float(score[1].replace(",", ".")))]
     if field == "abv" and (strength := re.fullmatch(r"\s*\d\d?[.,]\d{3,}\s*", text)):
         return [Figure("abv", round(float(strength[0].replace(",", ".")), 3), "bare")]
+    if field == "size":
+        bare = (cell_size(f.value, heading) for f in figures if f.kind in ("number", "tap"))
+        return [*(f for f in figures if f.kind == "size"), *chain.from_iterable(bare)]
     unit = "bare" if field == "abv" else next(iter(re.findall("[$£€¥]", heading)), "")
     named = [
         figure._replace(kind=field, text=unit) if figure.kind in ("number", "tap") else figure
         for figure in figures
     ]
     size = pour_size(heading) if field == "price" else None
-    return [*([size] if size else []), *(f for f in named if f.kind in (field, "size"))]
+    sizes = [size] if size else list(map(as_size, heading_sizes(heading)))
+    return [*sizes, *(f for f in named if f.kind in (field, "size"))]

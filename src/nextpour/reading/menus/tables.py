@@ -10,6 +10,7 @@ from nextpour.reading.menus.fields import column_fields, exact_field, field_of
 from nextpour.reading.menus.figures import find_figures, pour_size
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.names import is_style
+from nextpour.reading.menus.sizes import heading_sizes, is_telling
 from nextpour.reading.menus.words import phrase
 
 _DESCRIBING = {"name", "brewery", "style", "id"}
@@ -26,8 +27,15 @@ def is_header(cells: Sequence[str], named: Collection[str]) -> bool:
         return False
     exact = set(map(exact_field, filled))
     fields = [field_of(cell)[0] for cell in filled]
-    if _DESCRIBING.isdisjoint(fields) or any(_NUMBER.fullmatch(cell) for cell in filled):
+    if _DESCRIBING.isdisjoint(fields):
         return False
+    bare = [
+        heading_sizes(cell) for cell in filled if _NUMBER.fullmatch(cell) or heading_sizes(cell)
+    ]
+    if bare:  # "Beer, 330, 500" heads prices, and "Cider, 500" is a drink
+        values = [value for sizes in bare for value in sizes]
+        is_plain = len(exact - {""}) > 1 or (len(values) > 1 and any(map(is_telling, values)))
+        return all(bare) and is_plain and len(bare) + sum(map(bool, fields)) >= len(filled)
     if any(match.figure.kind != "size" for cell in filled for match in find_figures(cell)):
         return False
     # A row of drinks has a size and a word such as "Ale" too, but starts with no heading.
@@ -101,7 +109,8 @@ def _fits(line: Line, header: Line) -> bool:
 
 def _fields(header: list[str], columns: list[list[str]], named: Mapping[str, str]) -> list[str]:
     """By the headings, and then by what the unknown columns hold."""
-    fields = column_fields(header, {h: named[key(h)] for h in header if key(h) in named})
+    given = dict.fromkeys(filter(heading_sizes, header), "price")
+    fields = column_fields(header, given | {h: named[key(h)] for h in header if key(h) in named})
     if "name" in fields and "id" not in fields:
         at = fields.index("name")
         if key(header[at]) == "beer" and _mostly(columns[at], str.isdigit):
