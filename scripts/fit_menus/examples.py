@@ -15,7 +15,7 @@ from nextpour.arrays import Flags
 from nextpour.beer.drink import Drink
 from nextpour.beer.names import brewery_key
 from nextpour.beer.words import fold
-from nextpour.reading.menus.decoding import best_roles
+from nextpour.reading.menus.decoding import best_roles, in_notices
 from nextpour.reading.menus.kinds import KINDS
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.network import Matrix, Weights
@@ -76,7 +76,7 @@ class GeneratedMenu:
         share = rng.choice([0, 0.03, 0.1]) if len(layout.lines) > 8 else 0
         slips = [at for at in layout.starts if layout.segments[at].text and rng.random() < share]
         chances[slips] = (chances[slips] + 9 * np.eye(len(Role))[Role.NAME]) / 10
-        roles = best_roles(layout, chances)
+        roles = best_roles(layout, chances, in_notices(layout))
         found = gather(self.lines, layout, roles, chances).records
         part_styles(found, self.known)
         in_table = not slips and rng.random() < 0.25  # as a table or a feed would give them

@@ -2,6 +2,9 @@
 
 import pytest
 
+from nextpour.reading.menus.kinds import KINDS, kind_chances
+from nextpour.reading.menus.network import shipped_weights
+
 BEERS = [
     ("Hollow Oak", "Sun Dog", "Hazy IPA", 6.8, 7.5),
     ("Copper Kettle", "Night Ferry", "Oatmeal Stout", 6.1, 6.5),
@@ -61,3 +64,7 @@ def test_a_table_keeps_its_ids_and_its_cells_of_two_lines(menu):
     (drink,) = menu('beer,name,brewery\nb7,"Sun\nDog",Hollow Oak').records
     assert (drink.beer, drink.name, drink.brewery) == ("b7", "Sun Dog", "Hollow Oak")
     assert [drink.beer for drink in menu('[{"beer": 15}, {"beer": 16}]').records] == ["15", "16"]
+
+
+def test_no_records_have_no_chances():
+    assert kind_chances([], shipped_weights()).shape == (0, len(KINDS))

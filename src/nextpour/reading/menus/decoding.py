@@ -20,12 +20,13 @@ from nextpour.reading.menus.words import phrase
 
 _SECOND_NAME = 0.7  # the chance that a line's second name needs
 _MISSED_NAME = 0.02  # the chance that a name needs, to be taken between two strengths
+_CLOSE_CALL = 0.25  # the chance that a brand needs, to be a name
 _LONGEST_PERIOD = 6  # lines
 _ROLES = tuple(Role)
 _LABELLED = {"name": Role.NAME, "brewery": Role.BREWERY, "style": Role.STYLE}
 
 
-def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
+def best_roles(layout: Layout, chances: Matrix, is_notice: Flags) -> list[Role]:
     """The likeliest roles, such that a line that surely holds a name has one, and rarely two."""
     if not layout.segments:
         return []
@@ -41,9 +42,10 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
         weak = (best[span] == Role.NAME) & (names[span] < _SECOND_NAME)
         best[span][weak] = chances[span, 1:].argmax(axis=1)[weak] + 1
         best[span][names[span].argmax()] = Role.NAME
+    _keep_brands(layout, best, names)
     _follow_elements(layout, best)
     _keep_sold_out_marks(layout, best)
-    notices = in_notices(layout) & (best < Role.HEADING)
+    notices = is_notice & (best < Role.HEADING)
     best[notices] = Role.OTHER
     _part_at_strengths(layout, best, names * ~notices)
     _part_lists(layout, best)
@@ -70,6 +72,8 @@ def best_roles(layout: Layout, chances: Matrix) -> list[Role]:
 
 def in_notices(layout: Layout) -> Flags:
     """The segments of lines that speak of a whole list."""
+    if not layout.segments:
+        return np.zeros(0, bool)
     texts = [line.text for line in layout.lines]
     said: Flags = np.array([is_key(text) or as_notice(text) is not None for text in texts])
     return said[layout.line_of]
@@ -96,6 +100,17 @@ def _keep_sold_out_marks(layout: Layout, roles: Positions) -> None:
         ends_stanza = is_bare and at > 0 and below.form == "text" and below.gap
         if (priced or in_item or amid or ends_stanza) and phrase(segment.text).only("sold out"):
             roles[at] = Role.DETAIL
+
+
+def _keep_brands(layout: Layout, roles: Positions, names: Matrix) -> None:
+    """A typed line that opens with a brand, as 'Guinness Draught' does, wins a close call."""
+    firsts = layout.starts[names[layout.starts] > _CLOSE_CALL]
+    for at in firsts[roles[firsts] == Role.OTHER].tolist():
+        line = layout.line_of[at]
+        is_brand = 0 in phrase(layout.segments[at].text).listed.get("brand", ())
+        is_nameless = Role.NAME not in roles[layout.line_of == line]
+        if is_brand and is_nameless and layout.lines[line].form == "text":
+            roles[at] = Role.NAME
 
 
 def _follow_elements(layout: Layout, roles: Positions) -> None:

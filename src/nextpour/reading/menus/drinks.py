@@ -65,7 +65,7 @@ def is_on_offer(record: Record) -> bool:
     is_blank = [fold(text) for text in said if text] == ["n a"] or record.name.endswith("- N/A")
     if is_blank and not record.figures:
         return "brand" in phrase(record.name).listed  # an empty tap, or else alcohol-free
-    return not any(says_gone(heading.text) for heading in _over(record.heading))
+    return not (record.heading and any(says_gone(h.text) for h in _over(record.heading)))
 
 
 def _over(heading: Heading | None) -> list[Heading]:

@@ -1,6 +1,7 @@
 """Headings that the labeller may take for drinks, or for parts of them."""
 
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,36 +20,32 @@ _INITIALS = 4  # letters, at most, that are in capitals anyway: IPA, DIPA, ESB
 
 def find_headings(layout: Layout, roles: Positions) -> None:
     """Give them their role. Each has a line of the menu below it."""
-    starts, segments = layout.starts.tolist(), layout.segments
-    bare = []
-    for number, line in enumerate(layout.lines[:-1]):
-        first, stop = segments[starts[number]], starts[number + 1]
-        if not first.text:
-            if _heads_columns(layout, roles, number):
-                roles[starts[number] : stop] = Role.HEADING
-        elif stop == starts[number] + 1 and not first.figures and len(first.text) < _LONGEST:
-            if is_another_time(phrase(first.text)):
+    segments, labelled, bare = layout.segments, roles.tolist(), []
+    for number, (start, stop) in enumerate(pairwise(layout.starts.tolist())):
+        first, is_heading = segments[start], False
+        if not first.text:  # sizes, as "0.3 / 0.5", at the top of a list
+            is_first = not start or labelled[start - 1] >= Role.HEADING
+            is_heading = is_first and len(heading_sizes(layout.lines[number].text)) > 1
+        elif stop == start + 1 and not first.figures and len(first.text) < _LONGEST:
+            words = phrase(first.text)
+            if is_another_time(words):
                 is_heading = _opens_list(layout, roles, number)
-            else:  # as a detail, "Alcohol free" speaks of the drink above
-                is_loose = roles[starts[number]] in (Role.NAME, Role.OTHER) and not line.aside
-                is_heading = is_loose and says_alcohol_free(first.text) and roles[stop] == Role.NAME
-                bare += [number] * (line.form != "page")
-            if is_heading:
-                roles[starts[number]] = Role.HEADING
+            elif "no alcohol" in words.listed and says_alcohol_free(first.text):
+                # As a detail, it speaks of the drink above.
+                is_loose = labelled[start] in (Role.NAME, Role.OTHER)
+                is_heading = is_loose and labelled[stop] == Role.NAME
+            elif labelled[start] == Role.NAME:
+                bare.append(number)
+        if is_heading and not layout.lines[number].aside:
+            roles[start:stop] = Role.HEADING
     if bare:
         _follow_looks(layout, roles, bare)
-
-
-def _heads_columns(layout: Layout, roles: Positions, number: int) -> bool:
-    """Whether it is sizes, as '0.3 / 0.5', at the top of a list."""
-    is_first = not number or roles[layout.starts[number] - 1] in (Role.HEADING, Role.OTHER)
-    return is_first and len(heading_sizes(layout.lines[number].text)) > 1
 
 
 def _opens_list(layout: Layout, roles: Positions, number: int) -> bool:
     """'Next week' heads the drinks below, unless it is one of the lines of the drink above."""
     line, below = layout.lines[number : number + 2]
-    if line.aside or line.pieces[0].link:
+    if line.pieces[0].link:
         return False
     if not number or line.gap or line.level or line.text.endswith(":"):
         return True
@@ -59,12 +56,15 @@ def _opens_list(layout: Layout, roles: Positions, number: int) -> bool:
 def _follow_looks(layout: Layout, roles: Positions, bare: list[int]) -> None:
     """A bare name over a drink is a heading if it is typed as headings are, and drinks are not."""
     has_name = np.logical_or.reduceat(roles == Role.NAME, layout.starts).tolist()
-    doubtful = [number for number in bare if has_name[number] and has_name[number + 1]]
+    lines = layout.lines
+    doubtful = [n for n in bare if has_name[n + 1] and lines[n].form != "page"]
     if not doubtful:
         return
-    lines = layout.lines
     titles = [lines[n] for n in np.flatnonzero(roles[layout.starts] == Role.HEADING).tolist()]
-    titles += [lines[0]] * (bare[0] == 0 and not has_name[0])
+    if not has_name[0] and layout.starts[1] == 1:  # a first line of a few words heads the rest
+        titles.append(lines[0])
+    if not (titles or any(lines[number].level for number in doubtful)):
+        return
     looks = Counter(_look(line) for line, named in zip(lines, has_name, strict=True) if named)
     usual, titled = looks.most_common(1)[0][0], set(map(_look, titles))
     are_styles = any(map(_is_a_style, titles))

@@ -88,6 +88,8 @@ def record_rows(records: Sequence[Record]) -> tuple[Matrix, Graph]:
 
 def kind_chances(records: Sequence[Record], weights: Weights) -> Matrix:
     """Each record's chance of each of KINDS."""
+    if not records:
+        return np.zeros((0, len(KINDS)), np.float32)
     return classify(weights, "kind", *record_rows(records))
 
 

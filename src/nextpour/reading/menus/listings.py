@@ -17,12 +17,12 @@ from nextpour.reading.menus.drinks import as_drink, is_on_offer, says_alcohol_fr
 from nextpour.reading.menus.figures import Figure, Match, diet_marks, find_figures
 from nextpour.reading.menus.gone import has_sign, is_another_time
 from nextpour.reading.menus.known import Known
-from nextpour.reading.menus.lines import Line, Piece
+from nextpour.reading.menus.lines import Line
 from nextpour.reading.menus.menu import HEADING, Skipped
 from nextpour.reading.menus.names import EDGES, marked_brewery
 from nextpour.reading.menus.notices import as_notice
 from nextpour.reading.menus.prices import with_usual_currency
-from nextpour.reading.menus.records import Heading, Record, is_lone_heading
+from nextpour.reading.menus.records import Heading, Record, is_heading
 from nextpour.reading.menus.segments import TAP, plain
 from nextpour.reading.menus.words import HEADINGS, Phrase, phrase
 from nextpour.reading.values import tidy
@@ -140,7 +140,7 @@ def _heads_beers(line: Line, is_first: bool) -> bool:
     )
     if is_first and is_title and len(words.words) <= _LONGEST_TITLE and "brand" not in words.listed:
         return not (diet_marks(words.text) or as_notice(words.text) or marked_brewery(words.words))
-    return is_lone_heading(Piece(words.text, "name"))
+    return is_heading(words)
 
 
 def _drink(
@@ -164,9 +164,11 @@ def _bare_name(known: Known, text: str) -> Listing | None:
     words = phrase(name)
     if is_generic(name) or words.only(*_MENU_WORDS) or (text.endswith(":") and not figures):
         return None
-    if is_another_time(words):
-        return None
-    if not words.words or (row := known.own[0].find(Drink(None, name))) == NO_MATCH:
+    if (
+        not words.words
+        or is_another_time(words)
+        or (row := known.own[0].find(Drink(None, name))) == NO_MATCH
+    ):
         return None
     if name_key(spelling := known.own[0][row].name) != name_key(name):
         return None
@@ -181,6 +183,8 @@ def _figures(text: str) -> list[Match]:
 
 def _listing(matcher: Matcher, text: str) -> Listing | None:
     line = Phrase(plain(text))
+    if not (beers := matcher.named_within(line.words)):
+        return None
     figures = _figures(line.text)
     figured = {
         at: match
@@ -188,7 +192,7 @@ def _listing(matcher: Matcher, text: str) -> Listing | None:
         for at, word in enumerate(line.found)
         if match.start <= word.start() < match.stop
     }
-    for beer in matcher.named_within(line.words):
+    for beer in beers:
         for name, brewery, style in _partitions(line.words, beer, figured):
             if _is_its_maker(matcher, line.words[brewery.start : brewery.stop], beer):
                 in_name = [figured.get(at) for at in name]  # as in "Vintage 12°"

@@ -53,7 +53,8 @@ class Reading:
         self.lines, self.known, self.weights = lines, known, weights
         self.layout = Layout([line for line in lines if not is_row(line)], known.is_brewery)
         self.role_chances = self.layout.chances(weights)
-        self.roles = best_roles(self.layout, self.role_chances)
+        self._in_notices = in_notices(self.layout)
+        self.roles = best_roles(self.layout, self.role_chances, self._in_notices)
         gathered = gather(lines, self.layout, self.roles, self.role_chances)
         part_styles(gathered.records, known)
         self._as_labelled = gathered.records
@@ -174,7 +175,7 @@ class Reading:
             for step in (-1, 0, 1)
         }
         among = np.array([id(line) in near for line in layout.lines])[layout.line_of]
-        notices = in_notices(layout)
+        notices = self._in_notices
         among &= ~notices
         missed = float(self.role_chances[among & (roles != Role.NAME), Role.NAME].sum())
         is_unused = (roles == Role.OTHER) & ~notices

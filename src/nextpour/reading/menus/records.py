@@ -16,7 +16,7 @@ from nextpour.reading.menus.network import Matrix
 from nextpour.reading.menus.roles import AHEAD, Layout, Role
 from nextpour.reading.menus.segments import Segment, has_tap, plain, split_line
 from nextpour.reading.menus.sizes import as_size, cell_size, heading_sizes
-from nextpour.reading.menus.words import HEADINGS, phrase
+from nextpour.reading.menus.words import HEADINGS, Phrase, phrase
 
 _BREWERIES, _STYLES = (Role.BREWERY, Role.BREWERY_AHEAD), (Role.STYLE, Role.STYLE_AHEAD)
 _YES = word_set("y yes true 1 x ja j oui si sim ano")
@@ -77,7 +77,7 @@ class Gatherer:
     def add_row(self, number: int, line: Line, following: Sequence[Line]) -> None:
         self._open = None
         cells = _filled_cells(line)
-        if len(cells) == 1 and (is_lone_heading(cells[0]) or _heads_rows(cells[0], following)):
+        if len(cells) == 1 and _heads_rows(cells[0], following):
             self._add_heading(Heading(cells[0].text.strip(), number, 0))
             return
         record = Record(lines=[number], in_table=True, heading=self._heading())
@@ -283,11 +283,11 @@ def _add(record: Record, part: _Part, chances: Sequence[float]) -> None:
         record.details.append(text)
 
 
-def is_lone_heading(cell: Piece) -> bool:
-    words = phrase(cell.text[:80])
-    if cell.field not in ("name", "id") or words.only(*HEADINGS, "sold out"):
-        return not cell.text.strip().isdecimal()
-    return is_another_time(words) or (
+def is_heading(words: Phrase) -> bool:
+    """Whether these words head a list wherever they stand, as 'On tap' and 'Stouts' do."""
+    if words.only(*HEADINGS, "sold out") or is_another_time(words):
+        return True
+    return (
         is_style(words)
         and words.words[-1].endswith("s")
         and not words.words[-1].endswith(("pils", "helles", "ss"))
@@ -299,9 +299,12 @@ def _filled_cells(line: Line) -> list[Piece]:
 
 
 def _heads_rows(cell: Piece, following: Sequence[Line]) -> bool:
-    """Whether a row's only cell is a style, as 'Stout' is, over a row that has its figures."""
-    below = [piece.field for line in following for piece in _filled_cells(line)]
-    return not {"abv", "price"}.isdisjoint(below) and is_style(phrase(cell.text[:80].strip()))
+    """Whether a row's only cell is a heading. 'Stout' is one over a row that has its figures."""
+    if cell.field not in ("name", "id"):
+        return not cell.text.strip().isdecimal()
+    words = phrase(cell.text[:80])
+    below = (piece.field for line in following for piece in _filled_cells(line))
+    return is_heading(words) or (is_style(words) and not {"abv", "price"}.isdisjoint(below))
 
 
 def _answer(text: str) -> str:
@@ -314,7 +317,7 @@ def _answer(text: str) -> str:
 def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
     """Put a table's cell in its place."""
     text, _, rest = cell.text.strip().partition("\t")
-    field, answer = cell.field, _answer(text)
+    field = cell.field
     if field == "name":
         _fill_name(record, text, rest, is_whole)
         record.is_gone |= cell.struck
@@ -335,12 +338,15 @@ def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
     elif field == "marks":
         record.figures += [mark.figure for mark in diet_marks(text)]
     elif field in ("vegan", "gluten-free", "contains-lactose"):
-        stated = answer in _YES or bool(diet_marks(text)) or answer == "v"
+        stated = _answer(text) in {*_YES, "v"} or bool(diet_marks(text))
         record.figures += [Figure("diet", 0, field)] * stated
     elif field == "status":
+        answer = _answer(text)
         record.is_gone |= answer == "n" or is_gone_word(answer) or says_gone(text)
     elif field in ("available", "sold out"):
-        record.is_gone |= answer in (_NO if field == "available" else _YES) or says_gone(text)
+        record.is_gone |= _answer(text) in (_NO if field == "available" else _YES) or says_gone(
+            text
+        )
     if field in ("price", "other", "abv"):
         record.is_gone |= phrase(text[:30]).only("sold out")
     elif field == "description" and len(text) < 30:
