@@ -42,3 +42,13 @@ def test_a_list_that_is_not_all_alcohol_free_leaves_strengths_alone(menu, any_kn
     *others, guinness = menu(f"{above}\nGuinness Draught", known=any_known).records
     assert guinness.abv == 4.2
     assert not any(drink.style and drink.abv > 1 for drink in others)
+
+
+def test_a_euro_sign_may_stand_for_the_decimal_point(menu):
+    read = menu("Leffe Ruby 5% 7€50\nDuvel 8,5% 6€")
+    assert [drink.price for drink in read.records] == [7.5, 6]
+
+
+def test_a_label_before_a_lines_drinks_is_no_brewery(drinks):
+    found = drinks("On now: Jaipur 5.9%, Punk IPA 5.4%, Neck Oil 4.3%\nNext week: Duvel 8.5%")
+    assert [brewery for brewery, *_ in found] == ["Thornbridge", "BrewDog", "Beavertown"]

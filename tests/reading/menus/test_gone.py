@@ -94,3 +94,8 @@ def test_drinks_of_another_time_are_not_offered(names, form, heading):
 @pytest.mark.parametrize("heading", ["New since last week", "Recently tapped", "Now tapping"])
 def test_drinks_that_came_lately_are_offered(names, heading):
     assert "Jaipur" in names(LISTS["page"].format(heading))
+
+
+@pytest.mark.parametrize("line", ["Jaipur 5.9% £6 GONE!", "Jaipur 5,9% € 5 (op)", "86'd: Jaipur"])
+def test_a_bars_own_words_take_a_drink_off(names, line):
+    assert names(FORMS["text"].format(line)) == OTHERS

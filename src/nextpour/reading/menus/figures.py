@@ -57,6 +57,7 @@ _FIGURE = re.compile(
     | ^\( (?P<crowd__>[2-4]\.\d\d\d?) \)$
     | {_START} (?:\d\d?\ ?x\ ?)? (?P<size>\d{{1,4}}(?:[.,]\d{{1,3}})?|\.\d\d?)
         [\ -]?(?P<unit>{_UNIT})(?![^\W\d])\.?
+    | {_START}(?<![€$£]) (?P<euros>\d\d?€\d[05])(?![\w.,€]|\ ?(?:%|{_UNIT}\b))
     | (?P<sign>{_SIGN}|\b{_CODE})\ ?(?P<price>{_AMOUNT})(?:[.,]-)?
     | {_START}(?P<price_>{_AMOUNT})\ ?
         (?P<sign_> (?:[.,:]-\ ?)?(?:{_SIGN}(?!\d)|[円元원][~～〜]?|{_CODE}) | [.,:][-–] )
@@ -143,6 +144,8 @@ def _figure(found: re.Match[str]) -> Figure | None:
         sign = (found["sign"] or found["sign_"]).strip(".,:-– ~～〜")
         is_old = found.string[max(found.start() - 5, 0) : found.start()].lower() in _WAS
         return Figure("other", 0) if is_old else Figure("price", amount(price), sign)
+    if found["euros"]:  # "7€50"
+        return Figure("price", float(found["euros"].replace("€", ".")), "€")
     if found["fraction"]:
         return Figure("size", _FRACTIONS[found["fraction"]], "named")
     kind = (found.lastgroup or "").rstrip("_")

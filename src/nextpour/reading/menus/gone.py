@@ -22,7 +22,9 @@ _KEY = re.compile(rf"[{CROSSES}]\ufe0f?\)? ?(?:=|means\b)(?P<meaning>[^|,;]*)")
 _STROKE = re.compile(r"~~(.+?)~~|(?<![\w~])~([^\s~][^~]*?(?<=\S))~(?![\w~])")
 _CELLS = re.compile(r"\t|  +|\|")
 _DIETS = ("vegan", "gluten-free", "contains-lactose")
-_GONE = word_set("out gone off empty finished done")  # which say so only on their own
+_GONE = word_set(
+    "out gone off empty finished done aus leer op fini slut"
+)  # which say so only on their own
 _OPENING, _CLOSING = " \t-–—|•·,;:*_([", "!.*_)]"
 _LONGEST_CLAUSE = 8  # words, before a mark
 _LONGEST_REMARK, _LONGEST_LINE = 80, 300  # characters

@@ -195,11 +195,19 @@ def _parts(line: Line, glued: bool, roles: tuple[Role, ...]) -> list[_Part]:
             run_on = _text(line, segments[name_start], run[-1])
         if role == Role.BREWERY and diet_marks(text) and not is_marked_brewery(phrase(text)):
             role = Role.DETAIL  # "may contain lactose"
+        if role == Role.BREWERY_AHEAD and _is_list_label(run, segments[stop:]):
+            role = Role.DETAIL_AHEAD
         is_gone = (role == Role.NAME and line.pieces[run[0].piece].struck) or _marks_gone(run, role)
         parts.append(
             _Part(start, stop, role, text, bool(run[0].text), _figures(run, role), is_gone, run_on)
         )
     return parts
+
+
+def _is_list_label(run: Sequence[Segment], after: Sequence[Segment]) -> bool:
+    """As 'On now:' is, before the drinks of its line."""
+    has_colon = bool(after) and after[0].joint == "colon"
+    return has_colon and phrase(run[0].text).only("beer heading")
 
 
 def _holds_mark(line: Line, segments: Sequence[Segment], part: _Part) -> bool:
@@ -226,7 +234,7 @@ def _marks_gone(run: Sequence[Segment], role: Role) -> bool:
         for segment in run[role == Role.NAME :]
         if segment.joint != "comma" and not has_tap(segment)  # "2. Empty" is another tap
     ]
-    return role != Role.DESCRIPTION and any(
+    return (role != Role.DESCRIPTION or len(run) == 1) and any(
         only_says_gone(text) or is_gone_word(text) for text in others
     )
 
