@@ -11,6 +11,7 @@ from nextpour.arrays import Floats, Ints
 from nextpour.compute import in_parallel
 from nextpour.models.bayes import kernels
 from nextpour.models.bayes.terms import NO_KEY, SLOT_BITS, Term
+from nextpour.models.bayes.walks import draw_walks
 
 _LEAST_SPLIT = 50_000
 _LOG_VARIANCE_SD = 2.0  # the prior's standard deviation of a log variance
@@ -112,7 +113,7 @@ class Effects:
             )
             if self.correlation is None:
                 return kernels.draw_cells(*given, float(share))
-            return kernels.draw_walks(*given, float(share), self.correlation[cells])
+            return draw_walks(*given, float(share), self.correlation[cells])
 
         slopes, informations = zip(*in_parallel(draw, self.parts), strict=True)
         return change, (sum(slopes), sum(informations))

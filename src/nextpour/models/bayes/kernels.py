@@ -165,48 +165,6 @@ def integrate_cells(
 
 
 @kernel
-def draw_walks(
-    sums: Floats, variance: Floats, value: Floats, noise: Floats, total: Floats, share: float,
-    correlation: Floats,
-) -> tuple[float, float]:  # fmt: skip
-    """As `draw_cells`, where each cell has correlation `correlation` with the one before.
-
-    It filters forward and samples backward.
-    """
-    zero, one = np.float32(0), np.float32(1)
-    filtered, centre = np.empty(len(value), np.float32), np.empty(len(value), np.float32)
-    mean = spread = zero
-    for cell in range(len(value)):
-        kept, weight = correlation[cell], sums[cell, 0]
-        spread = kept * kept * spread + (one - kept * kept) * variance[cell]
-        spread /= one + spread * weight
-        mean = (one - spread * weight) * kept * mean + spread * (
-            sums[cell, 1] + weight * value[cell]
-        )
-        filtered[cell], centre[cell] = spread, mean
-    slope = information = 0.0
-    kept = drawn = reach = zero
-    for cell in range(len(value) - 1, -1, -1):
-        weight, fresh = sums[cell, 0], variance[cell] * (one - kept * kept)
-        ahead = one / (kept * kept * filtered[cell] + fresh)
-        gain, left = kept * filtered[cell] * ahead, filtered[cell] * fresh * ahead
-        surprise = mean - kept * centre[cell]
-        mean = centre[cell] + gain * surprise
-        drawn = centre[cell] + gain * (drawn - kept * centre[cell]) + np.sqrt(left) * noise[cell]
-        spread = left + gain * gain * spread
-        step = (surprise * ahead) * (surprise * ahead) * fresh * np.float32(kept > 0)
-        kept = correlation[cell]
-        slope += step + mean * mean / variance[cell] * np.float32(kept == 0) - weight * spread
-        reach *= gain * gain
-        information += weight * (weight * spread * spread + reach + reach)
-        reach += weight * spread * spread
-        total[cell] += np.float32(share) * mean
-        noise[cell] = drawn - value[cell]
-        value[cell] = drawn
-    return slope / 2, information / 2
-
-
-@kernel
 def draw_slopes(
     features: Floats,
     variance: float,

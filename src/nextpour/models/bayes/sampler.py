@@ -127,6 +127,7 @@ class Sampler:
             variances=tuple(variance.value for variance in self.population.variances),
             # Soon, or a spare factor would bend itself to a strong taste.
             taste_due=self.done % _TASTE_SWEEPS - 2 if self.sweeps >= _SHORT_RUN else -1,
+            curvature_due=self.done < _TASTE_SWEEPS or self.done % _TASTE_SWEEPS == 0,
             share=share,
         )
 

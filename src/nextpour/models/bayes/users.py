@@ -47,6 +47,7 @@ class BeerDraw:
     noise_slopes: Floats  # from their features to the log of their expected precision
     variances: tuple[float, ...]  # of Plan.user_terms
     taste_due: int  # the term whose variances for each user are to be learned anew, if any
+    curvature_due: bool  # it only sets the size of a step, and changes slowly
     share: float  # of this sweep in the posterior means; zero during burn-in
 
 
@@ -140,12 +141,14 @@ class Block:
             self.variance += given.share * (given.moments @ noise * noise).sum(axis=0)
         away = drawn - prior
         padded = np.vstack([np.ones_like(self.count), drawn])
-        informations = (*(data_share * precision), noise_information)
+        if given.curvature_due:
+            informations = (*(data_share * precision), noise_information)
+            self.curvature = np.array([weighted_gram(self.features, one) for one in informations])
         return UserSums(
             users=len(self.count),
             scatter=weighted_gram(away, precision),
             gradient=np.dot(self.features, np.vstack([(mean - prior) * precision, noise_score]).T),
-            curvature=np.array([weighted_gram(self.features, each) for each in informations]),
+            curvature=self.curvature,
             scores=scores,
             moments=weighted_gram(padded, self.count),
         )

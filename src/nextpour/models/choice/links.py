@@ -83,13 +83,15 @@ class Links:
         sizes, people = np.diff(had.start), np.bincount(had.beer, minlength=beers)
         order = np.argsort(-people, kind="stable").astype(np.int32)
         head = min(head, int((people > 1).sum()))
-        table = kernels.incidence(had.start, _inverse_order(order)[had.beer], beers)
-        weight = sizes.clip(1) ** _ACTIVITY_POWER
+        rank, weight = _inverse_order(order)[had.beer], sizes.clip(1) ** _ACTIVITY_POWER
         weight *= len(had) / max(weight @ sizes, 1)
-        own = np.bincount(table.beer, weight.repeat(sizes), beers)
+        own = np.bincount(rank, weight.repeat(sizes), beers)
         rows = np.arange(max(head, (people >= PUBLIC_RATERS).sum()), dtype=np.int32)
+        linkable = np.flatnonzero(rank < len(rows))
+        table = kernels.incidence(linkable.searchsorted(had.start), rank[linkable], len(rows))
+        norm = np.sqrt(own[rows] + 10)
         near, gram, common = neighbours(
-            table, weight, rows, np.sqrt(own + 10), PUBLIC_RATERS, _NEIGHBOURS, head, had.vouched
+            table, weight, rows, norm, PUBLIC_RATERS, _NEIGHBOURS, head, had.vouched
         )
         # What EASE would give a pair that stood alone, less what chance would.
         by_chance = own[rows, None] * own[near.beer] * (weight @ sizes**2.0) / own.sum() ** 2
