@@ -27,7 +27,12 @@ def names(menu, any_known):
     [
         *("❌ {}{}", "{}{} ❌", "{} 🚫{}", "✗{}{}", "{}{} (✘)", "~{}~{}", "~{}{}~", "~~{}~~{}"),
         *("{}{} ausverkauft", "{} épuisée{}", "{} AGOTADO{}", "UITVERKOCHT {}{}", "{} 完売{}"),
-        *("{} SOLD OUT{}", "{}{} - leider ausverkauft!", "{}{} (next week)"),
+        *(
+            "{} SOLD OUT{}",
+            "{}{} - leider ausverkauft!",
+            "{}{} (next week)",
+            "{} e\u0301puise\u0301{}",
+        ),
     ],
 )
 def test_a_drink_marked_as_gone_is_not_offered(names, form, marked):

@@ -11,6 +11,7 @@ import pytest
         "Punk IPA 5.4% 330 / 500 4 / 6\nJaipur 5.9% 500 7",
         "Punk IPA 330 / 500 £4 / £6\nJaipur 330 / 500 £5 / £7",
         "Beer,ABV,330,500\nPunk IPA,5.4,4,6\nJaipur,5.9,5,7",
+        "Beer,ABV,Remark,330,500\nPunk IPA,5.4,,4,6\nJaipur,5.9,,5,7",
         "Bier;0,3;0,5\nPunk IPA;4,00;6,00\nJaipur;5,00;7,00",
         "Beer,ABV,33 / 50\nPunk IPA,5.4,4 / 6\nJaipur,5.9,5 / 7",
         "Beer,Size,Price\nPunk IPA,330 / 500,4 / 6\nJaipur,0.5,7",

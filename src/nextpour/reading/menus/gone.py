@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache
+from itertools import islice
 
 from nextpour.beer.words import fold, word_set
 from nextpour.reading.menus.fields import exact_field
@@ -17,6 +18,7 @@ _CROSS = re.compile(f"[{CROSSES}]\ufe0f?")
 _TIMES = re.compile(r"(?<=\d) ?[✕✖]\ufe0f? ?(?=\d)|(?<=[^\W\d]) ?[✕✖]\ufe0f? ?(?=[^\W\d])")
 _LONE_CROSS = re.compile("[❌🚫⛔✗✘]\ufe0f?")  # the others close a page's windows
 _MOST_CARD_LINES = 8
+_MOST_MARKS = 8  # in a line; more are an ornament
 _TICK = re.compile("[✓✔✅☑]")
 _KEY = re.compile(rf"[{CROSSES}]\ufe0f?\)? ?(?:=|means\b)(?P<meaning>[^|,;]*)")
 _STROKE = re.compile(r"~~(.+?)~~|(?<![\w~])~([^\s~][^~]*?(?<=\S))~(?![\w~])")
@@ -100,7 +102,7 @@ def _struck(line: Line) -> Line:
 def _struck_piece(piece: Piece) -> Piece:
     """A stroke through words takes the drink off. One through a price only takes that away."""
     text, struck = piece.text, piece.struck
-    for stroke in reversed(list(_STROKE.finditer(text))):
+    for stroke in reversed(list(islice(_STROKE.finditer(text), _MOST_MARKS))):
         inside = stroke[1] or stroke[2]
         if not _names_something(Phrase(inside)):
             rest = text[: stroke.start()] + text[stroke.end() :]
@@ -119,7 +121,7 @@ def _names_something(words: Phrase) -> bool:
 
 
 def _with_crosses_noted(lines: list[Line]) -> list[Line]:
-    meanings = [key["meaning"] for line in lines for key in _KEY.finditer(line.text)]
+    meanings = [key["meaning"] for line in lines if (key := _KEY.search(line.text))]
     explained = any(says_gone(text) or is_gone_word(text) for text in meanings)
     noted: list[Line] = []
     in_columns = False
@@ -134,7 +136,7 @@ def _with_crosses_noted(lines: list[Line]) -> list[Line]:
         elif _CROSS.fullmatch(line.text.strip()):
             if noted and line.form == "text" and not line.gap:  # in place of a price
                 noted[-1] = noted[-1]._replace(gone=((0, 0),))
-        elif not line.is_header:
+        elif not line.is_header and 0 < len(_CROSS.findall(line.text)) <= _MOST_MARKS:
             line = _crossed(line, in_columns and not explained)
         noted.append(line)
     return noted
@@ -189,7 +191,7 @@ def _crossed_row(line: Line) -> Line:
     for at, piece in enumerate(pieces):
         if not _CROSS.search(piece.text):
             continue
-        if piece.field == "name":
+        if piece.field == "name" and len(_CROSS.findall(piece.text)) <= _MOST_MARKS:
             if _crossed(Line((piece,)), in_columns=False).gone:
                 text = _CROSS.sub("", piece.text).replace("()", "").strip(" -–—")
                 pieces[at], gone = piece._replace(text=text), True

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from itertools import groupby
 from statistics import fmean, median
@@ -74,7 +74,7 @@ def explain_sizes(drinks: Sequence[Record]) -> str | None:
         f for heading in headings for f in heading.figures
     ]
     amounts = [f for f in every if f.kind in ("number", "price") and not _is_year(f)]
-    large = [f for f in amounts if f.value >= LEAST_ML]
+    large = dict.fromkeys(f for f in amounts if f.value >= LEAST_ML)
     if not large or not all(f.kind == "number" and is_ml(f.value) for f in large):
         return None
     # Beside prices of a few pounds or euros, 500 is no price.
@@ -87,14 +87,14 @@ def explain_sizes(drinks: Sequence[Record]) -> str | None:
             record.figures = [as_size(f.value) if f in large else f for f in record.figures]
         for heading in headings:
             heading.figures = tuple(as_size(f.value) if f in large else f for f in heading.figures)
-    return None if is_plain else large[0].text
+    return None if is_plain else next(iter(large)).text
 
 
 def _with_heading(record: Record) -> list[Figure]:
     return [*record.figures, *(record.heading.figures if record.heading else ())]
 
 
-def _has_small_price(record: Record, large: Sequence[Figure]) -> bool:
+def _has_small_price(record: Record, large: Container[Figure]) -> bool:
     """A lone 5.4 is not one, since it may be the strength."""
     small = [f for f in _prices(_with_heading(record)) if f not in large]
     small = small or [f for f in record.figures if f.kind == "number" and f not in large]

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
+from unicodedata import normalize
 
 from nextpour.beer.words import CACHED
 from nextpour.reading.menus.fields import exact_field
@@ -74,7 +75,7 @@ class Segment(NamedTuple):
 def plain(text: str) -> str:
     """A piece's text as segments count its characters."""
     text = html.unescape(text) if "&" in text and ";" in text else text
-    return text if text.isascii() else text.translate(_WIDE)
+    return text if text.isascii() else normalize("NFC", text).translate(_WIDE)
 
 
 @lru_cache(CACHED)

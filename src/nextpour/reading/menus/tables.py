@@ -35,7 +35,7 @@ def is_header(cells: Sequence[str], named: Collection[str]) -> bool:
     if bare:  # "Beer, 330, 500" heads prices, and "Cider, 500" is a drink
         values = [value for sizes in bare for value in sizes]
         is_plain = len(exact - {""}) > 1 or (len(values) > 1 and any(map(is_telling, values)))
-        return all(bare) and is_plain and len(bare) + sum(map(bool, fields)) >= len(filled)
+        return all(bare) and is_plain and 2 * sum(map(bool, fields)) >= len(filled) - len(bare)
     if any(match.figure.kind != "size" for cell in filled for match in find_figures(cell)):
         return False
     # A row of drinks has a size and a word such as "Ale" too, but starts with no heading.
