@@ -57,10 +57,10 @@ _FIGURE = re.compile(
     | ^\( (?P<crowd__>[2-4]\.\d\d\d?) \)$
     | {_START} (?:\d\d?\ ?x\ ?)? (?P<size>\d{{1,4}}(?:[.,]\d{{1,3}})?|\.\d\d?)
         [\ -]?(?P<unit>{_UNIT})(?![^\W\d])\.?
-    | {_START}(?<![€$£]) (?P<euros>\d\d?€\d[05])(?![\w.,€]|\ ?(?:%|{_UNIT}\b))
     | (?P<sign>{_SIGN}|\b{_CODE})\ ?(?P<price>{_AMOUNT})(?:[.,]-)?
     | {_START}(?P<price_>{_AMOUNT})\ ?
-        (?P<sign_> (?:[.,:]-\ ?)?(?:{_SIGN}(?!\d)|[円元원][~～〜]?|{_CODE}) | [.,:][-–] )
+        (?P<sign_> (?<=\d)(?<![.,]\d)(?<![.,]\d\d)€(?P<cents>\d[05])(?![\w.,€]|\ ?(?:%|{_UNIT}\b))
+        | (?:[.,:]-\ ?)?(?:{_SIGN}(?!\d)|[円元원][~～〜]?|{_CODE}) | [.,:][-–] )
     | (?P<fraction> [½⅓⅔] | (?<![\d./])(?:1/[23]|2/3)(?![\d/.,]) ) (?:\ ?(?:pint|pt)\b)?
     """,
     re.IGNORECASE | re.VERBOSE,
@@ -140,12 +140,12 @@ def _figure(found: re.Match[str]) -> Figure | None:
     if found["size"]:
         unit = _ML.get(found["unit"][0].lower(), US_OUNCE)
         return Figure("size", round(float(found["size"].replace(",", ".")) * unit))
+    if found["cents"]:  # "7€50"
+        return Figure("price", amount(found["price_"]) + int(found["cents"]) / 100, "€")
     if price := found["price"] or found["price_"]:
         sign = (found["sign"] or found["sign_"]).strip(".,:-– ~～〜")
         is_old = found.string[max(found.start() - 5, 0) : found.start()].lower() in _WAS
         return Figure("other", 0) if is_old else Figure("price", amount(price), sign)
-    if found["euros"]:  # "7€50"
-        return Figure("price", float(found["euros"].replace("€", ".")), "€")
     if found["fraction"]:
         return Figure("size", _FRACTIONS[found["fraction"]], "named")
     kind = (found.lastgroup or "").rstrip("_")

@@ -54,7 +54,8 @@ def is_another_time(words: Phrase) -> bool:
 
 def has_sign(text: str) -> bool:
     """Whether it has a cross or a stroke, which only the whole menu can explain."""
-    return bool(_CROSS.search(text) or _STROKE.search(text))
+    is_crossed = not text.isascii() and _CROSS.search(text)
+    return bool(is_crossed or ("~" in text and _STROKE.search(text)))
 
 
 def with_gone_marked(lines: Sequence[Line]) -> Sequence[Line]:
