@@ -355,7 +355,7 @@ def _fill(record: Record, cell: Piece, is_whole: bool, number: int) -> None:
         record.is_gone |= _answer(text) in (_NO if field == "available" else _YES) or says_gone(
             text
         )
-    if field in ("price", "other", "abv"):
+    if field in ("price", "other", "abv") and not text[-1:].isdigit():
         record.is_gone |= phrase(text[:30]).only("sold out")
     elif field == "description" and len(text) < 30:
         record.is_gone |= only_says_gone(text)
