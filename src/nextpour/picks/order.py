@@ -17,11 +17,15 @@ _CLEAR = 0.75  # for a drink that clearly fits a wish, over one that only just d
 _SHORTFALL, _MERIT = 1000.0, 20.0  # more than any two ratings differ by
 
 
+def leaning(stars: Floats, pull: Floats) -> Floats:
+    """Towards stated tastes, whose pull soon gives way to ratings."""
+    leant: Floats = stars + _TASTE * pull**3
+    return leant
+
+
 def appeal(prediction: Prediction, mood: str | None) -> Floats:
     """The predicted stars, leaning to stated tastes that no ratings speak to, and to the mood."""
-    stars: Floats = (
-        prediction.stars + _TASTE * prediction.pull**3
-    )  # which soon gives way to ratings
+    stars = leaning(prediction.stars, prediction.pull)
     if mood is not None:
         familiarity = prediction.drinker.habits.familiarity(prediction.features)
         if mood == "usual":
@@ -52,6 +56,19 @@ def wished(fit: Fit | None) -> Floats | float:
         _CLEAR * fit.clarity + _MERIT * (fit.merit - fit.astray) - _SHORTFALL * fit.shortfall
     )
     return lead
+
+
+def within_reach(lead: Floats, count: int) -> Flags:
+    """The drinks that could be among the first `count`, given how far each is `wished`."""
+    return lead > lead[highest(lead, count)].min(initial=np.inf) - _MERIT
+
+
+def highest(scores: Floats, count: int) -> Ints:
+    """Their places, the highest first. Of equals, the first comes first."""
+    places = np.arange(len(scores))
+    if len(scores) > count:
+        places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+    return places[np.argsort(-scores[places], kind="stable")[:count]]
 
 
 def priority(prediction: Prediction, mood: str | None) -> Floats:

@@ -21,7 +21,7 @@ from nextpour.drinker.preferences import Fit, prior_move
 from nextpour.drinker.prior import TOPICS
 from nextpour.drinker.stars import from_stars, star_size, to_stars
 from nextpour.drinker.terms import NO_STYLE
-from nextpour.models.data import UNKNOWN
+from nextpour.models.data import UNKNOWN, Query
 from nextpour.models.model import OWN_RATING_WEIGHT, Model, interval_share
 from nextpour.reading.menus.menu import Menu
 from nextpour.reading.tables import ReadReport
@@ -142,11 +142,8 @@ def predict(
     had, usual, estimate, forecast = own_row != UNKNOWN, _usual(drinker), None, None
     if model and drinker.user != UNKNOWN and model.interactions:  # rated or not
         had |= np.isin(features.beer, model.had.beer[model.had.rows_of(drinker.user)])
-    fit = None
-    pull: Floats = np.zeros(len(features))
-    if (said := drinker.preferences).stated:
-        fit = said.fit(features)
-        pull = said.pull(fit, drinker.taste_weights) if said.tastes else pull
+    fit = drinker.preferences.fit(features) if drinker.preferences.stated else None
+    pull = pull_of(drinker, fit) if fit else np.zeros(len(features))
     if not (member and (share == 1).all()):
         beers = drinker.beers
         rows = own_row if drinker.user == UNKNOWN else beers.find(features)
@@ -158,7 +155,8 @@ def predict(
             own = np.append(beers.rating, np.nan)[rows]
             estimate = estimate.recalling(own, beers.own_weight[rows], usual)
     if model and member:
-        learned = _by_algorithm(model, member, features, days, brief).preferring(pull, usual)
+        query = model.query(member.user, features.beer, days, features.traits)
+        learned = _by_algorithm(model, member, query, brief).preferring(pull, usual)
         if (weight := own_rating_weight(drinker)) and had.any():
             own = own_ratings(drinker, own_row)
             learned = learned.recalling(own, weight * np.isfinite(own), usual)
@@ -168,6 +166,20 @@ def predict(
         drinker, features, days, estimate.mean, estimate.margins, estimate.effects, usual, had,
         share, own_row, forecast, fit, pull,
     )  # fmt: skip
+
+
+def pull_of(drinker: Drinker, fit: Fit) -> Floats:
+    said = drinker.preferences
+    return said.pull(fit, drinker.taste_weights) if said.tastes else np.zeros(len(fit.merit))
+
+
+def member_stars(drinker: Drinker, beers: Ints, day: float, pull: Floats) -> Floats:
+    """What `predict` gives a full member for beers of the catalogue that they have not had."""
+    model, member = drinker.model, drinker.member
+    assert model
+    assert member
+    learned = _by_algorithm(model, member, model.query(member.user, beers, day), brief=True)
+    return learned.preferring(pull, _usual(drinker)).mean
 
 
 def predict_drinks(
@@ -225,14 +237,8 @@ def _model_shares(drinker: Drinker, features: DrinkFeatures) -> Floats:
     return np.where(judged, drinker.member.weight, 0.0)
 
 
-def _by_algorithm(
-    model: Model, member: Member, features: DrinkFeatures, days: Floats, brief: bool
-) -> _Estimate:
-    query, size = (
-        model.query(member.user, features.beer, days, features.traits),
-        star_size(model.scale),
-    )
-    found = member.scorer.predict(query)
+def _by_algorithm(model: Model, member: Member, query: Query, brief: bool) -> _Estimate:
+    found, size = member.scorer.predict(query), star_size(model.scale)
     mean, margins = to_stars(found.mean.astype(np.float64), model.scale), None
     if brief:
         return _Estimate(mean, None, {})

@@ -9,6 +9,7 @@ import numpy as np
 
 from nextpour.arrays import Flags, Ints
 from nextpour.compute import spans
+from nextpour.drinker.catalogue import CatalogueFeatures
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
 from nextpour.drinker.learning import Drinker
 from nextpour.drinker.stars import star_size
@@ -18,8 +19,8 @@ from nextpour.picks import explain as sentences
 from nextpour.picks import notes
 from nextpour.picks.choose import By, Chooser, check_by, one_drinker
 from nextpour.picks.filters import NO_FILTERS, USUAL_TOP, Filters, check_top
-from nextpour.picks.order import in_order, priority, wished
-from nextpour.picks.predict import Prediction, predict
+from nextpour.picks.order import highest, in_order, leaning, priority, wished, within_reach
+from nextpour.picks.predict import Prediction, member_stars, predict, pull_of
 from nextpour.picks.results import Pick, Picks
 from nextpour.picks.stock import Stock, in_tiers
 from nextpour.reading.menus.menu import Menu
@@ -33,7 +34,6 @@ _NOTHING_LEFT = Message(
 _SHORTLIST, _BLOCK = 500, 8192  # drinks
 _CHOICES_A_PLACE = 10
 _MATCHES_A_PLACE = 3  # a search in words keeps this many close matches for each place in the list
-_NEW_ONLY = Filters(new_only=True)
 _WISH_STEP = 5.0  # in the units of `wished`: beers within it fit alike
 _RIVALS = 100  # of a long list, beside which its best are explained
 
@@ -229,20 +229,29 @@ def _contenders(
 ) -> tuple[DrinkFeatures, Ints]:
     """Some of the catalogue's features, and the rows of those to rank.
 
-    Reading every name in a large catalogue takes seconds. Where the algorithm's figure alone
-    decides, only its favourites are read: enough to outlast the beers had, and any listed twice.
+    Reading every name in a large catalogue takes seconds. Where the algorithm's figure and the
+    wishes decide, only the favourites are read: enough to outlast any that are listed twice.
     """
-    model, member = drinker.model, drinker.member
+    model, member, said = drinker.model, drinker.member, drinker.preferences
     assert model is not None
-    if not member or member.weight < 1 or drinker.preferences or filters != _NEW_ONLY:
+    if not member or member.weight < 1 or filters.mood or filters.varied:
         return model.index(ModelFeatures).catalogue, beers
-    trained = drinker.user != UNKNOWN
+    trained, count = drinker.user != UNKNOWN, _CHOICES_A_PLACE * top
     had = (
         model.had.beer[model.had.rows_of(drinker.user)] if trained else drinker.beers.features.beer
     )
-    beers = beers[~np.isin(beers, had)]
-    mean = member.scorer.predict(model.query(member.user, beers, day)).mean
-    favourites = beers[np.argsort(-mean, kind="stable")[: _CHOICES_A_PLACE * top]]
+    if filters.need_features:
+        beers = beers[filters.allows(model.index(CatalogueFeatures))[beers]]
+    is_had = np.isin(beers, had)
+    again, beers = beers[is_had & (not filters.new_only)], beers[~is_had]
+    lead = pull = np.zeros(len(model.catalogue))
+    if said.stated:
+        fit = said.fit(model.index(CatalogueFeatures))
+        lead, pull = lead + wished(fit), pull_of(drinker, fit)
+        beers = beers[within_reach(lead[beers], count)]
+    stars = member_stars(drinker, beers, day, pull[beers])
+    favourites = beers[highest(leaning(stars, pull[beers]) + lead[beers], count)]
+    favourites = np.append(favourites, again)
     return model.index(ModelFeatures).beers(favourites), np.arange(len(favourites))
 
 

@@ -1,7 +1,7 @@
 """The sparse terms of the model, their fitted tables, and the options that choose among them."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field, field_validator
@@ -132,10 +132,21 @@ class EffectTable:
             return np.zeros(len(rows)), self.variance
         keys = self.term.keys(rows)
         if len(keys) < _MANY_KEYS:
-            after = self.keys.searchsorted(keys, "right")
-        else:  # searches in order stay in the cache
-            order, after = np.argsort(keys), np.empty(len(keys), np.intp)
-            after[order] = self.keys.searchsorted(keys[order], "right")
+            return self._at(keys, self.keys.searchsorted(keys, "right"))
+        # Many rows share a few cells, as all beers do for one user on one day.
+        owner, slot = keys >> SLOT_BITS, keys & 2**SLOT_BITS - 1
+        first, low = int(owner.min()), int(slot.min())
+        count, width = int(owner.max()) - first + 1, int(slot.max()) - low + 1
+        if count * width < len(keys) // 2:
+            cells = (np.arange(first, first + count)[:, None] << SLOT_BITS) + np.arange(width) + low
+            found = self._at(cells.ravel(), self.keys.searchsorted(cells.ravel(), "right"))
+            place = (owner - first) * width + (slot - low)
+            return found[0][place], found[1][place] if self.term.timescale else found[1]
+        order, after = np.argsort(keys), np.empty(len(keys), np.intp)
+        after[order] = self.keys.searchsorted(keys[order], "right")  # which stays in the cache
+        return self._at(keys, after)
+
+    def _at(self, keys: Ints, after: Ints) -> tuple[Floats, Any]:
         before = after - 1
         if not self.term.timescale:  # few ratings bear on any one cell, so its variance stays
             return self.values[before] * (self.keys[before] == keys), self.variance
