@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from nextpour.models.model import Model
 
 _PAUSES = (0.1, 1, 5, 30, 120)  # seconds, for the answers that are still using it
-_M_ARENA_MAX = -8  # in malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # in malloc.h
 
 
 def let_go(model: "Model | None") -> None:
@@ -21,9 +21,12 @@ def let_go(model: "Model | None") -> None:
         Thread(target=_collect, args=(weakref.ref(model),), name="collector", daemon=True).start()
 
 
-def share_one_heap() -> None:
+def tune_allocator() -> None:
     """Call it before threads start. glibc gives each a heap, which grows to its own peak."""
     _call_glibc("mallopt", _M_ARENA_MAX, 1)
+    # One answer's arrays are kept for the next, since fresh pages take a tenth of its time.
+    _call_glibc("mallopt", _M_MMAP_THRESHOLD, 8 << 20)
+    _call_glibc("mallopt", _M_TRIM_THRESHOLD, 32 << 20)
 
 
 def trim() -> None:

@@ -13,7 +13,7 @@ from platformdirs import user_data_path
 from nextpour.compute import thread_count
 from nextpour.errors import InputError, Option
 from nextpour.progress import log, watching
-from nextpour.site.memory import share_one_heap
+from nextpour.site.memory import tune_allocator
 from nextpour.site.site import Site
 from nextpour.web.addresses import EVERY_INTERFACE, network_address, public_name, url_of
 from nextpour.web.invitations import invitation_path
@@ -36,7 +36,7 @@ def serve(
     retrain_every: float | None = None,
 ) -> None:
     """Serve until interrupted."""
-    share_one_heap()
+    tune_allocator()
     key = _operator_key()
     if retrain_every is not None and not retrain_every > 0:
         raise InputError("--retrain-every must be more than 0 hours.")

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from nextpour.site.memory import share_one_heap
+from nextpour.site.memory import tune_allocator
 from nextpour.web.settings import Settings, tune_interpreter
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def start_worker(parent: Parent, settings: Settings) -> "FastAPI":
 
 
 def _app(parent: Parent, settings: Settings) -> "FastAPI":
-    share_one_heap()
+    tune_allocator()
     gc.set_threshold(200_000)  # as for every command
     from nextpour.site.database import Database
     from nextpour.site.replication import Follower
