@@ -118,6 +118,9 @@ def _name_is_the_drinkers(table: Table, raw: pl.DataFrame) -> bool:
 
 def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Series:
     """Which rows are check-ins. The others are counted, unless they are blank."""
+    heading, ratings = table.columns.get("rating", "rating"), values.as_strings(ratings)
+    if not (drinks["name"].has_nulls() or drinks["brewery"].has_nulls() or heading in ratings):
+        return pl.repeat(True, len(ratings), eager=True)  # as in any export
     name, rating = pl.col("name"), pl.col("rating")
     bare = pl.all_horizontal(pl.col("brewery", "style").is_null())
     nameless = name.is_null() & pl.col("beer").is_null()
@@ -126,14 +129,14 @@ def _check_ins(table: Table, drinks: pl.DataFrame, ratings: pl.Series) -> pl.Ser
         .then(pl.lit(""))
         .when(nameless)
         .then(pl.lit("no beer"))
-        .when(rating == table.columns.get("rating", "rating"))
+        .when(rating == heading)
         .then(pl.lit("the header again"))
         .when(bare & name.str.contains(_TOTALS))
         .then(pl.lit("a total, not a beer"))
         .when(bare & rating.is_null() & name.str.contains(_REMARK))
         .then(pl.lit("a note, not a beer"))
     )
-    reasons = drinks.hstack([values.as_strings(ratings)]).select(reason).to_series()
+    reasons = drinks.hstack([ratings]).select(reason).to_series()
     if reasons.null_count() < len(reasons):
         table.omissions.left_out.update(filter(None, reasons.drop_nulls().to_list()))
     return reasons.is_null()

@@ -1,6 +1,9 @@
 """Answering once in each way, so that no caller waits for an index or a kernel."""
 
+from contextlib import suppress
+
 from nextpour.drinker.learning import learn
+from nextpour.errors import InputError
 from nextpour.picks.ranking import rank, recommend
 from nextpour.picks.similar import similar_beers, similar_users
 from nextpour.reading.tables import NO_HINTS, Upload
@@ -13,6 +16,10 @@ def warm_up(served: ServedModel) -> None:
     drinkers = [served.drinker(None, None, NO_HINTS, public=True)[0]]
     if model := catalogue.model():
         drinkers.append(learn(model=model, user=model.users[0]))
+        had = model.catalogue.beers.head(3).to_dicts()
+        rows = [beer | {"rating": model.scale.high, "time": "2020-01-01"} for beer in had]
+        with suppress(InputError):  # as for beers whose ids read as blanks
+            drinkers.append(served.drinker(rows, None, NO_HINTS, public=False)[0])
         served.ratings.count(model.catalogue.beers["beer"][0])
         catalogue.search("night shift", 1, public=False)
         drinkers.append(drinkers[0].preferring("stout, coffee", tonight=True))
