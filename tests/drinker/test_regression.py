@@ -26,7 +26,8 @@ def test_it_agrees_with_the_textbook_posterior(levels, slack):
     solution = Regression(design).solve(target, noise, variances)
 
     assert solution.fitted == pytest.approx(mean, abs=1e-3)
-    assert solution.posterior.parts(design).sum(axis=1) == pytest.approx(solution.fitted)
+    parts = solution.posterior.parts(design, solution.posterior.find(design.keys))
+    assert parts.sum(axis=1) == pytest.approx(solution.fitted)
     variance = (whole @ covariance * whole).sum(axis=1)
     assert solution.posterior.variance(design) == pytest.approx(variance, rel=slack)
 
@@ -35,5 +36,5 @@ def test_an_unseen_key_keeps_its_prior():
     design, _, target, noise = problem(50, 5)
     posterior = Regression(design).solve(target, noise, np.array([1, 1, 1, 0.2, 0.1])).posterior
     unseen = Design(np.zeros((1, 3)), np.array([[998, 999]]), np.array([[1.0, 2.0]]))
-    assert posterior.parts(unseen).sum() == 0
+    assert posterior.parts(unseen, posterior.find(unseen.keys)).sum() == 0
     assert posterior.variance(unseen) == pytest.approx([0.2 + 4 * 0.1])

@@ -100,10 +100,11 @@ class TastePosterior:
     @serial_blas
     def forecast(self, features: DrinkFeatures, days: Floats) -> Forecast:
         before, scored = self.population.expectation(features, days), np.isfinite(features.crowd)
-        parts = self.ratings.parts(before.design)
+        places = self.ratings.find(before.design.keys)  # the crowd's regression has the same keys
+        parts = self.ratings.parts(before.design, places)
         parts[scored] *= self.own_share
         if self.crowd:
-            parts += self.crowd.parts(before.design) * (self.slope * ~scored[:, None])
+            parts += self.crowd.parts(before.design, places) * (self.slope * ~scored[:, None])
         score = np.where(scored, features.crowd - CONFIG.typical_score, before.expected)
         unlearned = self.prior_slope - self.ratings.dense_mean[PRIOR_SCORE_COLUMN]
         general = self.slope * score + parts[:, PRIOR_SCORE_COLUMN] + unlearned * before.prior_score

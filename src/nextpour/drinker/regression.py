@@ -48,9 +48,12 @@ class Posterior:
         places = self.keys[:-1].searchsorted(keys)
         return np.where(self.keys[places] == keys, places, -1)
 
-    def parts(self, design: Design) -> Floats:
-        """What each dense column, and then each slot, adds to each row's mean."""
-        keyed = design.values * self.key_mean[self.find(design.keys)]
+    def parts(self, design: Design, places: Ints) -> Floats:
+        """What each dense column, and then each slot, adds to each row's mean.
+
+        `places` is what `find` gives for the design's keys.
+        """
+        keyed = design.values * self.key_mean[places]
         return np.concatenate([design.dense * self.dense_mean, keyed], axis=1)
 
     def variance(self, design: Design) -> Floats:
@@ -106,7 +109,9 @@ class Regression:
         self._core_keys = np.argsort(-activity, kind="stable")[:CORE_KEYS]
         self._core_place = np.full(len(self.keys) + 1, -1)
         self._core_place[self._core_keys] = self.width + np.arange(len(self._core_keys))
-        self._in_core = np.flatnonzero(self._core_place[self.columns] >= 0)
+        own = np.flatnonzero((column := self._core_place[self.columns]) >= 0)
+        in_block = self.rows[own] % BLOCK_ROWS * (self.width + len(self._core_keys)) + column[own]
+        self._core_entries = self.rows[own], in_block, self.values[own]
 
     def with_dense(self, dense: Floats) -> "Regression":
         """The same, with other values in the dense columns."""
@@ -131,16 +136,16 @@ class Regression:
         return np.concatenate([rows @ self.design.dense, self._key_sums(entries)])
 
     def _core_covariance(self, precision: Floats, prior: Floats) -> Floats:
-        gram, root, own = np.diag(1 / prior), np.sqrt(precision), self._in_core
-        row, place = self.rows[own], self._core_place[self.columns[own]]
-        values = self.values[own] * root[row]
-        for first, last in spans(len(precision), BLOCK_ROWS):
-            rows, here = (
-                np.zeros((last - first, len(prior))),
-                slice(*row.searchsorted([first, last])),
-            )
+        gram, root = np.diag(1 / prior), np.sqrt(precision)
+        row, place, values = self._core_entries
+        values = values * root[row]
+        # Single precision is twice as quick, and the sum of the blocks is in double.
+        block = np.empty((min(len(root), BLOCK_ROWS), len(prior)), np.float32)
+        for first, last in spans(len(root), BLOCK_ROWS):
+            rows, here = block[: last - first], slice(*row.searchsorted([first, last]))
+            rows.fill(0)
             rows[:, : self.width] = self.design.dense[first:last] * root[first:last, None]
-            rows[row[here] - first, place[here]] = values[here]
+            block.ravel()[place[here]] = values[here]
             gram += rows.T @ rows
         return np.linalg.inv(gram)
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import lru_cache, partial
-from statistics import fmean
+from functools import cache, lru_cache, partial
+from itertools import pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -81,27 +82,35 @@ class Likings:
         """The rated beers under each label, of which every beer has one or else a negative."""
         rows = self.rows[labels[self.rows] >= 0]
         rows = rows[np.argsort(labels[rows], kind="stable")]
-        groups = np.split(rows, np.flatnonzero(np.diff(labels[rows])) + 1) if len(rows) else []
-        return {int(labels[own[0]]): own for own in sorted(groups, key=lambda own: own[0])}
+        ends = [*np.flatnonzero(np.diff(labels[rows], prepend=-1)).tolist(), len(rows)]
+        groups = sorted((rows[first:last] for first, last in pairwise(ends)), key=itemgetter(0))
+        return {int(labels[own[0]]): own for own in groups}
 
-    def _bounded(self, stars: float, spread: float) -> list[float]:
-        ratings = (from_stars(stars + z * spread, self.scale) for z in (0, -_Z80, _Z80))
-        return [min(max(float(one), self.scale.low), self.scale.high) for one in ratings]
+    def _bounded(self, stars: Floats | float, spread: Floats | float) -> list[Any]:
+        """The ratings, and the lower and upper ends of their intervals."""
+        ends = from_stars(stars + np.multiply.outer([0, -_Z80, _Z80], spread), self.scale)
+        bounded: list[Any] = ends.clip(self.scale.low, self.scale.high).tolist()
+        return bounded
 
     def _ranked(self, groups: dict[str, Ints]) -> list[Liking]:
         """Best first. Groups of one or two count only in a history that has no larger ones."""
         large = {name: rows for name, rows in groups.items() if len(rows) >= _GROUP_BEERS}
-        found = []
-        for name, rows in (large if len(large) > 1 else groups).items():
-            # The plain average is drawn towards what the model expects of such beers, the less
-            # the more they are, but never outwards and never past the drinker's own average.
-            plain = fmean(self.beers.average[rows].tolist())
-            expected = fmean(self.drinker.posterior.fitted[rows].tolist())
-            stars = plain + (expected - plain) * _LUCK_BEERS / (len(rows) + _LUCK_BEERS)
-            stars = sorted([self.beers.mean, stars, plain])[1]
-            rating, low, high = self._bounded(stars, (self.noise / (len(rows) + 2)) ** 0.5)
-            found.append(Liking(name, len(rows), rating, low, high, from_stars(plain, self.scale)))
-        return sorted(found, key=lambda liking: (-liking.rating, -(liking.average or 0)))
+        if not (groups := large if len(large) > 1 else groups):
+            return []
+        sizes, rows = np.array(list(map(len, groups.values()))), np.concatenate([*groups.values()])
+        plain, expected = (
+            np.add.reduceat(values[rows], sizes.cumsum() - sizes) / sizes
+            for values in (self.beers.average, self.drinker.posterior.fitted)
+        )
+        # The plain average is drawn towards what the model expects of such beers, the less the
+        # more they are, but never outwards and never past the drinker's own average.
+        stars = plain + (expected - plain) * _LUCK_BEERS / (sizes + _LUCK_BEERS)
+        stars = stars.clip(np.minimum(plain, self.beers.mean), np.maximum(plain, self.beers.mean))
+        bounded = self._bounded(stars, np.sqrt(self.noise / (sizes + 2)))
+        found = map(
+            Liking, groups, sizes.tolist(), *bounded, from_stars(plain, self.scale).tolist()
+        )
+        return sorted(found, key=lambda one: (-round(one.rating, 9), -round(one.average or 0, 9)))
 
     def _kin(self, depth: int) -> Ints:
         """Each beer's style, no narrower than `depth`."""
@@ -157,7 +166,7 @@ class Likings:
         if not groups or not self.beers.latest - first >= _DRIFT_DAYS:
             return []
         days = np.linspace(first, self.beers.latest, _DRIFT_STEPS)
-        paths = np.array([self._path(rows, days) for rows in groups.values()])
+        paths = self._paths(list(groups.values()), days)
         changes = (paths[:, -1] - paths[:, 0]) * star_size(self.scale)
         if len(groups) > 2:
             changes -= np.average(changes, weights=[len(rows) for rows in groups.values()])
@@ -169,15 +178,17 @@ class Likings:
         ]
         return sorted(found, key=lambda drift: -drift.change)
 
-    def _path(self, rows: Ints, days: Floats) -> Floats:
-        """The lasting part of the mean rating of a sample of these beers, on each day."""
-        sample, posterior = rows[:: len(rows) // _DRIFT_SAMPLE + 1], self.drinker.posterior
-        features = self.beers.features.take(np.tile(sample, len(days)))
-        forecast = posterior.forecast(features, days.repeat(len(sample)))
+    def _paths(self, groups: list[Ints], days: Floats) -> Floats:
+        """For each group and day, the lasting part of the mean rating of a sample of its beers."""
+        samples = [rows[:: len(rows) // _DRIFT_SAMPLE + 1] for rows in groups]
+        sizes, posterior = np.array(list(map(len, samples))), self.drinker.posterior
+        features = self.beers.features.take(np.concatenate(samples).repeat(len(days)))
+        forecast = posterior.forecast(features, np.tile(days, sizes.sum()))
         passing = forecast.parts @ np.isin(posterior.population.terms, _PASSING_TERMS)
         passing += posterior.general_slope * forecast.expectation.season
-        path: Floats = (forecast.mean - passing).reshape(len(days), -1).mean(axis=1)
-        return path
+        lasting = (forecast.mean - passing).reshape(-1, len(days))
+        paths: Floats = np.add.reduceat(lasting, sizes.cumsum() - sizes) / sizes[:, None]
+        return paths
 
     def worth_trying(self) -> list[Liking]:
         """The most promising styles that were never had, one of a family."""
@@ -205,10 +216,15 @@ class Likings:
         had = np.isin(np.arange(len(styles())), lineages()[filed])
         specific = filed[lineages()[filed, 1] != NO_STYLE]  # a bare family covers too much
         had |= np.isin(lineages()[:-1], specific).any(axis=1)
-        worded = [styles()[number].words for number in np.flatnonzero(had)]
-        sought = (style.words - _ORIGINS or style.words for style in styles())
-        had |= np.array([any(words <= known for known in worded) for words in sought])
+        had |= _worded_within()[:, had].any(axis=1)
         return had
+
+
+@cache
+def _worded_within() -> Flags:
+    """For each two styles, whether the second has all the words of the first, but for origins."""
+    sought = [style.words - _ORIGINS or style.words for style in styles()]
+    return np.array([[words <= other.words for other in styles()] for words in sought])
 
 
 @lru_cache(CACHED)
@@ -350,6 +366,12 @@ def _favourites(ranked: list[Liking], what: str) -> str:
     return f"{ranked[0].name} suits you best, and {ranked[-1].name} least."
 
 
+@serial_blas
+def _together(*jobs: Callable[[], Any]) -> list[Any]:
+    """They spend much of their time without the GIL."""
+    return in_parallel(lambda job: job(), jobs)
+
+
 def taste(
     history: HistorySource,
     *,
@@ -364,12 +386,8 @@ def taste(
     beers = drinker.beers
     if not beers.rated.any():
         raise InputError(f"{read.report.label} has no ratings. Rate a few beers first.")
-    with serial_blas:  # the two fits take half of the time, and spend much of it without the GIL
-        jobs: list[Callable[[], Any]] = [
-            partial(Likings, drinker),
-            partial(backtest, beers, read.scale),
-        ]
-        likings, tested = in_parallel(lambda job: job(), jobs)
+    likings, tested = _together(partial(Likings, drinker), partial(backtest, beers, read.scale))
+    drifts, worth_trying = _together(likings.drifts, likings.worth_trying)
     days = to_days(read.rows["time"].drop_nulls())
     return Profile(
         checkins=read.rows.height,
@@ -382,8 +400,8 @@ def taste(
         breweries=likings.breweries(),
         years=likings.years(),
         seasons=likings.seasons(),
-        drifts=likings.drifts(),
-        worth_trying=likings.worth_trying(),
+        drifts=drifts,
+        worth_trying=worth_trying,
         backtest=tested,
         notes=tuple(read.report.notes),
     )

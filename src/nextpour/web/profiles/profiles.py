@@ -15,7 +15,7 @@ from nextpour.drinker.learning import Drinker
 from nextpour.drinker.stars import from_stars
 from nextpour.errors import NotFoundError
 from nextpour.reading import limits
-from nextpour.reading.tables import BEER_SCHEMA
+from nextpour.reading.tables import BEER_SCHEMA, History
 from nextpour.site.cache import Cache
 from nextpour.site.ratings import DeletedUserError
 from nextpour.site.site import Site
@@ -32,6 +32,7 @@ from nextpour.web.profiles.store import Profile, ProfileStore
 from nextpour.web.profiles.tables import TableStore
 
 _TASTES_KEPT = 64
+_CHECKINS_KEPT, _LEAST_CHECKINS = 2 * limits.HISTORY_ROWS, 2_000  # in all, and for one history
 
 
 class Import(NamedTuple):
@@ -65,6 +66,7 @@ class Profiles:
         self.places = PlaceStore(database, self.changes)
         self.tables, self.examples = TableStore(database), Examples(database)
         self._tastes: Cache[summary.Profile | None] = Cache(_TASTES_KEPT, lambda _: 1)
+        self._histories: Cache[History | None] = Cache(_CHECKINS_KEPT, _size_of)
         self._importing, self._contributing = map(database.lock, ("importing", "contributing"))
 
     def drinker(self, profile: Profile | None) -> Drinker:
@@ -72,7 +74,7 @@ class Profiles:
             return self._site.learn(public=True)
 
         def learned() -> Drinker:
-            history = history_of(self.ratings.standing(profile.id))
+            history = self._history(profile)
             likes, dislikes = profile.likes or None, profile.dislikes or None
             return self._site.learn(history, likes=likes, dislikes=dislikes, public=True)
 
@@ -82,10 +84,15 @@ class Profiles:
         """None until something is rated. It rests on no model, so the drinker is not learned."""
 
         def found() -> summary.Profile | None:
-            history = history_of(self.ratings.standing(profile.id))
+            history = self._history(profile)
             return summary.taste(history) if history and history.rows["rating"].count() else None
 
         return self._tastes.get(profile.id, profile.revision, found)
+
+    def _history(self, profile: Profile) -> History | None:
+        return self._histories.get(
+            profile.id, profile.revision, lambda: history_of(self.ratings.standing(profile.id))
+        )
 
     def looked_up(self, profile: Profile | None, drink: Drink) -> Drink:
         """A typed beer, filled in. A long history takes a second to learn, so that is not done."""
@@ -167,6 +174,10 @@ class Profiles:
                     self._site.add_ratings(changed)
                 if gone:
                     self._site.delete_ratings(gone)
+
+
+def _size_of(history: History | None) -> int:
+    return max(history.rows.height if history else 0, _LEAST_CHECKINS)
 
 
 def _twin(place: Place, held: list[Place]) -> Place | None:
