@@ -60,7 +60,7 @@ def wished(fit: Fit | None) -> Floats | float:
 
 def within_reach(lead: Floats, count: int) -> Flags:
     """The drinks that could be among the first `count`, given how far each is `wished`."""
-    return lead > lead[highest(lead, count)].min(initial=np.inf) - _MERIT
+    return lead > float(lead[highest(lead, count)].min(initial=np.inf)) - _MERIT
 
 
 def highest(scores: Floats, count: int) -> Ints:

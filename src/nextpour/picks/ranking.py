@@ -244,7 +244,7 @@ def _contenders(
         beers = beers[filters.allows(model.index(CatalogueFeatures))[beers]]
     is_had = np.isin(beers, had)
     again, beers = beers[is_had & (not filters.new_only)], beers[~is_had]
-    lead = pull = np.zeros(len(model.catalogue))
+    lead, pull = np.zeros((2, len(model.catalogue)))
     if said.stated:
         fit = said.fit(model.index(CatalogueFeatures))
         lead, pull = lead + wished(fit), pull_of(drinker, fit)
