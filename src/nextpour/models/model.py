@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
@@ -513,12 +513,8 @@ class Model:
         traits = self.catalogue.traits.take(beer)
         if not drinks:
             return traits
-        style, brewery = (
-            cache(self.catalogue.style_position),
-            cache(self.catalogue.brewery_position),
-        )
-        traits.style[new] = [style(drink.style) for drink in drinks]
-        traits.brewery[new] = [brewery(drink.brewery) for drink in drinks]
+        traits.style[new] = [self.catalogue.style_position(drink.style) for drink in drinks]
+        traits.brewery[new] = [self.catalogue.brewery_position(drink.brewery) for drink in drinks]
         traits.abv[new] = [np.nan if drink.abv is None else drink.abv for drink in drinks]
         if traits.flavour is not None and self.flavours is not None:
             traits.flavour[new] = self.flavours.embed([drink.description for drink in drinks])

@@ -54,7 +54,7 @@ def is_a_row_of_beer(record: Record, line: Line) -> bool:
     """Whether a table gives it an id or a beer's style, or is of beers and says no more of it."""
     if not record.in_table:
         return False
-    if record.beer or _is_ranked_style(record.style):
+    if record.beer or is_ranked_style(record.style):
         return True
     headings = " ".join(piece.heading for piece in line.pieces).lower()
     said = [record.name, record.style, record.heading.text if record.heading else ""]
@@ -66,7 +66,7 @@ def is_a_row_of_beer(record: Record, line: Line) -> bool:
     )
 
 
-def _is_ranked_style(text: str) -> bool:
+def is_ranked_style(text: str) -> bool:
     style = place(text)
     if style is None or style.kind in ("wine", "cocktail") or style.key == "soft-drink":
         return False

@@ -1,6 +1,7 @@
 """Lines that spell out one of the caller's beers and nothing more, so that no guess is needed.
 
-A site's own menus are mostly so. A list of only such lines is read without the networks.
+A site's own menus are mostly so. A list of only such lines, or of lines in one pattern, is read
+without the networks.
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -14,16 +15,17 @@ from nextpour.beer.drink import Drink
 from nextpour.beer.matching import NO_MATCH, Matcher
 from nextpour.beer.names import COMPANY_WORDS, Naming, Words, is_generic, name_key
 from nextpour.reading.menus.drinks import as_drink, is_on_offer, says_alcohol_free
-from nextpour.reading.menus.figures import Figure, Match, diet_marks, find_figures
+from nextpour.reading.menus.figures import Figure, diet_marks
 from nextpour.reading.menus.gone import has_sign, is_another_time
 from nextpour.reading.menus.known import Known
 from nextpour.reading.menus.lines import Line
 from nextpour.reading.menus.menu import HEADING, Skipped
 from nextpour.reading.menus.names import EDGES, marked_brewery
 from nextpour.reading.menus.notices import as_notice
+from nextpour.reading.menus.patterns import Cut, Pattern, cut, drink_in, pattern_of
 from nextpour.reading.menus.prices import with_usual_currency
 from nextpour.reading.menus.records import Heading, Record, is_heading
-from nextpour.reading.menus.segments import TAP, plain
+from nextpour.reading.menus.segments import figures_and_tap, plain
 from nextpour.reading.menus.words import HEADINGS, Phrase, phrase
 from nextpour.reading.values import tidy
 
@@ -43,9 +45,13 @@ class Listing(NamedTuple):
     figures: tuple[Figure, ...]
 
 
+_Read = tuple[list[Drink], list[Skipped]]
+_LineReader = Callable[[str, str], Drink | None]  # of its text, under a heading
+
+
 class _Reader(NamedTuple):
     listing: Callable[[str], Listing | None]
-    drink: Callable[[str, str], Drink | None]
+    drink: _LineReader
 
 
 _readers: WeakKeyDictionary[Matcher, _Reader] = WeakKeyDictionary()
@@ -61,23 +67,48 @@ def _readers_of(known: Known) -> list[_Reader]:
     return [_readers[matcher] for matcher in known.own]
 
 
-def listed_drinks(lines: Sequence[Line], known: Known) -> tuple[list[Drink], list[Skipped]] | None:
-    """The reading of a typed list in which each line is a listing or a plain heading."""
-    readers, drinks, skipped, heading = _readers_of(known), list[Drink](), list[Skipped](), ""
+def listed_drinks(lines: Sequence[Line], known: Known) -> _Read | None:
+    """The reading of a typed list in which each line is a listing or a plain heading.
+
+    Where the lines keep to one pattern, their beers need not be known.
+    """
+    if not all(line.form == "text" and line.pieces and not line.pieces[0].struck for line in lines):
+        return None
+    texts, readers = [line.text for line in lines], [one.drink for one in _readers_of(known)]
+    if max(map(len, texts), default=0) > _LONGEST:
+        return None
+    if readers and (found := _read(lines, readers, known)):
+        return found
+    if not (pattern := pattern_of(texts, known)):
+        return None
+
+    def by_pattern(text: str, heading: str) -> Drink | None:
+        for reader in () if _is_even(cut(text, pattern)) else readers:
+            if drink := reader(text, heading):
+                return drink
+        return drink_in(text, heading, pattern)
+
+    return _read(lines, [by_pattern], known)
+
+
+def _is_even(found: Cut | None) -> bool:
+    """If not, only a known beer can say which dash is part of its name."""
+    return found is not None and not found.is_uneven
+
+
+def _read(lines: Sequence[Line], readers: list[_LineReader], known: Known) -> _Read | None:
+    drinks, skipped, heading = list[Drink](), list[Skipped](), ""
     alone: dict[int, Drink] = {}
     for at, line in enumerate(lines):
-        if line.form != "text" or not line.pieces or line.pieces[0].struck:
-            return None
-        if len(text := line.text) > _LONGEST:
-            return None
+        text = line.text
         for reader in readers:
-            if drink := reader.drink(text, heading):
+            if drink := reader(text, heading):
                 if drink.line == drink.name or line.level:
                     alone[at] = drink
                 drinks.append(drink)
                 break
         else:
-            if not (readers and _heads_beers(line, is_first=not at)):
+            if not _heads_beers(line, is_first=not at):
                 return None
             heading = text.strip(EDGES + "=~*[]")
             skipped.append(Skipped(tidy(text) or "", HEADING))
@@ -109,23 +140,37 @@ def follow_listings(
     records: list[Record], lines: Sequence[Line], known: Known
 ) -> dict[int, Record]:
     """The records by their positions, with each listing cut in the right places, as a copy."""
-    if not (readers := _readers_of(known)):
+    typed = [line.text for line in lines if line.form == "text" and len(line.text) <= _LONGEST]
+    readers, pattern = _readers_of(known), pattern_of(typed, known)
+    if not (readers or pattern):
         return dict(enumerate(records))
     kept: dict[int, Record] = {}
     last = Record()
     for at, record in enumerate(records):
         text, found = lines[record.lines[0]].text, None
         if not record.in_table and len(record.lines) == 1 and len(text) <= _LONGEST:
-            found = next(filter(None, (reader.listing(text) for reader in readers)), None)
+            found = _listed(text, readers, pattern)
         if found and last.lines == record.lines:  # it was taken for two drinks
-            last.figures = last.figures + record.figures
+            last.figures = _with_strength_of(found, last.figures + record.figures)
             continue
         kept[at] = last = copy(record) if found else record
         if found:
             last.name, last.brewery, last.style = found[:3]
+            last.figures = _with_strength_of(found, last.figures)
             last.run_on, last.description, last.details = "", "", []
             last.name_chance, last.brewery_chance, last.swap_chance = 1.0, 1.0, 0.0
     return kept
+
+
+def _with_strength_of(found: Listing | Cut, figures: list[Figure]) -> list[Figure]:
+    """Any other percentage is part of the name."""
+    others = [figure for figure in figures if figure.kind != "abv"]
+    return others + [figure for figure in found.figures if figure.kind == "abv"]
+
+
+def _listed(text: str, readers: list[_Reader], pattern: Pattern | None) -> Listing | Cut | None:
+    listing = next(filter(None, (reader.listing(text) for reader in readers)), None)
+    return listing or (cut(text, pattern) if pattern else None)
 
 
 def _heads_beers(line: Line, is_first: bool) -> bool:
@@ -156,10 +201,12 @@ def _drink(
 def _bare_name(known: Known, text: str) -> Listing | None:
     """A line with just the name of a known beer, and figures."""
     text = plain(text)
-    figures = _figures(text)
+    figures = figures_and_tap(text)
     for start, stop, _ in reversed(figures):
         text = text[:start] + text[stop:]
     name = text.replace("()", "").strip(EDGES)
+    if name.count(" - ") > 1:  # hardly a name, and slow to look for
+        return None
     # A large catalogue has beers called Winter, Growler and Lunch. Only the context can tell.
     words = phrase(name)
     if is_generic(name) or words.only(*_MENU_WORDS) or (text.endswith(":") and not figures):
@@ -176,16 +223,11 @@ def _bare_name(known: Known, text: str) -> Listing | None:
     return Listing(name, "", "", tuple(match.figure for match in figures))
 
 
-def _figures(text: str) -> list[Match]:
-    tap = TAP.match(text)
-    return [*([Match(0, tap.end(), Figure("tap", 0))] if tap else ()), *find_figures(text)]
-
-
 def _listing(matcher: Matcher, text: str) -> Listing | None:
     line = Phrase(plain(text))
     if not (beers := matcher.named_within(line.words)):
         return None
-    figures = _figures(line.text)
+    figures = figures_and_tap(line.text)
     figured = {
         at: match
         for match in figures

@@ -14,7 +14,14 @@ from unicodedata import normalize
 
 from nextpour.beer.words import CACHED
 from nextpour.reading.menus.fields import exact_field
-from nextpour.reading.menus.figures import Figure, amount, diet_marks, find_figures, named_pours
+from nextpour.reading.menus.figures import (
+    Figure,
+    Match,
+    amount,
+    diet_marks,
+    find_figures,
+    named_pours,
+)
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.words import phrase
 
@@ -141,6 +148,11 @@ def with_taps_marked(lines: Sequence[Line]) -> list[Line]:
         first = first._replace(text=_FIRST_NUMBER.sub(r"\1. ", first.text, count=1))
         marked[at] = lines[at]._replace(pieces=(first, *others))
     return marked
+
+
+def figures_and_tap(text: str) -> list[Match]:
+    tap = TAP.match(text)
+    return [*([Match(0, tap.end(), Figure("tap", 0))] if tap else ()), *find_figures(text)]
 
 
 def has_tap(segment: Segment) -> bool:

@@ -1,0 +1,73 @@
+import pytest
+
+from nextpour.reading.menus import read
+
+BEERS = [
+    ("Hollow Oak Brewing Co.", "Black Wheat", "Dunkelweizen", 5.7),
+    ("Pivovar Quay", "Night Ferry 12%", "Czech Pilsener", 5.0),
+    ("Low Tide Brewing Co., Ltd.", "Tripel Crown", "Tripel", 10.2),
+    ("Marrowgate", "Sun Dog IPA", "IPA - American", 6.5),
+    ("Copper Kettle Brewery", "Old Ledger - Winter Edition", "English Barleywine", 11.0),
+    ("Copper Kettle Brewery", "Paper Crane", "Japanese Rice Lager", 4.5),
+    ("Brasserie du Moulin", "Stout", "Oatmeal Stout", 5.5),
+    ("Low Tide Brewing Co., Ltd.", "Slack Water", "Gose", 4.2),
+]
+DASHED = "{0} - {1} - {2} - {3}%"
+
+
+def typed(form, beers=BEERS):
+    return "\n".join(form.format(*beer) for beer in beers)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        DASHED,
+        "{1} | {0} | {2} | {3}% ABV | 16oz $7",
+        "{1} ({0}) {2}, {3}% $6",
+        "- {1} – {2} – {0} – {3}%",
+        "{0} • {1} • {2} ({3}%)",
+    ],
+)
+def test_unknown_beers_in_one_pattern_need_no_network(drinks, monkeypatch, form):
+    monkeypatch.setattr(read, "Reading", None)
+    assert drinks(typed(form)) == BEERS
+
+
+def test_headings_and_figures_are_kept(menu):
+    found = menu("On tap\n" + typed("{0} - {1} - {2} - {3}% - 330ml €4.50"))
+    assert {(d.section, d.price, d.currency, d.size_ml) for d in found.records} == {
+        ("On tap", 4.5, "€", 330)
+    }
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Hollow Oak Brewing Co. - Last Call - Porter - 6% SOLD OUT",
+        "Hollow Oak Brewing Co. - Last Call (sold out) - Porter - 6%",
+        "Hollow Oak Brewing Co. - Last Call - GONE - Porter - 6%",
+        "Hollow Oak Brewing Co. - Last Call - coming soon - Porter - 6%",
+        "Hollow Oak Brewing Co. - Last Call ❌ - Porter - 6%",
+        "Coming soon\nHollow Oak Brewing Co. - Last Call - Porter - 6%",
+        "Wine\nCasa del Muelle - Reserva - Malbec - 13.5%",
+    ],
+)
+def test_the_pattern_cuts_the_rest_of_a_list_and_offers_nothing_else(drinks, other):
+    assert drinks(f"{typed(DASHED)}\n{other}") == BEERS
+
+
+def test_a_mark_or_a_remark_is_no_part_of_a_name(menu):
+    lines = [
+        "Hollow Oak Brewing Co. - Clear Day (GF) - Pale Ale - 4.8%",
+        "Hollow Oak Brewing Co. - Gluten Free Pale - Pale Ale - 4.6%",
+    ]
+    found = menu("\n".join([typed(DASHED), *lines])).records[-2:]
+    assert [d.name for d in found] == ["Clear Day", "Gluten Free Pale"]
+    assert all("gluten-free" in d.diet for d in found)
+
+
+def test_a_town_in_each_line_is_not_taken_into_the_names(drinks):
+    beers = [beer for beer in BEERS if " - " not in "".join(beer[:3]) and "%" not in beer[1]]
+    found = drinks(typed("{1} | {0} | Leeds | {2} | {3}%", beers))
+    assert [name for _, name, *_ in found] == [name for _, name, *_ in beers]
