@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nextpour.arrays import Flags, Ints
+from nextpour.arrays import Flags, Floats, Ints
 from nextpour.compute import spans
 from nextpour.drinker.catalogue import CatalogueFeatures
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
@@ -244,7 +244,8 @@ def _contenders(
         beers = beers[filters.allows(model.index(CatalogueFeatures))[beers]]
     is_had = np.isin(beers, had)
     again, beers = beers[is_had & (not filters.new_only)], beers[~is_had]
-    lead, pull = np.zeros((2, len(model.catalogue)))
+    lead: Floats = np.zeros(len(model.catalogue))
+    pull = lead
     if said.stated:
         fit = said.fit(model.index(CatalogueFeatures))
         lead, pull = lead + wished(fit), pull_of(drinker, fit)
