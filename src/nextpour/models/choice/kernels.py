@@ -19,8 +19,7 @@ from nextpour.models.choice.tables import (
     Signals,
 )
 
-_COUNT_MASK = 2**COUNT_BITS - 1
-_MOST_INSERTED = 500  # places; for more, sorting is quicker
+_COUNT_MASK, _LAST_PLACE = 2**COUNT_BITS - 1, 2**32 - 1
 
 
 @kernel
@@ -128,16 +127,30 @@ def _peak_and_sum(values: Floats) -> tuple[Any, Any]:
 
 @compiled_for(vectors.highest)
 def _highest(values: Floats, count: int) -> Ints:
-    if count > _MOST_INSERTED:
-        return np.argsort(-values, kind="mergesort")[: min(count, np.count_nonzero(values > 0))]
-    places, best, worst = np.empty(count, np.int64), np.zeros(count, np.float32), np.float32(0)
-    filled = 0
+    """By heapsort, since Numba's own sorts take two seconds to compile."""
+    bits, heap, worst = values.view(np.int32), np.zeros(count, np.int64), 0
     for place in range(len(values)):
-        if values[place] > worst:
-            filled = min(filled + 1, count)
-            plain.insert(places[:filled], best[:filled], place, values[place])
-            worst = best[-1]
-    return places[:filled]
+        if bits[place] > worst and values[place] > 0:
+            _replace_least(heap, count, np.int64(bits[place]) << 32 | _LAST_PLACE - place)
+            worst = heap[0] >> 32
+    filled = 0
+    for size in range(count - 1, -1, -1):
+        least = heap[0]
+        _replace_least(heap, size, heap[size])
+        heap[size] = _LAST_PLACE - (least & _LAST_PLACE)
+        filled += least > 0
+    return heap[:filled]
+
+
+@kernel
+def _replace_least(heap: Ints, size: int, key: Any) -> None:
+    at, child = 0, 1
+    while child < size:
+        child += heap[min(child + 1, size - 1)] < heap[child]
+        if heap[child] >= key:
+            break
+        heap[at], at, child = heap[child], child, 2 * child + 1
+    heap[at] = key
 
 
 @compiled_for(vectors.add_rows)
