@@ -1,4 +1,5 @@
 import time
+from concurrent.futures import ThreadPoolExecutor
 from operator import call
 from threading import Barrier, Event
 
@@ -20,6 +21,17 @@ def test_blas_is_serial_until_the_last_user_leaves():
                 assert blas_threads() <= {1}
             assert blas_threads() <= {1}
         assert blas_threads() == before
+
+
+def test_any_thread_may_be_the_first_or_the_last_user():
+    before = blas_threads()
+    with serial_blas:
+        pass
+    with ThreadPoolExecutor(1) as other:
+        other.submit(serial_blas.__enter__).result()
+        within = blas_threads()
+        serial_blas.__exit__()
+        assert (within <= {1}, blas_threads()) == (True, before)
 
 
 @pytest.mark.parametrize("threads", ["1", "2", "5"])

@@ -99,6 +99,7 @@ class _SerialBlas(ContextDecorator):
         with self._lock:
             if not self._inside:
                 self._limit = _blas(len(sys.modules)).limit(limits=1)
+                self._hand_over()
             self._inside += 1
 
     def __exit__(self, *_: object) -> None:
@@ -106,6 +107,13 @@ class _SerialBlas(ContextDecorator):
             self._inside -= 1
             if not self._inside:
                 self._limit.restore_original_limits()
+                self._hand_over()
+
+    @staticmethod
+    def _hand_over() -> None:
+        """threadpoolctl heeds only the thread that set a limit, until that leaves such a block."""
+        with _blas(len(sys.modules)).limit():
+            pass
 
 
 serial_blas = _SerialBlas()

@@ -39,5 +39,4 @@ def tune_interpreter() -> None:
     # A pick hands over the interpreter many times, and by default would wait 5 ms to get it back
     # each time while an upload is being read.
     sys.setswitchinterval(0.0005)
-    # For good, since threadpoolctl lets only the first thread that asks limit OpenBLAS.
-    serial_blas.__enter__()
+    serial_blas.__enter__()  # for good, which spares each answer from setting it
