@@ -7,8 +7,9 @@ import json
 import re
 import statistics
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from io import BytesIO
-from itertools import count
+from itertools import combinations, count
 from pathlib import Path
 
 import httpx2
@@ -228,36 +229,44 @@ def pick_command(share: float) -> None:
 # A fresh process for each first time.
 _FIRST_TIME = """
 import sys, time, nextpour
-kind, given, path, db = sys.argv[1:]
+kind, by, path, db, *given = sys.argv[1:]
 owner = nextpour.Site(path, db) if kind == "words" else nextpour.load(path)
-for _ in range(22):
+for one in given:
     started = time.perf_counter()
-    (owner.search if kind == "words" else owner.recommend)(**{kind: given})
+    owner.search(one) if kind == "words" else owner.recommend(**{kind: one}, by=by)
     print(1000 * (time.perf_counter() - started))
 """
+_LIKED = "stout", "hazy IPA", "lager", "saison", "porter", "sour", "wheat beer"
 
 
 def first_times(share: float) -> None:
+    """No request is made twice."""
     site = site_of("full", share, real_names=True)
-    short, long = site.history(30), site.history(100)
-    rows = [pl.read_csv(one).to_dicts() for one in (short, long)]
+    likes = [", ".join(pair) for pair in combinations(_LIKED, 2)]
+    short = [site.history(30, skip=130 * n) for n in range(len(likes))]
+    long = [site.history(100, skip=130 * n + 30) for n in range(len(likes))]
+    names = site.sample["name"].unique(maintain_order=True).head(len(likes))
     cases = {
-        "`recommend`, likes": ("likes", "stout, hazy IPA", "stout, hazy IPA"),
-        "`recommend`, 30 check-ins": ("history", short, rows[0]),
-        "`recommend`, 100 check-ins": ("history", long, rows[1]),
-        "Search": ("words", "pliny the eldr", None),
+        "`recommend`, likes": ("likes", "choice", likes),
+        "`recommend`, 30 check-ins": ("history", "choice", short),
+        "`recommend`, 100 check-ins": ("history", "choice", long),
+        "By rating, likes": ("likes", "rating", likes),
+        "By rating, 30 check-ins": ("history", "rating", short),
+        "Search, with a slip": ("words", "", [name[:2] + name[3:] for name in names]),
     }
 
     def row(name: str, client: httpx2.Client) -> list[str]:
-        kind, given, sent = cases[name]
-        script = [NEXTPOUR[0], "-c", _FIRST_TIME, kind, given, site.model, site.new_folder() / "db"]
-        own = list(map(float, run_process(script).output.split()))
-        ask: _Request = (
-            (lambda: client.post("/api/recommend", json={kind: sent}))
-            if sent
-            else (lambda: client.get("/api/beers/search", params={"q": given}))
-        )
-        served = [milliseconds(ask) for _ in own]
+        kind, by, given = cases[name]
+        script = [NEXTPOUR[0], "-c", _FIRST_TIME, kind, by, site.model, site.new_folder() / "db"]
+        own = list(map(float, run_process([*script, *given]).output.split()))
+
+        def request(one: str | Path) -> _Request:
+            if kind == "words":
+                return partial(client.get, "/api/beers/search", params={"q": one})
+            sent = pl.read_csv(one).to_dicts() if kind == "history" else one
+            return partial(client.post, "/api/recommend", json={kind: sent, "by": by})
+
+        served = list(map(milliseconds, list(map(request, given))))
         figures = [f for first, *rest in (own, served) for f in (first, statistics.median(rest))]
         return [name, *(f"{figure:.1f}" for figure in figures)]
 
