@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nextpour.arrays import Flags, Floats, Ints
+from nextpour.arrays import Flags, Floats, Ints, top_k
 from nextpour.drinker.features import DrinkFeatures
 from nextpour.drinker.preferences import Fit
 from nextpour.picks.predict import Prediction
@@ -65,10 +65,8 @@ def within_reach(lead: Floats, count: int) -> Flags:
 
 def highest(scores: Floats, count: int) -> Ints:
     """Their places, the highest first. Of equals, the first comes first."""
-    places = np.arange(len(scores))
-    if len(scores) > count:
-        places = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
-    return places[np.argsort(-scores[places], kind="stable")[:count]]
+    places: Ints = top_k(scores[None], count)[0][0]
+    return places
 
 
 def priority(prediction: Prediction, mood: str | None) -> Floats:
