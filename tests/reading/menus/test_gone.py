@@ -104,3 +104,15 @@ def test_drinks_that_came_lately_are_offered(names, heading):
 @pytest.mark.parametrize("line", ["Jaipur 5.9% £6 GONE!", "Jaipur 5,9% € 5 (op)", "86'd: Jaipur"])
 def test_a_bars_own_words_take_a_drink_off(names, line):
     assert names(FORMS["text"].format(line)) == OTHERS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Jaipur 5.9% 8oz $4 / 16oz sold out\nNeck Oil 4.3% 8oz $3 / 16oz $5",
+        "Jaipur 5.9% 8oz sold out / 16oz $4\nNeck Oil 4.3% 8oz $3 / 16oz $5",
+        "Beer,ABV,Half,Pint\nJaipur,5.9,4,sold out\nOrval,6.2,sold out,sold out\nNeck Oil,4.3,3,5",
+    ],
+)
+def test_one_size_that_is_sold_out_leaves_the_other(menu, text):
+    assert [(d.name, d.price) for d in menu(text).records] == [("Jaipur", 4), ("Neck Oil", 5)]

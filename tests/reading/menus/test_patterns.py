@@ -71,3 +71,28 @@ def test_a_town_in_each_line_is_not_taken_into_the_names(drinks):
     beers = [beer for beer in BEERS if " - " not in "".join(beer[:3]) and "%" not in beer[1]]
     found = drinks(typed("{1} | {0} | Leeds | {2} | {3}%", beers))
     assert [name for _, name, *_ in found] == [name for _, name, *_ in beers]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Last Call - Quiet Field Brewing - Porter - 6%",
+        "NEW Quiet Field Brewing - Last Call - Porter - 6%",
+        "🆕 Quiet Field Brewing - Last Call - Porter - 6%",
+        "Quiet Field Brewing - Last Call NEW - Porter - 6%",
+    ],
+)
+def test_a_line_in_another_order_or_with_a_badge(drinks, line):
+    expected = [*BEERS, ("Quiet Field Brewing", "Last Call", "Porter", 6)]
+    assert drinks(f"{typed(DASHED)}\n{line}") == expected
+
+
+@pytest.mark.parametrize("name", ["Brand NEW Day", "NEW England IPA"])
+def test_new_within_a_name_is_kept(drinks, name):
+    found = drinks(typed("{1} - {0} - {2} - {3}%", [*BEERS, ("Quiet Field", name, "IPA", 6)]))
+    assert found[-1][1] == name
+
+
+def test_wine_and_soft_drinks_in_the_same_pattern_are_skipped(drinks):
+    others = [("Casa Verde", "Old Vines", "Red Wine", 13), ("Fizz Co", "Pop", "Soft Drink", 0)]
+    assert drinks(typed(DASHED, BEERS + others)) == BEERS

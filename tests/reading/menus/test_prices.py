@@ -78,3 +78,8 @@ def test_a_vintage_is_no_price_unless_prices_run_that_high(menu):
     assert [drink.price for drink in cellar.records] == [7, None, 6]
     forints = menu("Sun Dog IPA 6.8% 1490\nNight Ferry Stout 9% 1990\nLow Tide Gose 4.2% 2000")
     assert [drink.price for drink in forints.records] == [1490, 1990, 2000]
+
+
+def test_a_growler_is_not_the_price_of_a_glass(menu):
+    found = menu("Beer,ABV,Growler,Price\nJaipur,5.9,$18,$6\nNeck Oil,4.3,$20,$7")
+    assert [drink.price for drink in found.records] == [6, 7]

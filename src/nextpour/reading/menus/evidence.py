@@ -21,6 +21,9 @@ _STRONG, _WEAK = 50, 5  # odds
 _MERCHANDISE = re.compile(
     r"(?i)\b(?:(?:t-?|sweat)?shirt|tee|hoodie|beanie|sticker|koozie|tote|gift card|opener)s?$"
 )
+_OTHER_STYLES = {"soft drink": "soft"} | dict.fromkeys(
+    ("red wine", "white wine", "rose wine", "rosé wine", "orange wine", "sparkling wine"), "wine"
+)
 _DRINK, _NONE = 0, -1  # columns
 
 
@@ -35,6 +38,9 @@ def with_evidence(
             odds[at, _DRINK] = max(odds[at, _DRINK], 0.1) * _STRONG
         elif _is_a_clear_name(records, at, min(around[at], around[at + 2])):
             odds[at, _DRINK] *= _WEAK
+    for at, record in enumerate(records):
+        if record.style and (kind := _kind_by_style(record)) is not None:
+            odds[at, kind] += _WEAK * odds[at].sum()
     for _, group in groupby(range(len(records)), key=lambda at: id(records[at].heading)):
         section = [at for at in group if chances[at, _DRINK] > 0.3]
         is_picture = any(lines[records[at].lines[0]].form == "page" for at in section)
@@ -71,6 +77,12 @@ def is_ranked_style(text: str) -> bool:
     if style is None or style.kind in ("wine", "cocktail") or style.key == "soft-drink":
         return False
     return {"wine", "spirit", "cocktail", "food"}.isdisjoint(phrase(text[:80]).listed)
+
+
+def _kind_by_style(record: Record) -> int | None:
+    """The column for a style that says in so many words that it is not one to rank."""
+    kind = _OTHER_STYLES.get(record.style.lower())
+    return None if kind is None or phrase(record.name[:80]).has_noun else 1 + GOODS.index(kind)
 
 
 def _is_a_clear_name(records: Sequence[Record], at: int, neighbours: float) -> bool:

@@ -18,6 +18,7 @@ _NOT_A_FIELD = re.compile(
     r"\b(?:id|ids|key|loc|pctl|min|max|sort|order|previous|old|user|file|display|company|show)\b"
 )
 _TOO_COMMON = word_set("percent vol type kind")  # to decide a longer heading
+_LARGEST_GLASS = 900  # ml
 _INEXACT = 100  # ranks after every listed spelling
 # Several columns may hold these. Of any other field, only the surest column counts.
 _REPEATABLE = ("price", "section", "status", "available", "sold out", "marks", "other")
@@ -69,6 +70,11 @@ def _is_pour(heading: str) -> bool:
     return bool(pour_size(heading) or heading_sizes(heading))
 
 
+def _is_for_several(heading: str) -> bool:
+    size = pour_size(heading)
+    return size is not None and size.value > _LARGEST_GLASS
+
+
 def column_fields(header: Sequence[str], named: dict[str, str] | None = None) -> list[str]:
     """A field or "" for each heading. `named` gives the user's own choices, by heading."""
     named = named or {}
@@ -85,6 +91,11 @@ def column_fields(header: Sequence[str], named: dict[str, str] | None = None) ->
             "other" if f == "price" and at != best[f] and not _is_pour(header[at]) else f
             for at, f in enumerate(fields)
         ]
+        if not _is_pour(header[best["price"]]):  # nor a growler's beside the plain price
+            fields = [
+                "other" if f == "price" and _is_for_several(heading) else f
+                for f, heading in zip(fields, header, strict=True)
+            ]
     for at, (field, _) in enumerate(claims):
         if not field:
             fields[at] = ""

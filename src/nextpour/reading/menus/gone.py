@@ -7,7 +7,7 @@ from itertools import islice
 
 from nextpour.beer.words import fold, word_set
 from nextpour.reading.menus.fields import exact_field
-from nextpour.reading.menus.figures import CROSSES, diet_marks
+from nextpour.reading.menus.figures import CROSSES, diet_marks, find_figures, pour_size
 from nextpour.reading.menus.lines import Line, Piece
 from nextpour.reading.menus.segments import plain
 from nextpour.reading.menus.words import HEADINGS, Phrase, phrase, word_lists
@@ -211,7 +211,13 @@ def _with_words_noted(line: Line) -> Line:
             continue
         if _telling_words().isdisjoint(fold(piece.text).split()):
             continue
-        if span := _mark(words := Phrase(plain(piece.text)), is_name=piece.field == "name"):
+        if not (span := _mark(words := Phrase(plain(piece.text)), is_name=piece.field == "name")):
+            continue
+        rest = "" if _is_one_pour(piece, line) else _other_pours(words.text, *span)
+        if rest is not None:
+            pieces[at] = piece._replace(text=rest)
+            line = line._replace(pieces=(*line.pieces[:at], pieces[at], *line.pieces[at + 1 :]))
+        else:
             before = words.text[: span[0]].rstrip(_OPENING)
             after = words.text[span[1] :].lstrip(_CLOSING if before else _CLOSING + _OPENING)
             pieces[at] = piece._replace(text=before + after)
@@ -219,6 +225,31 @@ def _with_words_noted(line: Line) -> Line:
     marked = line._replace(pieces=tuple(pieces), gone=tuple(gone))
     is_changed = len(gone) > len(line.gone) and not line.is_header
     return marked if is_changed and _names_something(Phrase(marked.text[:200])) else line
+
+
+def _is_one_pour(cell: Piece, row: Line) -> bool:
+    """Whether it is the price of one size, in a row where another size has one."""
+    others = (one.text for one in row.pieces if one.field == "price" and one is not cell)
+    is_pour = cell.field == "price" and bool(pour_size(cell.heading))
+    return is_pour and not _has_digit(cell.text) and any(map(_has_digit, others))
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
+
+
+def _other_pours(text: str, start: int, stop: int) -> str | None:
+    """'8oz $4 / 16oz sold out' less the pour that has the mark in place of its price."""
+    figures = [match for match in find_figures(text) if match.figure.kind in ("size", "price")]
+    earlier = [match for match in figures if match.stop <= start]
+    if not earlier or earlier[-1].figure.kind != "size":
+        return None
+    pour = earlier[-1]
+    others = [match.figure.kind for match in figures if match is not pour]
+    is_paired = others and others == ["size", "price"] * (len(others) // 2)
+    if not is_paired or text[pour.stop : start].strip(" :(["):
+        return None
+    return f"{text[: pour.start].rstrip(' /,')} {text[stop:].lstrip(_CLOSING + ' /,')}".rstrip()
 
 
 def _mark(words: Phrase, is_name: bool) -> tuple[int, int] | None:

@@ -172,6 +172,13 @@ def is_marked_brewery(found: Phrase) -> bool:
     return marked_brewery(words) == len(words) > 0
 
 
+def ends_as_brewery(text: str) -> bool:
+    """Whether it is surely no beer's name, as 'Hollow Oak Brewing' is not."""
+    return text.endswith(
+        (" Brewing", " Brewery", " Brewing Co.", " Brewing Co", " Brewing Company")
+    )
+
+
 def cut_after(found: Phrase, count: int) -> int | None:
     """Where the text may be cut after `count` words: not inside a word, nor at its very end."""
     if not 0 < count < len(found.words):

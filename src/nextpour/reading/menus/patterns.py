@@ -18,7 +18,13 @@ from nextpour.reading.menus.evidence import is_ranked_style
 from nextpour.reading.menus.figures import Figure, diet_marks
 from nextpour.reading.menus.gone import has_sign, is_gone_word, only_says_gone
 from nextpour.reading.menus.known import Known
-from nextpour.reading.menus.names import EDGES, catalogue_style, is_marked_brewery, is_style
+from nextpour.reading.menus.names import (
+    EDGES,
+    catalogue_style,
+    ends_as_brewery,
+    is_marked_brewery,
+    is_style,
+)
 from nextpour.reading.menus.records import Heading, Record
 from nextpour.reading.menus.segments import figures_and_tap, plain
 from nextpour.reading.menus.words import Phrase, phrase
@@ -84,6 +90,8 @@ def drink_in(text: str, heading: str, pattern: Pattern) -> Drink | None:
     if not (found := cut(text, pattern)):
         return None
     record = Record(*found[:3], figures=list(found.figures))
+    if not found.is_marked and ends_as_brewery(found.name):  # this line breaks the order
+        record.name, record.brewery = found.brewery, found.name
     record.heading = Heading(heading, 0, 0) if heading else None
     return as_drink(record, text, Known(), None) if is_on_offer(record) else None
 

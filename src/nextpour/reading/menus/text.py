@@ -23,6 +23,12 @@ _OVERLAY = "\u0336"  # a stroke through the character before it
 _QUOTED = re.compile('"[^"]+"')
 _COLUMN_OF_IDS = re.compile(r"(?i)\s*+beer(?:\s++\d++)++\s*+")
 _BOLD = re.compile(r"\*\*(.+?)\*\*|__(.+?)__")
+# In capitals among words that are not, and neither "Brand NEW Day" nor "NEW England IPA".
+_NEW_FIRST = re.compile(
+    r"(?:^|(?<=[\d.):|] ))NEW[!:]* (?:[-–—|] )?(?=[A-Z][a-z])"
+    r"(?!England|Zealand|World|York|Belgium|Glarus|Holland)"
+)
+_NEW_LAST = re.compile(r"(?<=[a-z]) NEW!*(?= [-–—|•·(\d]|,)| ?🆕\ufe0f?")
 
 
 def text_lines(text: str, label: str, named: Mapping[str, str]) -> list[Line]:
@@ -112,6 +118,8 @@ def _line(row: str, gap: int) -> Line:
         level = 2
     if bullet := (None if level else _BULLET.match(text)):
         text = text[bullet.end() :]
+    if ("NEW" in text or "🆕" in text) and "%" in text:  # a badge, and no part of a drink's name
+        text = _NEW_LAST.sub("", _NEW_FIRST.sub("", text)).lstrip()
     struck = _OVERLAY in text
     if (
         '",' in text.replace('", ', "") or ',"' in text or _QUOTED.fullmatch(text)
