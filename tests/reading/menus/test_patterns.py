@@ -34,6 +34,13 @@ def test_unknown_beers_in_one_pattern_need_no_network(drinks, monkeypatch, form)
     assert drinks(typed(form)) == BEERS
 
 
+@pytest.mark.parametrize("form", ["{0} - {1} - {2} £5", "{1} | {0} | {2}", "{1} ({0}) {2} $6"])
+def test_a_pattern_needs_no_strengths(drinks, form):
+    beers = [beer for beer in BEERS if "%" not in beer[1]]
+    beers += [("Quiet Field Brewing", "Powerhouse Pale Ale", "American Pale Ale", 5)]
+    assert drinks(typed(form, beers)) == [(*beer[:3], None) for beer in beers]
+
+
 def test_headings_and_figures_are_kept(menu):
     found = menu("On tap\n" + typed("{0} - {1} - {2} - {3}% - 330ml €4.50"))
     assert {(d.section, d.price, d.currency, d.size_ml) for d in found.records} == {

@@ -1,4 +1,4 @@
-"""Typed lists in which each line gives a name, a brewery and a style in one way, and a strength.
+"""Typed lists in which each line gives a name, a brewery and a style in one way, and then any figures.
 
 The styles, and the breweries that can be told, show that pattern. It then cuts each line more
 surely than the labeller does.
@@ -33,6 +33,7 @@ _SEPARATORS = {f" {mark} ": re.compile(f" +{re.escape(mark)} +") for mark in "|�
 _BRACKET = " ("
 _BRACKETED = re.compile(r"(.+) \(((?:[^()]|\([^()]*\))+)\),? ([^()].*)")
 _CELL_END = re.compile(r" [|•·—–-] |[()]")
+_THREE_CELLS = re.compile(r"( [|•·—–-] ).+\1| \(.+\),? \w")
 _BETWEEN = f"{EDGES}•·()"  # figures
 _REMARKS = "badge", "serving", "served", "time", "beer heading", "linking"  # word lists
 _FEWEST, _SAMPLED, _LONGEST_CELL = 4, 3, 90  # lines, lines and characters
@@ -45,6 +46,7 @@ Span = tuple[int, int]
 class Pattern(NamedTuple):
     separator: str
     order: tuple[str, ...]  # of "name", "brewery" and "style"
+    has_strength: bool
 
 
 class Cut(NamedTuple):
@@ -58,12 +60,15 @@ class Cut(NamedTuple):
 
 
 def pattern_of(texts: Sequence[str], known: Known) -> Pattern | None:
-    """The one pattern of the lines that have a strength, if they plainly have one."""
-    texts = [text for text in texts if "%" in text]
+    """The one pattern of the lines that have a strength, or else three cells, if it is plain."""
+    in_cells = [text for text in texts if "%" in text or _THREE_CELLS.search(text)]
+    with_strength = [text for text in in_cells if "%" in text]
+    has_strength = len(with_strength) >= min(_FEWEST, len(in_cells) / 2)
+    texts = with_strength if has_strength else in_cells
     if (count := len(texts)) < _FEWEST:
         return None
     found = []
-    for pattern in _likely_patterns(texts[:: count // _SAMPLED]):
+    for pattern in _likely_patterns(texts[:: count // _SAMPLED], has_strength):
         cuts = [one for text in texts if (one := cut(text, pattern))]
         if sum(one.is_plain_style for one in cuts) >= _STYLES * count:
             found.append((sum(one.is_marked for one in cuts), pattern, cuts))
@@ -77,11 +82,11 @@ def pattern_of(texts: Sequence[str], known: Known) -> Pattern | None:
     return pattern if is_clear and is_even else None
 
 
-def _likely_patterns(sample: Sequence[str]) -> list[Pattern]:
+def _likely_patterns(sample: Sequence[str], has_strength: bool) -> list[Pattern]:
     """Those that fit most of these lines."""
     half, orders = len(sample) / 2, list(permutations(("name", "brewery", "style")))
     used = (one for one in (*_SEPARATORS, _BRACKET) if sum(one in text for text in sample) > half)
-    patterns = (Pattern(separator, order) for separator in used for order in orders)
+    patterns = (Pattern(separator, order, has_strength) for separator in used for order in orders)
     return [one for one in patterns if sum(bool(cut(text, one)) for text in sample) >= half]
 
 
@@ -101,6 +106,9 @@ def cut(text: str, pattern: Pattern) -> Cut | None:
     if not (parted := _words_and_figures(text)):
         return None
     words, figures = parted
+    strengths = sum(figure.kind == "abv" for figure in figures)
+    if strengths > 1 or (pattern.has_strength and not strengths):
+        return None
     joints = _joints(words, pattern)
     if not (two := _two_of(joints, words, pattern.order)):
         return None
@@ -154,7 +162,7 @@ def _words_and_figures(text: str) -> tuple[str, tuple[Figure, ...]] | None:
         stop = matches[-1].start
         figures.insert(0, matches.pop().figure)
     words = text[start:stop].strip().rstrip(f"{EDGES}•·(")
-    if sum(figure.kind == "abv" for figure in figures) != 1 or has_sign(text) or _says_more(words):
+    if has_sign(text) or _says_more(words):
         return None
     # A percentage before the last is part of a name, as Czech beers' degrees are.
     if any(match.figure.kind not in ("abv", "other") for match in matches):
