@@ -252,6 +252,18 @@ def test_a_stranger_learns_nothing_of_what_few_have_had():
     assert model.public().similar("rare", by="together").is_empty()
 
 
+def test_a_stranger_is_not_offered_old_rare_beers_as_new_ones():
+    def place_of_the_first(time):
+        rare = BEERS.head(10).with_columns(
+            beer="rare" + pl.col("beer"), name="Old" + pl.col("name"), user=pl.lit("u0"), time=time
+        )
+        model = nextpour.train(pl.concat([ORDERS, rare], how="diagonal")).public()
+        offered = model.recommend(history=[{"beer": "b0"}], at=AT, top=89)["beer"]
+        return offered.str.starts_with("rare").arg_max()
+
+    assert place_of_the_first(AT) < 25 < place_of_the_first(START - timedelta(days=900))
+
+
 def test_the_links_of_people_who_are_taken_out_go_with_them():
     """Five people are enough for a link to be shown to strangers."""
     orders, gone = ORDERS["user", "beer"], list("vwxyz")

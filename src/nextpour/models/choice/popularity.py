@@ -83,14 +83,19 @@ class Counts:
         )
 
     def hiding(self, least: int, head: Ints) -> Self:
-        """As if nobody had had, or rated, the beers that fewer than `least` have."""
+        """As if nobody had had, or rated, the beers that fewer than `least` have.
+
+        They share their usual age, or else each old and rare beer would be offered as a new one.
+        """
         shown, rated = self.vouched >= least
+        ages = self.age[~shown]
+        usual = np.median(ages) // _NEW_FOR * _NEW_FOR if np.count_nonzero(ages) > least else 0
         return replace(
             self,
             people=self.people * shown,
             merit=self.merit * rated,
             lately=self.lately * shown,
-            age=self.age * shown,
+            age=np.where(shown, self.age, np.float32(usual)),
             eras=self.eras * shown[head, None],
         )
 
