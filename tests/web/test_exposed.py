@@ -124,6 +124,9 @@ def test_sign_up_needs_the_current_invitation(start, history, menu):
     for form in ("/menu", "/welcome", "/styles", "/ratings/add"):
         assert "by invitation" in text_of(stranger.get(form))
         assert guest.get(form).status_code == 200
+    for tab in ("/taste", "/profile"):
+        assert "By invitation" in text_of(stranger.get(tab))
+        assert "By invitation" not in text_of(guest.get(tab))
     guest.post("/styles", data=STOUT)
     waiting.get(first)
 

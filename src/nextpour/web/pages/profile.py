@@ -8,6 +8,7 @@ from nextpour.errors import InputError, Message
 from nextpour.reports.drinker import body
 from nextpour.reports.pages import stylesheet
 from nextpour.web.failures import refusal
+from nextpour.web.invitations import is_invited
 from nextpour.web.pages.visitor import MaybeVisitor, Visitor, forget, remember
 from nextpour.web.profiles import file
 from nextpour.web.rate_limits import charge
@@ -20,6 +21,8 @@ Ticked = Annotated[bool, Form()]
 
 @router.get("/taste")
 def taste_page(request: Request, service: Served, profile: MaybeVisitor) -> Response:
+    if not (profile or is_invited(request)):
+        return page(request, "uninvited")
     found = profile and service.profiles.taste(profile)
     return page(request, "taste", taste=found, body=found and body(found))
 
@@ -32,7 +35,7 @@ async def taste_styles() -> Response:
 @router.get("/profile")
 def profile_page(request: Request, service: Served, profile: MaybeVisitor) -> Response:
     if profile is None:
-        return page(request, "no_profile")
+        return page(request, "no_profile" if is_invited(request) else "uninvited")
     return page(
         request,
         "profile",
