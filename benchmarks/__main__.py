@@ -15,6 +15,8 @@ from contextlib import redirect_stdout
 from datetime import date
 from pathlib import Path
 
+from llvmlite.binding import get_host_cpu_name
+
 PAGE = Path(__file__).parent.parent / "docs" / "benchmarks.md"
 
 
@@ -26,9 +28,9 @@ class _Shown(io.StringIO):
         return super().write(text)
 
 
-def with_figures(page: str, label: str, figures: str, day: date) -> str:
+def with_figures(page: str, label: str, figures: str, day: date, processor: str) -> str:
     start, end = f"<!-- {label} -->", "<!-- end -->"
-    source = f"*From `python -m benchmarks {label}`, on {day}.*"
+    source = f"*From `python -m benchmarks {label}`, on {day}, on {processor}.*"
     block = "\n\n".join([start, figures.strip(), source, end])
     place = re.compile(f"{re.escape(start)}.*?{end}", re.DOTALL)
     return place.sub(lambda _: block, page) if start in page else f"{page}\n{block}\n"
@@ -52,7 +54,8 @@ def main() -> None:
             parts[name](asked.share)
         if asked.share == 1:
             page, label = PAGE.read_text("utf-8"), f"{asked.name} {name}"
-            PAGE.write_text(with_figures(page, label, printed.getvalue(), date.today()), "utf-8")
+            source = date.today(), get_host_cpu_name()
+            PAGE.write_text(with_figures(page, label, printed.getvalue(), *source), "utf-8")
 
 
 if __name__ == "__main__":

@@ -28,14 +28,16 @@ def test_every_link_leads_somewhere(page):
 def test_a_benchmark_rewrites_its_own_figures_alone():
     page = "Method\n<!-- a one -->old<!-- end -->\nRemark\n<!-- a two -->kept<!-- end -->\n"
     day = date(2020, 1, 2)
-    rewritten = with_figures(page, "a one", "\n| \\1 |\n", day)
+    rewritten = with_figures(page, "a one", "\n| \\1 |\n", day, "znver3")
     assert rewritten.split("\n\n") == [
         "Method\n<!-- a one -->",
         "| \\1 |",
-        "*From `python -m benchmarks a one`, on 2020-01-02.*",
+        "*From `python -m benchmarks a one`, on 2020-01-02, on znver3.*",
         "<!-- end -->\nRemark\n<!-- a two -->kept<!-- end -->\n",
     ]
-    assert with_figures(page, "b one", "new", day).startswith(f"{page}\n<!-- b one -->\n\nnew")
+    assert with_figures(page, "b one", "new", day, "znver3").startswith(
+        f"{page}\n<!-- b one -->\n\nnew"
+    )
 
 
 @pytest.mark.parametrize(
