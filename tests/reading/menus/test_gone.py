@@ -116,3 +116,11 @@ def test_a_bars_own_words_take_a_drink_off(names, line):
 )
 def test_one_size_that_is_sold_out_leaves_the_other(menu, text):
     assert [(d.name, d.price) for d in menu(text).records] == [("Jaipur", 4), ("Neck Oil", 5)]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    ["£3 half / £6 pint SOLD OUT", "£3 half / £6 pint ❌", "£6 (keg blew)", "£6 (back Friday)"],
+)
+def test_marks_after_the_last_price(names, rest):
+    assert names(FORMS["text"].format(f"Jaipur 5.9% {rest}")) == OTHERS

@@ -103,3 +103,27 @@ def test_new_within_a_name_is_kept(drinks, name):
 def test_wine_and_soft_drinks_in_the_same_pattern_are_skipped(drinks):
     others = [("Casa Verde", "Old Vines", "Red Wine", 13), ("Fizz Co", "Pop", "Soft Drink", 0)]
     assert drinks(typed(DASHED, BEERS + others)) == BEERS
+
+
+def test_names_before_breweries_need_no_styles(menu):
+    found = menu("""
+        Punk IPA - BrewDog - 5.4% - 6.20
+        Gamma Ray - Beavertown - 5.4% - 6.50
+        London Pride - Fuller's - 4.1% - 5.20 - OFF
+        Old Peculier - Theakston - 5.6% - 5.50
+        Prosecco - Bottega - 11% - 7.00
+    """)
+    assert [(d.name, d.brewery, d.price) for d in found.records] == [
+        ("Punk IPA", "BrewDog", 6.2),
+        ("Gamma Ray", "Beavertown", 6.5),
+        ("Old Peculier", "Theakston", 5.5),
+    ]
+
+
+def test_a_stated_style_outweighs_the_name(drinks):
+    found = drinks("""
+        Cloudwater - Fuzzy - Pale - 4.2% - £6.20
+        Stumptown - Nitro Cold Brew - Coffee - £4
+        Track - Sonoma - Pale - 3.8% - £5.60
+    """)
+    assert [drink[1] for drink in found] == ["Fuzzy", "Sonoma"]

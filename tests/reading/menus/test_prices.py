@@ -83,3 +83,17 @@ def test_a_vintage_is_no_price_unless_prices_run_that_high(menu):
 def test_a_growler_is_not_the_price_of_a_glass(menu):
     found = menu("Beer,ABV,Growler,Price\nJaipur,5.9,$18,$6\nNeck Oil,4.3,$20,$7")
     assert [drink.price for drink in found.records] == [6, 7]
+
+
+@pytest.mark.parametrize(
+    ("figures", "price"),
+    [
+        ("5.4% Pot 7.5 / Schooner 11 / Pint 14", 14),
+        ("5.4% 6-pack $12 / single $3", 3),
+        ("5.4 6", 6),
+    ],
+)
+def test_the_price_of_one_glass_among_other_figures(menu, figures, price):
+    names = ["Blue Moon", "Modelo Especial", "Jaipur"]
+    found = menu("\n".join(f"{name} {figures}" for name in names)).records
+    assert [(d.name, d.abv, d.price) for d in found] == [(name, 5.4, price) for name in names]

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from nextpour.beer.drink import Drink
+from nextpour.beer.drink import ALCOHOL_FREE, Drink
 from nextpour.beer.styles import place
 from nextpour.reading.menus.figures import RARELY_BEER
 from nextpour.reading.menus.known import Known
@@ -18,10 +18,11 @@ from nextpour.reading.menus.roles import GOODS
 from nextpour.reading.menus.words import HEADINGS, phrase
 
 _STRONG, _WEAK = 50, 5  # odds
+_WEAKEST_WINE = 9.0  # % ABV
 _MERCHANDISE = re.compile(
     r"(?i)\b(?:(?:t-?|sweat)?shirt|tee|hoodie|beanie|sticker|koozie|tote|gift card|opener)s?$"
 )
-_OTHER_STYLES = {"soft drink": "soft"} | dict.fromkeys(
+_OTHER_STYLES = dict.fromkeys(("soft drink", "soda", "coffee"), "soft") | dict.fromkeys(
     ("red wine", "white wine", "rose wine", "rosé wine", "orange wine", "sparkling wine"), "wine"
 )
 _DRINK, _NONE = 0, -1  # columns
@@ -34,7 +35,8 @@ def with_evidence(
     odds, around = chances.copy(), np.pad(chances[:, _DRINK], 1)
     for at in np.flatnonzero(chances[:, _DRINK] < 0.9).tolist():
         record = records[at]
-        if is_known(record, known) or is_a_row_of_beer(record, lines[record.lines[0]]):
+        is_stated = _is_a_line_of_beer(record) or is_a_row_of_beer(record, lines[record.lines[0]])
+        if is_stated or is_known(record, known):
             odds[at, _DRINK] = max(odds[at, _DRINK], 0.1) * _STRONG
         elif _is_a_clear_name(records, at, min(around[at], around[at + 2])):
             odds[at, _DRINK] *= _WEAK
@@ -79,9 +81,20 @@ def is_ranked_style(text: str) -> bool:
     return {"wine", "spirit", "cocktail", "food"}.isdisjoint(phrase(text[:80]).listed)
 
 
+def _is_a_line_of_beer(record: Record) -> bool:
+    """Whether one line gives a brewery, a beer's style and its strength, whatever the name is."""
+    if not record.brewery or record.description or len(record.lines) > 1:
+        return False
+    is_beers = any(f.kind == "abv" and f.value < _WEAKEST_WINE for f in record.figures)
+    style = place(record.style) if is_beers else None
+    return bool(style and style.kind == "beer" and is_style(phrase(record.style)))
+
+
 def _kind_by_style(record: Record) -> int | None:
     """The column for a style that says in so many words that it is not one to rank."""
     kind = _OTHER_STYLES.get(record.style.lower())
+    if kind == "soft" and any(f.kind == "abv" and f.value > ALCOHOL_FREE for f in record.figures):
+        return None
     return None if kind is None or phrase(record.name[:80]).has_noun else 1 + GOODS.index(kind)
 
 

@@ -20,6 +20,9 @@ class Figure(NamedTuple):
     text: str = ""  # a price's currency, a diet mark, or an unexplained number as written
 
 
+PACK = Figure("other", 0, "pack")
+
+
 class Match(NamedTuple):
     start: int
     stop: int
@@ -74,7 +77,7 @@ _POURS = {
     "half pint": 284, "half": 284, "third": 189, "pint": 500, "pinte": 500, "pinta": 500,
     "demi": 250, "schooner": 425, "middy": 285, "taster": 120, "taste": 120, "sample": 120,
     "flight": 120, "pitcher": 1800, "jug": 1140, "growler": 1890, "crowler": 946, "mass": 1000,
-    "halbe": 500, "case": 8500, "pack": 2000, "bucket": 1800,
+    "halbe": 500, "case": 8500, "pack": 2000, "bucket": 1800, "pot": 285,
 }  # fmt: skip
 _FRACTIONS = {"½": 284, "1/2": 284, "⅓": 189, "1/3": 189, "⅔": 379, "2/3": 379}
 
@@ -150,7 +153,8 @@ def _figure(found: re.Match[str]) -> Figure | None:
         return Figure("size", _FRACTIONS[found["fraction"]], "named")
     kind = (found.lastgroup or "").rstrip("_")
     if kind in ("contact", "other"):
-        return Figure("other", 0) if kind == "other" else None
+        is_pack = found[0].lower().endswith(("pk", "pack"))
+        return (PACK if is_pack else Figure("other", 0)) if kind == "other" else None
     value = float(re.sub("[,·]", ".", found[found.lastindex or 0]))
     if kind not in ("abv", "percent"):
         return Figure(kind, value)

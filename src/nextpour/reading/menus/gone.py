@@ -181,8 +181,15 @@ def _is_answer(before: str, after: str) -> bool:
     # "£5 pint ❌" and "Guinness Draught ❌" are gone. "£5, growler ❌" is only not sold so.
     label = last[: words.found[-1].start()].rstrip() if is_pour else "x"
     has_price = any(map(str.isdigit, label.rpartition("%")[2]))
-    is_second = len(words.listed.get("serving", ())) > 1
+    is_second = len(words.listed.get("serving", ())) > 1 and not _prices_lead(before)
     return label[-1:] in "(" or (has_price and (is_second or not label[-1].isdigit()))
+
+
+def _prices_lead(text: str) -> bool:
+    """Whether each pour follows its price, as in '£3 half / £6 pint'."""
+    words = Phrase(text.rpartition("%")[2][-_LONGEST_REMARK:])
+    first = min(words.listed.get("serving", ()), default=0)
+    return first > 0 and words.words[first - 1].isdecimal()
 
 
 def _crossed_row(line: Line) -> Line:

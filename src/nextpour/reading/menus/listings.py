@@ -22,7 +22,14 @@ from nextpour.reading.menus.lines import Line
 from nextpour.reading.menus.menu import HEADING, Skipped
 from nextpour.reading.menus.names import EDGES, marked_brewery
 from nextpour.reading.menus.notices import as_notice
-from nextpour.reading.menus.patterns import Cut, Pattern, cut, drink_in, pattern_of
+from nextpour.reading.menus.patterns import (
+    Cut,
+    Pattern,
+    cut,
+    drink_in,
+    names_before_breweries,
+    pattern_of,
+)
 from nextpour.reading.menus.prices import with_usual_currency
 from nextpour.reading.menus.records import Heading, Record, is_heading
 from nextpour.reading.menus.segments import figures_and_tap, plain
@@ -142,16 +149,18 @@ def follow_listings(
     """The records by their positions, with each listing cut in the right places, as a copy."""
     typed = [line.text for line in lines if line.form == "text" and len(line.text) <= _LONGEST]
     readers, pattern = _readers_of(known), pattern_of(typed, known)
-    if not (readers or pattern):
+    pairs = {} if pattern else names_before_breweries(typed, known)
+    if not (readers or pattern or pairs):
         return dict(enumerate(records))
     kept: dict[int, Record] = {}
     last = Record()
     for at, record in enumerate(records):
         text, found = lines[record.lines[0]].text, None
         if not record.in_table and len(record.lines) == 1 and len(text) <= _LONGEST:
-            found = _listed(text, readers, pattern)
+            found = _listed(text, readers, pattern) or pairs.get(text)
         if found and last.lines == record.lines:  # it was taken for two drinks
             last.figures = _with_strength_of(found, last.figures + record.figures)
+            last.is_gone |= record.is_gone
             continue
         kept[at] = last = copy(record) if found else record
         if found:

@@ -1,4 +1,4 @@
-"""Typed lists in which each line gives a name, a brewery and a style in one way, and then any figures.
+"""Typed lists in which each line gives a name, a brewery and a style in one way.
 
 The styles, and the breweries that can be told, show that pattern. It then cuts each line more
 surely than the labeller does.
@@ -30,6 +30,8 @@ from nextpour.reading.menus.segments import figures_and_tap, plain
 from nextpour.reading.menus.words import Phrase, phrase
 
 _SEPARATORS = {f" {mark} ": re.compile(f" +{re.escape(mark)} +") for mark in "|•·—–-"}
+_ANY_SEPARATOR = re.compile(" +[|•·—–-] +")
+_WORD = re.compile(r"[^\W\d]{2,}")
 _BRACKET = " ("
 _BRACKETED = re.compile(r"(.+) \(((?:[^()]|\([^()]*\))+)\),? ([^()].*)")
 _CELL_END = re.compile(r" [|•·—–-] |[()]")
@@ -38,7 +40,7 @@ _BETWEEN = f"{EDGES}•·()"  # figures
 _REMARKS = "badge", "serving", "served", "time", "beer heading", "linking"  # word lists
 _FEWEST, _SAMPLED, _LONGEST_CELL = 4, 3, 90  # lines, lines and characters
 # Shares of the lines:
-_BREWERIES, _STYLES, _MOST_UNEVEN = 0.4, 0.7, 0.25
+_BREWERIES, _STYLES, _PAIRED, _MOST_UNEVEN = 0.4, 0.7, 0.5, 0.25
 
 Span = tuple[int, int]
 
@@ -80,6 +82,39 @@ def pattern_of(texts: Sequence[str], known: Known) -> Pattern | None:
     is_clear = breweries >= _BREWERIES * count and all(3 * one[0] < breweries for one in others)
     is_even = sum(one.is_uneven for one in cuts) <= _MOST_UNEVEN * count
     return pattern if is_clear and is_even else None
+
+
+def names_before_breweries(texts: Sequence[str], known: Known) -> dict[str, Cut]:
+    """The cuts of a list such as 'Sun Dog - Hollow Oak - 6%', if most of its breweries are known.
+
+    With no style, such a line may as well be a wine's, so the networks still judge its kind.
+    """
+    pairs = {text: found for text in texts if "%" in text and (found := _name_and_brewery(text))}
+    breweries = sum(one.is_marked or known.is_brewery(one.brewery) for one in pairs.values())
+    if breweries < max(2, _PAIRED * sum("%" in text for text in texts)):
+        return {}
+    # A beer may be named as its brewery is, but not many on one list.
+    return (
+        pairs if 3 * sum(known.is_brewery(one.name) for one in pairs.values()) < breweries else {}
+    )
+
+
+@lru_cache(CACHED)
+def _name_and_brewery(text: str) -> Cut | None:
+    start, percent, rest = text.partition("%")
+    if len(_WORD.findall(rest)) > 2 or phrase(rest).has_noun:
+        return None
+    if not (parted := _words_and_figures(start + percent)):
+        return None
+    if len(cells := _ANY_SEPARATOR.split(parted[0])) != 2:
+        return None
+    name, brewery = map(phrase, cells)
+    is_marked = is_marked_brewery(brewery)
+    if is_style(name) or name.only(*_REMARKS, "place") or ends_as_brewery(name.text):
+        return None
+    if not is_marked and (brewery.has_noun or brewery.only(*_REMARKS, "place")):
+        return None
+    return Cut(name.text, brewery.text, "", parted[1], is_marked, False, False)
 
 
 def _likely_patterns(sample: Sequence[str], has_strength: bool) -> list[Pattern]:

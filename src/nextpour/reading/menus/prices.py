@@ -4,13 +4,13 @@ import math
 import re
 from collections.abc import Container, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
 from nextpour.beer.drink import Drink
 from nextpour.beer.words import CACHED
-from nextpour.reading.menus.figures import RARELY_BEER, STRONGEST, Figure
+from nextpour.reading.menus.figures import PACK, RARELY_BEER, STRONGEST, Figure
 from nextpour.reading.menus.records import Heading, Record
 from nextpour.reading.menus.sizes import LEAST_ML, as_size, is_litres, is_ml, is_telling
 
@@ -210,10 +210,13 @@ def usual_pour(figures: tuple[Figure, ...], above: tuple[Figure, ...] = ()) -> P
     """The pour nearest to a pint. `above` has the figures of the heading, or of its columns."""
     prices = _prices(figures) or _prices(above)
     sizes = _sizes(figures) or _column_sizes(above, max(len(prices), 1))
+    if len(sizes) == len(amounts := _amounts(figures)) > len(prices):  # "Half 3.50 / Pint 7"
+        prices = amounts
     if len(sizes) == len(prices) > 0:
         price, size = min(zip(prices, sizes, strict=True), key=lambda pour: _oddness(pour[1]))
     elif prices:
-        price, size = _for_one_glass(prices), None
+        of_packs = [one for before, one in pairwise(figures) if before == PACK]
+        price, size = _for_one_glass([p for p in prices if p not in of_packs] or prices), None
     else:
         return Pour(size_ml=sizes[0].value if len(sizes) == 1 and not sizes[0].text else None)
     currencies = [p.text for p in (price, *prices) if p.kind == "price" and p.text]
@@ -232,8 +235,12 @@ def with_usual_currency(drinks: list[Drink]) -> list[Drink]:
     return [d._replace(currency=usual) if d.price and not d.currency else d for d in drinks]
 
 
+def _amounts(figures: Sequence[Figure]) -> list[Figure]:
+    return [f for f in figures if f.kind in ("price", "bare price", "number") and f.value > 0]
+
+
 def _prices(figures: Sequence[Figure]) -> list[Figure]:
-    found = [f for f in figures if f.kind in ("price", "bare price", "number") and f.value > 0]
+    found = _amounts(figures)
     if stated := [figure for figure in found if figure.kind == "price"]:
         # In "$7 / 3.50" the first lends its sign to the second; a lone 45 before it is no price.
         return stated if len(stated) > 1 else found[found.index(stated[0]) :]
