@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from hmac import compare_digest
 from typing import Annotated, TypeVar
 from weakref import WeakValueDictionary
 
-from anyio import CapacityLimiter, Lock, to_thread
+from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, HTTPException, Request, Security
 from fastapi.security import HTTPBearer
 
@@ -20,14 +19,15 @@ from nextpour.web.profiles.profiles import Profiles
 from nextpour.web.scanner import Scan
 from nextpour.web.settings import KEY_VARIABLE, Settings
 from nextpour.web.shared import Shared
+from nextpour.web.turns import ShortJobs
 
 MEGABYTE = 1_000_000
+
 MAX_BODY = 2 * MEGABYTE  # parsed on the event loop, so it is kept small
 MAX_UPLOAD = 32 * MEGABYTE
 
 Result = TypeVar("Result")
-_SHORT_JOBS, _LONG_JOBS, _WAITING_JOBS = 16, 2, 16
-_TURN_SECONDS = 0.05  # longer than a menu of new lines takes, or those would pile up
+_LONG_JOBS, _WAITING_JOBS = 2, 16
 _BEARER = HTTPBearer(
     auto_error=False, scheme_name="key", description=f"The server's {KEY_VARIABLE}."
 )
@@ -43,19 +43,8 @@ class Service:
         self.scans: Cache[Scan] = Cache(4 * MEGABYTE, _size_of)
         self._waiting_jobs = CapacityLimiter(_WAITING_JOBS)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
-        self._threads = ThreadPoolExecutor(_SHORT_JOBS)
+        self.short_job = ShortJobs().run
         self._long_jobs, self._model_jobs = CapacityLimiter(_LONG_JOBS), CapacityLimiter(1)
-        self._turn = Lock(fast_acquire=True)
-
-    async def short_job(self, work: Callable[[], Result]) -> Result:
-        """Picks take turns, since threads that fight for the interpreter serve a third fewer.
-
-        One that outlasts its turn runs on beside the others, and so holds nobody up.
-        """
-        async with self._turn:
-            job = asyncio.get_running_loop().run_in_executor(self._threads, work)
-            await asyncio.wait([job], timeout=_TURN_SECONDS)
-        return await job
 
     async def long_job(self, work: Callable[[], Result]) -> Result:
         """Uploads and exports queue for threads of their own, and leave the rest to picks."""
