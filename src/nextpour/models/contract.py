@@ -84,6 +84,10 @@ class Scorer(ABC):
     def terms(self, query: Query) -> dict[str, Floats]:
         """Named parts of each prediction, which add up to it."""
 
+    def predict_with_terms(self, query: Query) -> tuple[Prediction, dict[str, Floats]]:
+        """Both at once, for an algorithm in which they share their work."""
+        return self.predict(query), self.terms(query)
+
     def fold_in(self, rated: Query, ratings: Floats) -> "Scorer | None":
         """A scorer whose user 0 gave these ratings, if the algorithm can learn one more user.
 

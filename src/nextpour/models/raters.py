@@ -59,6 +59,9 @@ class RatersOnly(Scorer):
     def terms(self, query: Query) -> dict[str, Floats]:
         return self.inner.terms(replace(query, user=self.position[query.user]))
 
+    def predict_with_terms(self, query: Query) -> tuple[Prediction, dict[str, Floats]]:
+        return self.inner.predict_with_terms(replace(query, user=self.position[query.user]))
+
     def fold_in(self, rated: Query, ratings: Floats) -> Scorer | None:
         return self.inner.fold_in(rated, ratings)
 

@@ -238,16 +238,17 @@ def _model_shares(drinker: Drinker, features: DrinkFeatures) -> Floats:
 
 
 def _by_algorithm(model: Model, member: Member, query: Query, brief: bool) -> _Estimate:
-    found, size = member.scorer.predict(query), star_size(model.scale)
+    scorer, size = member.scorer, star_size(model.scale)
+    found, terms = (scorer.predict(query), {}) if brief else scorer.predict_with_terms(query)
     mean, margins = to_stars(found.mean.astype(np.float64), model.scale), None
     if brief:
         return _Estimate(mean, None, {})
     if found.low is not None and found.high is not None:
         margins = (np.array([found.low, found.high], np.float64) - found.mean) / size
-    terms, effects = member.scorer.terms(query), {}
+    effects = {}
     for name, members in _ALGORITHM_TERMS.items():
         if parts := [terms[term] for term in members if term in terms]:
-            effects[name] = np.array(parts, np.float64).sum(axis=0) / size
+            effects[name] = sum(parts[1:], parts[0].astype(np.float64)) / size
     return _Estimate(mean, margins, effects)
 
 

@@ -100,57 +100,18 @@ class Bayes(Scorer):
             part = Query(
                 query.user[rows], query.beer[rows], query.time[rows], query.traits.take(rows)
             )
-            return self._predict(part)
+            return _Rows(self.posterior, part).predict()
 
         if len(query) <= _CHUNK:
-            return Prediction(*self._predict(query))
+            return Prediction(*_Rows(self.posterior, query).predict())
         return Prediction(*np.hstack(in_parallel(chunk, spans(len(query), _CHUNK))))
 
-    def _predict(self, query: Query) -> Floats:
-        """The mean and the ends of the interval, in three rows."""
-        fitted = self.posterior
-        beers = fitted.beer_rows(query)
-        user_variance, user_noise = fitted.user_variances(query, beers.vectors)
-        mean = _products(fitted.user_vectors(query.user, query.time), beers.vectors)
-        variance = user_noise * beers.noise + user_variance + beers.variance
-        for name, table in fitted.user_tables.items():
-            effect, left = fitted.effect(table, query, beers.vectors)
-            mean += effect
-            if name in fitted.taste_scales:  # a strong taste leaves more open about the untried
-                untried = (effect == 0) & (query.user != UNKNOWN)
-                left = np.where(untried, left * fitted.taste_scales[name][query.user], left)
-            variance += left * user_noise
-        mean += fitted.kin_styles.at(query)[0] + fitted.newcomer_effect(query)
-        mean = np.minimum(mean, fitted.ceiling(query.beer, beers))
-        for table in fitted.shared_tables.values():
-            effect, left = fitted.effect(table, query, beers.vectors)
-            mean += effect
-            variance += left
-        ends = mean + fitted.quantiles * np.sqrt(variance)
-        return np.asarray(fitted.centre + fitted.spread * ends)
-
     def terms(self, query: Query) -> dict[str, Floats]:
-        fitted = self.posterior
-        rows, users = fitted.beer_rows(query), fitted.user_vectors(query.user, query.time)
-        sparse = {n: fitted.effect(t, query, rows.vectors)[0] for n, t in fitted.tables.items()}
-        if "user_style" in sparse:
-            sparse["user_style"] = sparse["user_style"] + fitted.kin_styles.at(query)[0]
-        own = _products(users, rows.vectors) + sum(sparse[name] for name in fitted.user_tables)
-        drawn_to = fitted.newcomer_effect(query)
-        users, beers = users - fitted.typical_user, rows.vectors - fitted.typical_beer
-        usual, axis = fitted.strength_axis
-        strong = (users @ axis) * (strength(query.traits.abv) - usual) * ~np.isnan(query.traits.abv)
-        parts = {
-            "user": users @ fitted.typical_beer,
-            "beer": beers @ fitted.typical_user,
-            "strength": strong,
-            "taste": _products(users, beers) - strong + drawn_to,
-            **sparse,
-            "ceiling": np.minimum(fitted.ceiling(query.beer, rows) - own - drawn_to, 0),
-        }
-        mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
-        scaled = {name: fitted.spread * part for name, part in parts.items()}
-        return {"mean": np.full(len(query), mean)} | scaled
+        return _Rows(self.posterior, query).terms()
+
+    def predict_with_terms(self, query: Query) -> tuple[Prediction, dict[str, Floats]]:
+        rows = _Rows(self.posterior, query)
+        return Prediction(*rows.predict()), rows.terms()
 
     def factors(self) -> Factors:
         fitted = self.posterior
@@ -161,6 +122,58 @@ class Bayes(Scorer):
 
     def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
         return _BulkScorer(self.posterior, beers, time)
+
+
+class _Rows:
+    """What the model holds of each row of a query."""
+
+    def __init__(self, fitted: Posterior, query: Query) -> None:
+        self.fitted, self.query = fitted, query
+        self.beers = beers = fitted.beer_rows(query)
+        self.users = fitted.user_vectors(query.user, query.time)
+        self.effects = {n: fitted.effect(t, query, beers.vectors) for n, t in fitted.tables.items()}
+        self.kin, self.drawn_to = fitted.kin_styles.at(query)[0], fitted.newcomer_effect(query)
+        own = sum(self.effects[name][0] for name in fitted.user_tables) + self.kin + self.drawn_to
+        self.unbounded = _products(self.users, beers.vectors) + own
+        self.bounded = np.minimum(self.unbounded, fitted.ceiling(query.beer, beers))
+
+    def predict(self) -> Floats:
+        """The mean and the ends of the interval, in three rows."""
+        fitted, query, beers, mean = self.fitted, self.query, self.beers, self.bounded
+        user_variance, user_noise = fitted.user_variances(query, beers.vectors)
+        variance = user_noise * beers.noise + user_variance + beers.variance
+        for name in fitted.user_tables:
+            effect, left = self.effects[name]
+            if name in fitted.taste_scales:  # a strong taste leaves more open about the untried
+                untried = (effect == 0) & (query.user != UNKNOWN)
+                left = np.where(untried, left * fitted.taste_scales[name][query.user], left)
+            variance += left * user_noise
+        for name in fitted.shared_tables:
+            effect, left = self.effects[name]
+            mean = mean + effect
+            variance += left
+        ends = mean + fitted.quantiles * np.sqrt(variance)
+        return np.asarray(fitted.centre + fitted.spread * ends)
+
+    def terms(self) -> dict[str, Floats]:
+        fitted, abv = self.fitted, self.query.traits.abv
+        sparse = {name: effect for name, (effect, _) in self.effects.items()}
+        if "user_style" in sparse:
+            sparse["user_style"] = sparse["user_style"] + self.kin
+        users, beers = self.users - fitted.typical_user, self.beers.vectors - fitted.typical_beer
+        usual, axis = fitted.strength_axis
+        strong = (users @ axis) * (strength(abv) - usual) * ~np.isnan(abv)
+        parts = {
+            "user": users @ fitted.typical_beer,
+            "beer": beers @ fitted.typical_user,
+            "strength": strong,
+            "taste": _products(users, beers) - strong + self.drawn_to,
+            **sparse,
+            "ceiling": self.bounded - self.unbounded,
+        }
+        mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
+        scaled = {name: fitted.spread * part for name, part in parts.items()}
+        return {"mean": np.full(len(abv), mean)} | scaled
 
 
 class _BulkScorer:
