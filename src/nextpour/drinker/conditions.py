@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Protocol
 
 import numpy as np
@@ -18,6 +18,7 @@ from nextpour.drinker.terms import TAG_OF, lineages, style_number, styles
 from nextpour.flavour.lexicon import lexicon
 
 _MET, _NEARLY, _MISSED = -1.0, 0.5, 1.0
+_BY_NEARNESS = np.array([_MISSED, _NEARLY, _MET])
 _DEEPEST = -4.0
 _ALIKE = 2.0  # a distance in traits
 _OTHER_FAMILY = 1.0  # which this adds to
@@ -56,7 +57,7 @@ class OfStyle:
         apart = distance(features.profile, _typical(self.style)) / _ALIKE
         kin = (lineages()[:, 0] == style_number(self.style.family))[features.style]
         # A family may hold strangers, as the specialities do a radler and a rauchbier.
-        return np.where(under, _MET, np.where(apart <= 1 + kin, _NEARLY, _MISSED))
+        return np.asarray(_BY_NEARNESS.take(np.maximum(apart <= 1 + kin, 2 * under)))
 
 
 @lru_cache(256)
@@ -155,9 +156,13 @@ class AllOf:
     parts: tuple[Condition, ...]
 
     def miss(self, features: Described) -> Floats:
-        misses = np.array([part.miss(features) for part in self.parts])
-        total: Floats = misses.clip(0).sum(axis=0) + misses.max(axis=0).clip(max=0)
-        return total
+        return reduce(_both, (part.miss(features) for part in self.parts))
+
+
+def _both(one: Floats, other: Floats) -> Floats:
+    """Misses add up, and a fit is as clear as the least clear part."""
+    total: Floats = np.maximum(np.maximum(one, other), one + other)
+    return total
 
 
 @dataclass(frozen=True)
@@ -165,7 +170,7 @@ class AnyOf:
     parts: tuple[Condition, ...]
 
     def miss(self, features: Described) -> Floats:
-        least: Floats = np.min([part.miss(features) for part in self.parts], axis=0)
+        least: Floats = reduce(np.minimum, (part.miss(features) for part in self.parts))
         return least
 
 

@@ -1,6 +1,6 @@
 """Drinks as arrays. They do not depend on the drinker, so they can be kept and shared."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache, partial
 from typing import TYPE_CHECKING, Protocol
@@ -56,6 +56,20 @@ class Described(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
+class _Terms:
+    """A design that waits until it is needed: a pick for a site's own user needs none."""
+
+    build: Callable[[], Design]
+
+    @cached_property
+    def design(self) -> Design:
+        return self.build()
+
+    def of_rows(self, rows: Ints) -> Design:
+        return self.design.take(rows)
+
+
+@dataclass(frozen=True, eq=False)
 class DrinkFeatures:
     drinks: Sequence[Drink]
     site: str | None
@@ -63,7 +77,7 @@ class DrinkFeatures:
     by_flavour: Flags  # whether that was guessed from its description
     abv: Floats  # NaN if not stated
     crowd: Floats  # score in stars, NaN if not stated
-    design: Design
+    terms: _Terms
     beer: Ints  # position in the model's catalogue, or UNKNOWN
     traits: Traits | None  # as the model sees them
     from_catalogue: bool  # so that `beer` says all about which beers these are
@@ -71,6 +85,10 @@ class DrinkFeatures:
 
     def __len__(self) -> int:
         return len(self.drinks)
+
+    @property
+    def design(self) -> Design:
+        return self.terms.design
 
     @cached_property
     def profile(self) -> Floats:
@@ -104,7 +122,7 @@ class DrinkFeatures:
             self.by_flavour[rows],
             self.abv[rows],
             self.crowd[rows],
-            self.design.take(rows),
+            _Terms(partial(self.terms.of_rows, rows)),
             self.beer[rows],
             None if self.traits is None else self.traits.take(rows),
             self.from_catalogue,
@@ -122,7 +140,7 @@ class DrinkFeatures:
             return self
         codes = drink_codes([drink._replace(brewery=maker) for drink, maker in pairs])
         codes[:, 0] = self.style
-        return replace(self, design=beer_design(codes, self.abv))
+        return replace(self, terms=_Terms(partial(beer_design, codes, self.abv)))
 
     def guessed_style(self, row: int) -> Style | None:
         """The drink's style, where that comes from its name or description and is not stated."""
@@ -150,8 +168,8 @@ def describe_drinks(
     if model:
         traits = model.traits_of(beer, drinks)
         by_flavour = model.index(ModelFeatures).guess_styles(traits, style, beer)
-    design = beer_design(codes, abv)
-    return DrinkFeatures(drinks, site, style, by_flavour, abv, crowd, design, beer, traits, given)
+    terms = _Terms(partial(beer_design, codes, abv))
+    return DrinkFeatures(drinks, site, style, by_flavour, abv, crowd, terms, beer, traits, given)
 
 
 def completed(drinks: Sequence[Drink], known: Matcher, rows: Ints) -> list[Drink]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -106,12 +106,12 @@ class Preferences:
                 choices.append(miss)
                 merit += applied - (preference.extreme.miss(features) if preference.extreme else 0)
         if choices:
-            closest = np.min(choices, axis=0)
+            closest = reduce(np.minimum, choices)
             shortfall += (closest > 0) * (_UNMET + closest)
             margins.append(-closest)
         disliked = np.asarray(applies[~self._liked].any(axis=0))
         applies[self._liked] &= ~disliked
-        clarity = np.min(margins, axis=0).clip(0) / _CLEARLY
+        clarity = reduce(np.minimum, margins).clip(0) / _CLEARLY
         return Fit(applies, np.ceil(shortfall / _GRAIN) * _GRAIN, merit, disliked, clarity, astray)
 
     def style_distance(self, features: DrinkFeatures) -> Floats:

@@ -52,14 +52,14 @@ class SortedIds:
     """`positions_in` for one id at a time, without the cost of hashing or copying them all."""
 
     def __init__(self, ids: pl.Series) -> None:
-        self._ids, self._id_at = ids, cache(ids.item)
+        self._ids, self._id_at, self._last = ids, cache(ids.item), len(ids) - 1
 
     def __reduce__(self) -> tuple[object, ...]:
         return SortedIds, (self._ids,)
 
     def position(self, one: str) -> int:
-        at = bisect_left(range(len(self._ids) - 1), one, key=self._id_at)
-        return at if len(self._ids) and self._id_at(at) == one else UNKNOWN
+        at = bisect_left(range(self._last), one, key=self._id_at)
+        return at if self._last >= 0 and self._id_at(at) == one else UNKNOWN
 
 
 def _codes(labels: pl.Series) -> Ints:

@@ -78,6 +78,8 @@ class Filters:
     @cached_property
     def diets(self) -> list[str]:
         """Those named, and those that are meant by avoiding lactose or gluten."""
+        if not (self.diet or self.avoid):
+            return []
         named = read_wishes(self.diet)
         unknown = [*named.unread, *(preference.words for preference in named.preferences)]
         if unknown := unknown or [

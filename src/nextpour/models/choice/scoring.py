@@ -141,9 +141,9 @@ class Market:
         boost = np.exp(
             0.7 * (freshness * columns["trend_half_year"] + columns["merit"].clip(max=0.5))
         )
-        boost *= allowed[self.order[:-1]]
+        boost *= allowed.take(self.order[:-1])
         promise = (boost * columns["share"])[head:]
-        pool = np.flatnonzero(promise)
+        pool = np.flatnonzero(promise > 0)
         if len(pool) > _POOL:
             pool = np.sort(pool[np.argpartition(-promise[pool], _POOL)[:_POOL]])
         return Offer(
@@ -227,15 +227,15 @@ class Shortlist:
         rank, activity = found.beer.astype(np.intp), np.log1p(sizes) - 3
         names = market.columns.keys() & FEATURES.keys() - set(() if timed else TIMED_FEATURES)
         own = {name: market.columns[name].take(rank) for name in sorted(names)}
-        expected = sizes * market.popularity.group_share.take(market.groups).take(rank, axis=1)
+        expected = sizes * market.popularity.group_share.take(market.groups.take(rank, axis=1))
         own["style_lift"], own["brewery_lift"] = np.log((found.counts + 1) / (expected + 1))
         own["log_link"] = np.log(found.link + np.float32(FLOOR) * own["share"])
         own |= {"link": found.link.clip(max=1), "brewery_count": np.log(found.counts[1] + 1)}
         for name in ("log_link", "log_share", "style_lift", "brewery_lift"):
             own[f"{name}_by_activity"] = own[name] * activity
         for name in ("merit", "fame", "strength"):  # like draws to like
-            column = np.append(market.columns[name], np.float32(np.nan))
-            habit = self.had.means(column[self.histories.beer], 3)
+            column, had = market.columns[name], self.histories.beer
+            habit = self.had.means(np.where(had == UNKNOWN, np.float32(np.nan), column[had]), 3)
             own[f"{name}_by_habit"] = column.take(rank) * habit[:, None]
         if self.histories.eras.size:
             own["era"] = np.log(found.era)
