@@ -120,7 +120,10 @@ def test_one_size_that_is_sold_out_leaves_the_other(menu, text):
 
 @pytest.mark.parametrize(
     "rest",
-    ["£3 half / £6 pint SOLD OUT", "£3 half / £6 pint ❌", "£6 (keg blew)", "£6 (back Friday)"],
+    [
+        *("£3 half / £6 pint SOLD OUT", "£3 half / £6 pint ❌"),
+        *("£6 (keg blew)", "£6 (back Friday)", "- ready Friday"),
+    ],
 )
 def test_marks_after_the_last_price(names, rest):
     assert names(FORMS["text"].format(f"Jaipur 5.9% {rest}")) == OTHERS
