@@ -13,6 +13,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array, sparray, triu
+from scipy.spatial.distance import pdist
 
 from nextpour.arrays import Flags, Floats, Ints
 from nextpour.errors import needs_extra
@@ -180,7 +181,7 @@ def _merge_alike(community: Ints, vectors: Floats) -> Ints:
     """Modularity cuts up any large group, even one that tastes the same throughout."""
     if not community.any():
         return community
-    tree = linkage(unit_rows(group_means(vectors, community)), "average", "sqeuclidean")
+    tree = linkage(pdist(unit_rows(group_means(vectors, community)), "sqeuclidean"), "average")
     family = fcluster(tree, 2 * _SAME_TASTE, "distance")  # twice the cosine distance
     if family.max() >= MOST_FAMILIES:
         family = fcluster(tree, MOST_FAMILIES - 1, "maxclust")
