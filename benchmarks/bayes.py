@@ -5,6 +5,7 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -165,23 +166,21 @@ def _plot(ours, theirs, path):
 
 
 def threads(share):
+    """The two take turns, and each has its best of five: one run's ratio can be a tenth out."""
+
+    def fit(data, count):
+        with patch.dict(os.environ, NEXTPOUR_THREADS=count):
+            return best_of(1, partial(Bayes.fit, data, BayesOptions(), 0))
+
     def row(label, ratings):
         data = nextpour.train(ratings, "mean").data
-        seconds = []
-        for count in "1", "2":
-            os.environ["NEXTPOUR_THREADS"] = count
-            seconds.append(best_of(1, partial(Bayes.fit, data, BayesOptions(), 0)))
-        del os.environ["NEXTPOUR_THREADS"]
-        return label, *(f"{s:.1f}" for s in seconds), f"{seconds[0] / seconds[1]:.2f}"
+        one, two = np.min([[fit(data, count) for count in "12"] for _ in range(5)], axis=0)
+        return label, f"{one:.1f}", f"{two:.1f}", f"{one / two:.2f}"
 
     def rows():
         yield row("`snap-1m`", _split("snap-1m", "random", share)[0])
         count = round(FULL_SIZE * share)
-        label = f"{count:,} synthetic, with times"
-        yield row(
-            label,
-            nextpour.synthesize(count),
-        )
+        yield row(f"{count:,} synthetic, with times", nextpour.synthesize(count))
 
     nextpour.train(nextpour.synthesize(200), sweeps=3)  # loads the kernels
     print_table(["Ratings", "Seconds on one thread", "Seconds on two threads", "Speed-up"], rows())
