@@ -50,6 +50,15 @@ class Factors:
     offset: float
 
 
+@dataclass(frozen=True)
+class UpperBound:
+    """No user's prediction for a beer is above `level + usual + reach * spread`."""
+
+    usual: Floats  # for each beer
+    spread: Floats  # for each beer, and not negative
+    of_users: Callable[[Ints], tuple[Floats, Floats]]  # their levels and reaches
+
+
 class Scorer(ABC):
     """A fitted algorithm. It is immutable, so threads may share it."""
 
@@ -127,6 +136,10 @@ class Scorer(ABC):
             return self.predict(query).mean.reshape(len(users), len(beers))
 
         return score
+
+    def upper_bound(self, data: Dataset, beers: Ints, time: float) -> UpperBound | None:
+        """On `catalogue_scorer`. With one, most beers are not scored in a search for the best."""
+        return None
 
 
 def known(values: Floats, positions: Ints) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
-from nextpour.models.contract import Evidence, Factors, Prediction, Scorer, known
+from nextpour.models.contract import Evidence, Factors, Prediction, Scorer, UpperBound, known
 from nextpour.models.data import UNKNOWN, Dataset, Query
 from nextpour.models.offsets import Mean
 from nextpour.storage import Stored
@@ -81,8 +81,7 @@ class RatersOnly(Scorer):
         return self.inner.beer_likeness(beer)
 
     def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
-        nobody, times = np.full(len(beers), UNKNOWN, np.int32), np.full(len(beers), time)
-        usual = self.inner.predict(Query(nobody, beers, times, data.traits.take(beers))).mean
+        usual = self._for_nobody(data, beers, time)
         for_raters = self.inner.catalogue_scorer(self._data, beers, time)
 
         def score(users: Ints) -> Floats:
@@ -92,3 +91,19 @@ class RatersOnly(Scorer):
             return scores
 
         return score
+
+    def upper_bound(self, data: Dataset, beers: Ints, time: float) -> UpperBound | None:
+        if (bound := self.inner.upper_bound(self._data, beers, time)) is None:
+            return None
+        unrated = (self._for_nobody(data, beers, time) - bound.usual).max()
+
+        def of_users(users: Ints) -> tuple[Floats, Floats]:
+            own = self.position[users]
+            level, reach = bound.of_users(own.clip(0))
+            return np.where(own == UNKNOWN, unrated, level), reach * (own != UNKNOWN)
+
+        return replace(bound, of_users=of_users)
+
+    def _for_nobody(self, data: Dataset, beers: Ints, time: float) -> Floats:
+        nobody, times = np.full(len(beers), UNKNOWN, np.int32), np.full(len(beers), time)
+        return self.inner.predict(Query(nobody, beers, times, data.traits.take(beers))).mean

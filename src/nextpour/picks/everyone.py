@@ -1,18 +1,18 @@
 """A list for each of many of a model's users, a batch of users at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from nextpour.arrays import Floats, Ints, top_k
+from nextpour.arrays import Floats, Ints
 from nextpour.compute import in_parallel, serial_blas, spans
 from nextpour.drinker.catalogue import CatalogueFeatures
 from nextpour.drinker.features import DrinkFeatures, ModelFeatures
-from nextpour.models.data import UNKNOWN, Interactions, owners, rows_of_users
+from nextpour.models.data import UNKNOWN
 from nextpour.models.model import Model
+from nextpour.picks.best_rated import SCORES_A_BLOCK, BestRated
 from nextpour.picks.choose import By, Chooser, Grounds, user_means, users_of
 from nextpour.picks.explain import choice_reasons
 from nextpour.picks.filters import NO_FILTERS, Filters
@@ -20,7 +20,7 @@ from nextpour.picks.stock import Stock, in_tiers
 from nextpour.progress import task
 
 Predict = Callable[[Ints, Ints], Floats]  # from users and a row of beers for each, to ratings
-_SCORES_A_BLOCK, _USERS_A_BLOCK = 2_000_000, 1024
+_USERS_A_BLOCK = 1024
 _ROWS_A_BATCH = 100_000
 _CHOICES_A_PLACE = 10  # from which `varied` chooses
 
@@ -101,7 +101,7 @@ class ByChoice:
         return self.chooser.features(distinct), rows
 
     def best(self, users: Ints, top: int) -> Ranked:
-        size = min(_USERS_A_BLOCK, max(_SCORES_A_BLOCK // (40 * top), 1))
+        size = min(_USERS_A_BLOCK, max(SCORES_A_BLOCK // (40 * top), 1))
         blocks = [users[first:last] for first, last in spans(max(len(users), 1), size)]
         with serial_blas:  # each of our threads has a block of its own
             parts = in_parallel(lambda block: self._best(block, top), blocks)
@@ -133,7 +133,7 @@ class ByChoice:
             model.scorer.catalogue_scorer(model.data, distinct, day),
             column[beers * ~outside],
         )
-        blocks = spans(len(users), max(_SCORES_A_BLOCK // 4 // len(distinct), 16))
+        blocks = spans(len(users), max(SCORES_A_BLOCK // 4 // len(distinct), 16))
         predicted = np.vstack(
             [np.take_along_axis(score(users[a:b]), columns[a:b], 1) for a, b in blocks]
         )
@@ -150,56 +150,18 @@ class ByChoice:
         return predicted
 
 
-@dataclass(frozen=True)
-class _Tier:
-    """Some candidates, ready to be ranked by rating for any users."""
-
-    model: Model
-    beers: Ints
-    column_of: Ints
-    score: Callable[[Ints], Floats]
-
-    @classmethod
-    def of(cls, model: Model, beers: Ints, day: float) -> "_Tier":
-        column_of = np.full(len(model.catalogue), -1, np.int32)
-        column_of[beers] = np.arange(len(beers))
-        return cls(model, beers, column_of, model.scorer.catalogue_scorer(model.data, beers, day))
-
-    def best(self, users: Ints, top: int, closed: list[Interactions], repeats: bool) -> Ranked:
-        def block(own: Ints) -> tuple[Ints, Floats]:
-            scores = np.ascontiguousarray(self.score(own), np.float32)
-            if repeats:
-                row, column, beer = self._cells(self.model.had, own)
-                scores[row, column] = self.model.recalled(own[row], beer, scores[row, column])
-            for table in closed:
-                scores[self._cells(table, own)[:2]] = -np.inf
-            return top_k(scores, top)
-
-        size = max(_SCORES_A_BLOCK // len(self.beers), 16)
-        with serial_blas:
-            found = in_parallel(block, [users[a:b] for a, b in spans(len(users), size)])
-        columns, scores = map(np.vstack, zip(*found, strict=True))
-        return Ranked(np.where(np.isfinite(scores), self.beers[columns], UNKNOWN), scores)
-
-    def _cells(self, table: Interactions, users: Ints) -> tuple[Ints, Ints, Ints]:
-        """The row, the column and the beer of each of these users' pairs that is in this tier."""
-        start, rows = rows_of_users(table.start, users)
-        beer = table.beer[rows]
-        here = self.column_of[beer] >= 0
-        return owners(start)[here], self.column_of[beer[here]], beer[here]
-
-
 class _ByRating:
     def __init__(
         self, model: Model, stock: Stock, day: float, filters: Filters, repeats: bool
     ) -> None:
-        self.model, self.beers, self.repeats = model, model.catalogue.beers, repeats
+        self.model, self.beers = model, model.catalogue.beers
         allowed = stock.listed
         if filters.need_features:
             allowed = allowed & filters.allows(model.index(CatalogueFeatures))
-        self.tiers = [_Tier.of(model, beers, day) for beers in in_tiers(model, allowed)]
-        closed = (None if repeats else model.had, stock.skipped_by_user(model, self.beers))
-        self.closed = [table for table in closed if table]
+        skipped = stock.skipped_by_user(model, self.beers)
+        self.tiers = [
+            BestRated(model, beers, day, skipped, repeats) for beers in in_tiers(model, allowed)
+        ]
 
     def features(self, beers: Ints) -> tuple[DrinkFeatures, Ints]:
         distinct, rows = np.unique(beers, return_inverse=True)
@@ -212,7 +174,7 @@ class _ByRating:
         for tier in self.tiers:
             if not (short := (beers != UNKNOWN).sum(axis=1) < top).any():
                 break
-            found = tier.best(users[short], top, self.closed, self.repeats)
+            found = Ranked(*tier.best(users[short], top))
             width = found.beer.shape[1]
             more = ((0, 0), (0, width))
             beers, scores = np.pad(beers, more, constant_values=UNKNOWN), np.pad(scores, more)

@@ -11,12 +11,13 @@ import numpy as np
 
 from nextpour.arrays import Array, Floats, Ints
 from nextpour.compute import Span, in_parallel, spans
+from nextpour.models.bayes.bulk import BulkScorer
 from nextpour.models.bayes.features import strength
 from nextpour.models.bayes.fold_in import fold_in
 from nextpour.models.bayes.newcomers import describe_newcomers
 from nextpour.models.bayes.posterior import STRONG_TASTE, Posterior
-from nextpour.models.bayes.terms import SLOT_BITS, TERMS, BayesOptions, EffectTable
-from nextpour.models.contract import Factors, Prediction, Scorer, renumbered_keys
+from nextpour.models.bayes.terms import SLOT_BITS, TERMS, BayesOptions
+from nextpour.models.contract import Factors, Prediction, Scorer, UpperBound, renumbered_keys
 from nextpour.models.data import UNKNOWN, Dataset, Query
 from nextpour.storage import Stored
 
@@ -121,7 +122,10 @@ class Bayes(Scorer):
         return self.posterior.likeness(beer)
 
     def catalogue_scorer(self, data: Dataset, beers: Ints, time: float) -> Callable[[Ints], Floats]:
-        return _BulkScorer(self.posterior, beers, time)
+        return BulkScorer(self.posterior, beers, time)
+
+    def upper_bound(self, data: Dataset, beers: Ints, time: float) -> UpperBound:
+        return BulkScorer(self.posterior, beers, time).upper_bound()
 
 
 class _Rows:
@@ -174,47 +178,6 @@ class _Rows:
         mean = fitted.centre + fitted.spread * float(fitted.typical_user @ fitted.typical_beer)
         scaled = {name: fitted.spread * part for name, part in parts.items()}
         return {"mean": np.full(len(abv), mean)} | scaled
-
-
-class _BulkScorer:
-    """Many users' predictions for many beers: one matrix product, and then their sparse effects."""
-
-    def __init__(self, fitted: Posterior, beers: Ints, time: float) -> None:
-        self.fitted, self.time = fitted, time
-        traits = fitted.traits.take(beers)
-        query = Query(np.full(len(beers), UNKNOWN), beers, np.full(len(beers), time), traits)
-        rows = fitted.beer_rows(query)
-        shared = np.full(len(beers), fitted.centre / fitted.spread)
-        for table in fitted.shared_tables.values():
-            shared += fitted.effect(table, query, rows.vectors)[0]
-        self.timed = [table for table in fitted.user_tables.values() if table.term.timed]
-        self.grouped: list[tuple[EffectTable, Ints, Ints]] = []
-        for table in (*fitted.user_tables.values(), fitted.kin_styles):
-            if not table.term.timed and len(table.keys):
-                group = getattr(traits, table.term.slot)
-                members = np.argsort(group, kind="stable").astype(np.uint32)
-                start = np.searchsorted(group[members], np.arange(group.max(initial=0) + 2))
-                self.grouped.append((table, start, members))
-        columns = [rows.vectors, shared, np.ones(len(beers))]
-        self.beers = (np.column_stack(columns) * fitted.spread).astype(np.float32)
-        self.ceiling = ((shared + fitted.ceiling(beers, rows)) * fitted.spread).astype(np.float32)
-
-    def __call__(self, users: Ints) -> Floats:
-        from nextpour.models.bayes.kernels import add_group_effects
-
-        fitted, time = self.fitted, np.full(len(users), self.time)
-        anything = np.zeros(len(users), np.int32)  # a user's time terms ignore the beer
-        query = Query(users, anything, time, fitted.traits.take(anything))
-        own = np.zeros(len(users))
-        for table in self.timed:
-            own += fitted.effect(table, query, fitted.beers[anything])[0]
-        vectors = np.column_stack([fitted.user_vectors(users, time), np.ones(len(users)), own])
-        scores: Floats = vectors.astype(np.float32) @ self.beers.T
-        for table, start, members in self.grouped:
-            effects = table.cells_of(users), table.keys, table.values
-            add_group_effects(*effects, fitted.spread, start, members, scores)
-        np.minimum(scores, self.ceiling, out=scores)
-        return scores
 
 
 def _products(users: Floats, beers: Floats) -> Floats:

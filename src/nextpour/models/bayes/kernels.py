@@ -206,3 +206,13 @@ def add_group_effects(
             if group < len(start) - 1:
                 for member in range(np.uint64(start[group]), np.uint64(start[group + 1])):
                     scores[user, members[member]] += effect
+
+
+@kernel
+def add_largest_effects(ends: Ints, values: Floats, unit: float, levels: Floats) -> None:
+    """Add the most that a term gives each user for any beer, which is at least nothing."""
+    for user in range(len(levels)):
+        largest = 0.0
+        for cell in range(ends[user, 0], ends[user, 1]):
+            largest = max(largest, values[cell])
+        levels[user] += unit * largest
