@@ -23,7 +23,8 @@ SPLITS = [("snap-1m", "random")] + [(name, kind) for name in TIMED for kind in (
 FULL_SHAPE = 1_600_000, 33_000, 66_000  # the papers' ratings, users and beers
 FIRST_PAPER_SHAPE = 350_000, 22_374, 19_334  # Xydes's training part
 
-ours = partial(run_peer, "run_nextpour", python=sys.executable)
+# The peers fit ratings alone.
+ours = partial(run_peer, "run_nextpour", python=sys.executable, choice=False)
 
 
 def accuracy(share):
