@@ -1,5 +1,6 @@
 """What each of a server's processes is told as it starts."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -39,4 +40,6 @@ def tune_interpreter() -> None:
     # A pick hands over the interpreter many times, and by default would wait 5 ms to get it back
     # each time while an upload is being read.
     sys.setswitchinterval(0.0005)
+    # While caches fill, one collection of 200,000 new objects would stall every request for 90 ms.
+    gc.set_threshold(20_000, 100)
     serial_blas.__enter__()  # for good, which spares each answer from setting it
