@@ -48,6 +48,7 @@ def test_a_drink_marked_as_gone_is_not_offered(names, form, marked):
         *("Jaipur 5.9% pint £5, growler ❌", "Jaipur 5.9% - almost sold out"),
         *("Jaipur 5.9% (cans sold out)", "Jaipur 5.9% ❌\n❌ = not vegan"),
         *("Cloudwater x Verdant - Jaipur - 6%", "Cloudwater ✖️ Verdant - Jaipur - 6%"),
+        "Jaipur 5.9% £6 - S/O to our neighbours for the hops",
     ],
 )
 def test_other_crosses_and_tildes_leave_a_drink_on_offer(names, line):
@@ -101,7 +102,13 @@ def test_drinks_that_came_lately_are_offered(names, heading):
     assert "Jaipur" in names(LISTS["page"].format(heading))
 
 
-@pytest.mark.parametrize("line", ["Jaipur 5.9% £6 GONE!", "Jaipur 5,9% € 5 (op)", "86'd: Jaipur"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("Jaipur 5.9% £6 GONE!", "Jaipur 5,9% € 5 (op)", "86'd: Jaipur", "Jaipur 5.9% £6 86'ed"),
+        *("Jaipur 5.9% £6 S/O", "Jaipur (s/o) 5.9% £6", "Jaipur S/O", "Jaipur 5.9% £6 OOS"),
+    ],
+)
 def test_a_bars_own_words_take_a_drink_off(names, line):
     assert names(FORMS["text"].format(line)) == OTHERS
 

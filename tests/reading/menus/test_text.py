@@ -268,6 +268,12 @@ def test_a_diet_that_is_denied_is_not_marked(menu, remark, diet):
     assert (first.brewery, first.diet) == (None, diet)
 
 
+@pytest.mark.parametrize("prices", ["$4 or 2 for $7", "2 for $7 or $4 each", "$4 (2 for $7)"])
+def test_an_offer_on_several_is_not_the_price_of_one(menu, prices):
+    first, _ = menu(f"Sun Dog IPA 6.8% {prices}\nLow Tide Gose 4.2% $7").records
+    assert (first.name, first.price) == ("Sun Dog IPA", 4)
+
+
 def test_an_empty_or_sold_out_tap_leaves_the_others_on_offer(menu):
     read = menu("""
         1. Sun Dog - Hazy IPA - 6.8% - was $9 now $8

@@ -53,7 +53,8 @@ _FIGURE = re.compile(
     | \b(?:ibu'?s?)[:\ ]{{0,3}} (?P<ibu__>{_NUMBER})(?![\d%])
     | {_START} (?P<abv__>\d[.,]\d)°(?!\ ?[pcf]\b)
     | (?P<other_> \bn/?a\ ?(?:ibu|abv)s?\b | \b(?:ibu|abv)s?:?\ ?n/?a\b
-        | {_START}{_NUMBER}\ ?(?:srm|ebc|k?cals?|calories|pk|-?pack)\b | {_START}{_NUMBER}°p? )
+        | {_START}{_NUMBER}\ ?(?:srm|ebc|k?cals?|calories|pk|-?pack)\b | {_START}{_NUMBER}°p?
+        | (?:(?<=\bor\ )|(?<![^\W\d]\ )) (?<![\w.,/\#])[2-6]\ for(?=\ {_SIGN}) )
     | (?:\b(?:untappd|rating|rated)|[★⭐]) [:\ufe0f\ ]{{0,3}} \(? (?P<crowd>[0-5][.,]\d{{1,3}})
         (?![\d%]) (?:\ ?/\ ?5)? \)?
     | {_START} (?P<crowd_>[0-5][.,]\d{{1,3}}) \ ?(?:[★⭐]|stars\b|on\ untappd)
@@ -153,7 +154,7 @@ def _figure(found: re.Match[str]) -> Figure | None:
         return Figure("size", _FRACTIONS[found["fraction"]], "named")
     kind = (found.lastgroup or "").rstrip("_")
     if kind in ("contact", "other"):
-        is_pack = found[0].lower().endswith(("pk", "pack"))
+        is_pack = found[0].lower().endswith(("pk", "pack", "for"))  # "2 for $7"
         return (PACK if is_pack else Figure("other", 0)) if kind == "other" else None
     value = float(re.sub("[,·]", ".", found[found.lastindex or 0]))
     if kind not in ("abv", "percent"):

@@ -22,6 +22,8 @@ _MOST_MARKS = 8  # in a line; more are an ornament
 _TICK = re.compile("[✓✔✅☑]")
 _KEY = re.compile(rf"[{CROSSES}]\ufe0f?\)? ?(?:=|means\b)(?P<meaning>[^|,;]*)")
 _STROKE = re.compile(r"~~(.+?)~~|(?<![\w~])~([^\s~][^~]*?(?<=\S))~(?![\w~])")
+# Only at the end or in brackets: "S/O to our neighbours" is a shout-out.
+_SHORTHAND = re.compile(r"(?<=[ (\[])(?:S/O|s/o|OOS)(?=[)\]]|[.!]?$)", re.MULTILINE)
 _CELLS = re.compile(r"\t|  +|\|")
 _DIETS = ("vegan", "gluten-free", "contains-lactose")
 _GONE = word_set(
@@ -53,17 +55,25 @@ def is_another_time(words: Phrase) -> bool:
 
 
 def has_sign(text: str) -> bool:
-    """Whether it has a cross or a stroke, which only the whole menu can explain."""
+    """Whether it has a cross, a stroke or shorthand, which only the whole menu can explain."""
     is_crossed = not text.isascii() and _CROSS.search(text)
-    return bool(is_crossed or ("~" in text and _STROKE.search(text)))
+    return bool(is_crossed or ("~" in text and _STROKE.search(text)) or _has_shorthand(text))
+
+
+def _has_shorthand(text: str) -> bool:
+    return ("S/O" in text or "s/o" in text or "OOS" in text) and bool(_SHORTHAND.search(text))
 
 
 def with_gone_marked(lines: Sequence[Line]) -> Sequence[Line]:
     """The lines with such marks noted, and taken out where they would pass for part of a name."""
     whole = "\n".join([piece.text for line in lines for piece in line.pieces])
     if ("~" in whole or not whole.isascii()) and _SIGN.search(whole):
-        lines = _with_crosses_noted([_struck(_with_times(line)) for line in lines])
-    if not _telling_words().isdisjoint(fold(whole).split()):
+        lines = _with_crosses_noted(
+            [_struck(_with_replaced(line, _TIMES, " x ")) for line in lines]
+        )
+    if is_short := _has_shorthand(whole):
+        lines = [_with_replaced(line, _SHORTHAND, "SOLD OUT") for line in lines]
+    if is_short or not _telling_words().isdisjoint(fold(whole).split()):
         lines = [_with_words_noted(line) for line in lines]
     return lines
 
@@ -86,8 +96,8 @@ def with_cross_attached(block: list[Line]) -> list[Line]:
     return [line._replace(gone=((0, 0),)) for line in others]
 
 
-def _with_times(line: Line) -> Line:
-    pieces = (piece._replace(text=_TIMES.sub(" x ", piece.text)) for piece in line.pieces)
+def _with_replaced(line: Line, old: re.Pattern[str], new: str) -> Line:
+    pieces = (piece._replace(text=old.sub(new, piece.text)) for piece in line.pieces)
     return line._replace(pieces=tuple(pieces))
 
 
