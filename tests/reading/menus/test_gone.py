@@ -49,6 +49,7 @@ def test_a_drink_marked_as_gone_is_not_offered(names, form, marked):
         *("Jaipur 5.9% (cans sold out)", "Jaipur 5.9% ❌\n❌ = not vegan"),
         *("Cloudwater x Verdant - Jaipur - 6%", "Cloudwater ✖️ Verdant - Jaipur - 6%"),
         "Jaipur 5.9% £6 - S/O to our neighbours for the hops",
+        *("Jaipur 5,9 % 7 $ IBU : s/o", "Jaipur 5,9 % 7 $ IBU S/O"),
     ],
 )
 def test_other_crosses_and_tildes_leave_a_drink_on_offer(names, line):
@@ -59,6 +60,9 @@ def test_other_crosses_and_tildes_leave_a_drink_on_offer(names, line):
     "text",
     [
         "Beer,Vegan,Gluten free,Takeaway\nPunk IPA,❌,✗,❌\nNeck Oil,✓,❌,✓",
+        "Beer,ABV,Status\nPunk IPA,5.4,\nJaipur,5.9,S/O\nDuvel,8.5,OOS\nNeck Oil,4.3,",
+        "Punk IPA\t5.4%\nJaipur\t5.9%\tOOS\nNeck Oil\t4.3%",
+        "Bière,IBU,Houblons\nPunk IPA,s/o,Citra\nNeck Oil,20,S/O",
         "Beer,Half,Pint\nPunk IPA,❌,6\nJaipur,❌,❌\nNeck Oil,3,6",
         "Beer,ABV,Notes\nPunk IPA,5.4,\nJaipur,5.9,ausverkauft\nDuvel,8.5,❌\nNeck Oil,4.3,",
         "Beer       ABV   Vegan\nPunk IPA   5.4%  ✗\nNeck Oil   4.3%  ✓",

@@ -23,12 +23,14 @@ _TICK = re.compile("[✓✔✅☑]")
 _KEY = re.compile(rf"[{CROSSES}]\ufe0f?\)? ?(?:=|means\b)(?P<meaning>[^|,;]*)")
 _STROKE = re.compile(r"~~(.+?)~~|(?<![\w~])~([^\s~][^~]*?(?<=\S))~(?![\w~])")
 # Only at the end or in brackets: "S/O to our neighbours" is a shout-out.
-_SHORTHAND = re.compile(r"(?<=[ (\[])(?:S/O|s/o|OOS)(?=[)\]]|[.!]?$)", re.MULTILINE)
+# After a label, as in "IBU : s/o", it is the French for n/a.
+_SHORTHAND = re.compile(
+    r"(?<=[ (\[])(?:OOS|(?<!: )(?<!IBU )(?:S/O|s/o))(?=[)\]]|[.!]?$)", re.MULTILINE
+)
 _CELLS = re.compile(r"\t|  +|\|")
 _DIETS = ("vegan", "gluten-free", "contains-lactose")
-_GONE = word_set(
-    "out gone off empty finished done aus leer op fini slut"
-)  # which say so only on their own
+# These say so only on their own.
+_GONE = word_set("out gone off empty finished done oos aus leer op fini slut") | {"s o"}
 _OPENING, _CLOSING = " \t-–—|•·,;:*_([", "!.*_)]"
 _LONGEST_CLAUSE = 8  # words, before a mark
 _LONGEST_REMARK, _LONGEST_LINE = 80, 300  # characters
